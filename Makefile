@@ -1,0 +1,36 @@
+PYTHON ?= python3
+VENV ?= .venv
+REV ?= HEAD
+BIN := $(VENV)/bin
+PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
+
+.PHONY: help setup conformance test lint generate check-generated
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-16s %s\n", $$1, $$2}' Makefile
+
+setup: $(VENV)/.installed ## Install the project and its pinned tools in .venv
+
+$(VENV)/.installed: pyproject.toml constraints.txt
+	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: set PYTHON=")'
+	$(PYTHON) -m venv $(VENV)
+	$(PIP) install -c constraints.txt hatchling editables
+	$(PIP) install -c constraints.txt --no-build-isolation -e '.[dev]'
+	@touch $@
+
+conformance: check-generated ## Run the conformance suite, on the mock unless ARGS has --base-url
+	$(BIN)/judge-conformance run $(ARGS)
+
+test: lint check-generated ## Run lint, types and every test
+	$(BIN)/pytest -q -n 2 --dist worksteal $(ARGS)
+
+lint: setup ## Run ruff and mypy --strict
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+generate: setup ## Regenerate generated/ from the spec
+	$(BIN)/python scripts/generate.py
+
+check-generated: setup ## Fail if generated/ does not match the spec
+	$(BIN)/python scripts/generate.py --check
