@@ -1,0 +1,18 @@
+# Generated from the OpenAPI spec by `make generate`. Do not edit.
+
+
+class DecodeError(ValueError):
+    """A document lacks a field or holds the wrong JSON type. The message never quotes a value."""
+
+    def __init__(self, problem: str) -> None:
+        super().__init__(problem)
+        self._steps: list[str | int] = []
+
+    @property
+    def path(self) -> str:
+        """Where the fault lies, such as `judge.outputs[0].name`. Empty for the document itself."""
+        steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in self._steps)
+        return "".join(steps).removeprefix(".")
+
+    def __str__(self) -> str:
+        return f"{self.path or 'the document'}: {self.args[0]}"

@@ -1,0 +1,30 @@
+# Generated from the OpenAPI spec by `make generate`. Do not edit.
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+from attrs import define
+
+from ..errors import DecodeError
+from ..types import Model, as_list, as_object, located
+from .action_group import ActionGroup
+
+
+@define(kw_only=True, repr=False)
+class ActionConfig(Model):
+    """What happens after the judge gives a result."""
+
+    action_groups: list[ActionGroup]
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> Self:
+        """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
+        self = cls.__new__(cls)
+        self.additional_properties = rest = as_object(data)
+        try:
+            self.action_groups = as_list(rest.pop(key := "action_groups"), ActionGroup.from_dict)
+        except (KeyError, DecodeError) as error:
+            raise located(error, key) from None
+        return self

@@ -1,0 +1,47 @@
+# Generated from the OpenAPI spec by `make generate`. Do not edit.
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+from attrs import define
+
+from ..errors import DecodeError
+from ..types import Model, as_null, as_number, as_object, as_one_of, as_string, located
+from .reasoning_level import ReasoningLevel
+
+
+@define(kw_only=True, repr=False)
+class AgentDefinition(Model):
+    """The prompt, model and score range of an Agent judge."""
+
+    id: str
+    description: str | None
+    prompt: str
+    reasoning_level: ReasoningLevel | str
+    """How much reasoning an Agent judge spends."""
+    min_score: float
+    max_score: float
+    model: str
+    threshold: float
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> Self:
+        """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
+        self = cls.__new__(cls)
+        self.additional_properties = rest = as_object(data)
+        try:
+            self.id = as_string(rest.pop(key := "id"))
+            self.description = as_one_of(
+                rest.pop(key := "description"), string=as_string, null=as_null
+            )
+            self.prompt = as_string(rest.pop(key := "prompt"))
+            self.reasoning_level = as_string(rest.pop(key := "reasoning_level"))
+            self.min_score = as_number(rest.pop(key := "min_score"))
+            self.max_score = as_number(rest.pop(key := "max_score"))
+            self.model = as_string(rest.pop(key := "model"))
+            self.threshold = as_number(rest.pop(key := "threshold"))
+        except (KeyError, DecodeError) as error:
+            raise located(error, key) from None
+        return self

@@ -1,0 +1,31 @@
+# Generated from the OpenAPI spec by `make generate`. Do not edit.
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, Literal, Self
+
+from attrs import define
+
+from ..errors import DecodeError
+from ..types import Model, as_boolean, as_object, as_tag, located
+
+
+@define(kw_only=True, repr=False)
+class BinaryCondition(Model):
+    """Holds when a binary result equals `value`."""
+
+    kind: Literal["binary"] = "binary"
+    value: bool
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> Self:
+        """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
+        self = cls.__new__(cls)
+        self.additional_properties = rest = as_object(data)
+        try:
+            self.kind = as_tag(rest.pop(key := "kind"), "binary")
+            self.value = as_boolean(rest.pop(key := "value"))
+        except (KeyError, DecodeError) as error:
+            raise located(error, key) from None
+        return self

@@ -1,0 +1,31 @@
+# Generated from the OpenAPI spec by `make generate`. Do not edit.
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, Literal, Self
+
+from attrs import define
+
+from ..errors import DecodeError
+from ..types import Model, as_list, as_object, as_string, as_tag, located
+
+
+@define(kw_only=True, repr=False)
+class CategoricalCondition(Model):
+    """Holds when the result's output name is among `values`."""
+
+    kind: Literal["categorical"] = "categorical"
+    values: list[str]
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> Self:
+        """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
+        self = cls.__new__(cls)
+        self.additional_properties = rest = as_object(data)
+        try:
+            self.kind = as_tag(rest.pop(key := "kind"), "categorical")
+            self.values = as_list(rest.pop(key := "values"), as_string)
+        except (KeyError, DecodeError) as error:
+            raise located(error, key) from None
+        return self

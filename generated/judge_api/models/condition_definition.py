@@ -1,0 +1,32 @@
+# Generated from the OpenAPI spec by `make generate`. Do not edit.
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+from attrs import define
+
+from ..errors import DecodeError
+from ..types import Model, as_object, as_string, located
+
+
+@define(kw_only=True, repr=False)
+class ConditionDefinition(Model):
+    """The test that a Condition judge applies."""
+
+    id: str
+    expression: Any
+    """Any JSON value. The vendor publishes no grammar."""
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> Self:
+        """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
+        self = cls.__new__(cls)
+        self.additional_properties = rest = as_object(data)
+        try:
+            self.id = as_string(rest.pop(key := "id"))
+            self.expression = rest.pop(key := "expression")
+        except (KeyError, DecodeError) as error:
+            raise located(error, key) from None
+        return self

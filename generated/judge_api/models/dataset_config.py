@@ -1,0 +1,29 @@
+# Generated from the OpenAPI spec by `make generate`. Do not edit.
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+from attrs import define
+
+from ..errors import DecodeError
+from ..types import Model, as_object, as_string, located
+
+
+@define(kw_only=True, repr=False)
+class DatasetConfig(Model):
+    """The dataset to add to."""
+
+    dataset_id: str
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> Self:
+        """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
+        self = cls.__new__(cls)
+        self.additional_properties = rest = as_object(data)
+        try:
+            self.dataset_id = as_string(rest.pop(key := "dataset_id"))
+        except (KeyError, DecodeError) as error:
+            raise located(error, key) from None
+        return self

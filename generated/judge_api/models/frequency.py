@@ -1,0 +1,31 @@
+# Generated from the OpenAPI spec by `make generate`. Do not edit.
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+from attrs import define, field
+
+from ..errors import DecodeError
+from ..types import Model, as_integer, as_object, located
+
+
+@define(kw_only=True, repr=False)
+class Frequency(Model):
+    """A number of results within a window of time."""
+
+    count: int = field(metadata={"minimum": 1, "maximum": 9007199254740991})
+    window_seconds: int = field(metadata={"minimum": 1, "maximum": 9007199254740991})
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> Self:
+        """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
+        self = cls.__new__(cls)
+        self.additional_properties = rest = as_object(data)
+        try:
+            self.count = as_integer(rest.pop(key := "count"))
+            self.window_seconds = as_integer(rest.pop(key := "window_seconds"))
+        except (KeyError, DecodeError) as error:
+            raise located(error, key) from None
+        return self

@@ -1,0 +1,30 @@
+# Generated from the OpenAPI spec by `make generate`. Do not edit.
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+from .agent_judge import AgentJudge
+from .code_judge import CodeJudge
+from .condition_judge import ConditionJudge
+from .unknown_judge import UnknownJudge
+
+Judge: TypeAlias = AgentJudge | CodeJudge | ConditionJudge | UnknownJudge
+"""One version of a judge, of any type."""
+
+_VARIANTS: dict[str, Callable[[Any], Judge]] = {
+    "prompt": AgentJudge.from_dict,
+    "custom": CodeJudge.from_dict,
+    "deterministic": ConditionJudge.from_dict,
+}
+
+
+def decode_judge(data: Any) -> Judge:
+    """Decode the variant that the tag selects, or keep the data as `UnknownJudge`."""
+    try:
+        decode = _VARIANTS[data["judge_type"]]
+    except (KeyError, TypeError):
+        # This also words the error if the tag is missing or the data is no object.
+        decode = UnknownJudge.from_dict
+    return decode(data)

@@ -1,0 +1,35 @@
+# Generated from the OpenAPI spec by `make generate`. Do not edit.
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, Literal, Self
+
+from attrs import define
+
+from ..errors import DecodeError
+from ..types import Model, as_number, as_object, as_string, as_tag, located
+from .operator import Operator
+
+
+@define(kw_only=True, repr=False)
+class NumericCondition(Model):
+    """Holds when the score compares with `value` as `operator` says."""
+
+    kind: Literal["numeric"] = "numeric"
+    operator: Operator | str
+    """A comparison of two numbers."""
+    value: float
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> Self:
+        """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
+        self = cls.__new__(cls)
+        self.additional_properties = rest = as_object(data)
+        try:
+            self.kind = as_tag(rest.pop(key := "kind"), "numeric")
+            self.operator = as_string(rest.pop(key := "operator"))
+            self.value = as_number(rest.pop(key := "value"))
+        except (KeyError, DecodeError) as error:
+            raise located(error, key) from None
+        return self

@@ -1,0 +1,37 @@
+# Generated from the OpenAPI spec by `make generate`. Do not edit.
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, Literal, Self
+
+from attrs import define
+
+from ..errors import DecodeError
+from ..types import Model, as_boolean, as_object, as_string, as_tag, located
+from .slack_config import SlackConfig
+
+
+@define(kw_only=True, repr=False)
+class SlackAction(Model):
+    """Posts to Slack."""
+
+    id: str
+    enabled: bool
+    type: Literal["slack"] = "slack"
+    config: SlackConfig
+    """Where to post, and what. Every field may be absent."""
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> Self:
+        """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
+        self = cls.__new__(cls)
+        self.additional_properties = rest = as_object(data)
+        try:
+            self.id = as_string(rest.pop(key := "id"))
+            self.enabled = as_boolean(rest.pop(key := "enabled"))
+            self.type = as_tag(rest.pop(key := "type"), "slack")
+            self.config = SlackConfig.from_dict(rest.pop(key := "config"))
+        except (KeyError, DecodeError) as error:
+            raise located(error, key) from None
+        return self

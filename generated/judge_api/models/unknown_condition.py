@@ -1,0 +1,31 @@
+# Generated from the OpenAPI spec by `make generate`. Do not edit.
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+from attrs import define
+
+from ..errors import DecodeError
+from ..types import Model, as_null, as_object, as_one_of, as_string, located
+
+
+@define(kw_only=True, repr=False)
+class UnknownCondition(Model):
+    """A variant of `Condition` that the spec does not know. Its other fields are kept in
+    `additional_properties`.
+    """
+
+    kind: str | None
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> Self:
+        """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
+        self = cls.__new__(cls)
+        self.additional_properties = rest = as_object(data)
+        try:
+            self.kind = as_one_of(rest.pop(key := "kind"), string=as_string, null=as_null)
+        except (KeyError, DecodeError) as error:
+            raise located(error, key) from None
+        return self

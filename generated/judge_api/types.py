@@ -1,0 +1,198 @@
+# Generated from the OpenAPI spec by `make generate`. Do not edit.
+
+"""What the models share: their base class, and one checker for each JSON type."""
+
+import enum
+import math
+import re
+from collections.abc import Callable, Mapping
+from typing import Any, Final, Literal, TypeVar
+
+from attrs import define, field, fields
+
+from .errors import DecodeError
+
+T = TypeVar("T")
+
+MASK: Final = "redacted:***"
+"""Stands in for a secret. It is also a URI, so a masked response still meets the spec."""
+
+_SENSITIVE: Final = frozenset[str](["code_url", "secret"])
+_SOUNDS_SECRET = re.compile(r"(secret|token|password|api[_-]?key|signature|authorization)$", re.I)
+_URL = re.compile(r"(https?://)([^/?#\s]*@)?([^?#\s]*)([?#]\S+)?", re.I)
+
+
+class Unset(enum.Enum):
+    """The type of `UNSET`, which marks an absent field. A null field is `None`."""
+
+    UNSET = enum.auto()
+
+    def __bool__(self) -> Literal[False]:
+        return False
+
+    def __repr__(self) -> str:
+        return "UNSET"
+
+
+UNSET: Final = Unset.UNSET
+
+
+@define(kw_only=True, repr=False)
+class Model:
+    """A JSON object with known fields."""
+
+    additional_properties: dict[str, Any] = field(factory=dict, repr=False)
+    """The fields that the spec does not know, as they came."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """The JSON object that this stands for, secrets and unknown fields included."""
+        known = {
+            attribute.metadata.get("wire", attribute.name): getattr(self, attribute.name)
+            for attribute in fields(type(self))
+        }
+        unknown = known.pop("additional_properties")
+        pairs = (*known.items(), *unknown.items())
+        return {key: _encode(value) for key, value in pairs if value is not UNSET}
+
+    def __repr__(self) -> str:
+        names = (attribute.name for attribute in fields(type(self)) if attribute.repr)
+        shown = ", ".join(f"{name}={masked(getattr(self, name))!r}" for name in names)
+        return f"{type(self).__name__}({shown})"
+
+
+def _encode(value: Any) -> Any:
+    if isinstance(value, Model):
+        return value.to_dict()
+    if isinstance(value, list):
+        return [_encode(item) for item in value]
+    if isinstance(value, dict):
+        return {key: _encode(item) for key, item in value.items()}
+    return value
+
+
+def masked(value: Any, secret: bool = False) -> Any:
+    """A copy of a JSON value without its secrets.
+
+    Masks the strings under fields that the spec marks or whose names suggest a credential, and
+    the login and query of a URL. Going by name also covers variants that the spec does not know.
+    """
+    if isinstance(value, dict):
+        return {
+            key: masked(item, secret or key in _SENSITIVE or bool(_SOUNDS_SECRET.search(key)))
+            for key, item in value.items()
+        }
+    if isinstance(value, list):
+        return [masked(item, secret) for item in value]
+    if isinstance(value, str):
+        if secret:
+            return MASK
+        if url := _URL.fullmatch(value):
+            return url[1] + ("***@" if url[2] else "") + url[3] + ("?***" if url[4] else "")
+    return value
+
+
+_JSON_TYPES: Final = {
+    type(None): "null",
+    bool: "boolean",
+    str: "string",
+    int: "number",
+    float: "number",
+    list: "array",
+    Mapping: "object",
+}
+
+
+def _json_type(value: object) -> str:
+    return _JSON_TYPES.get(type(value)) or next(
+        (name for kind, name in _JSON_TYPES.items() if isinstance(value, kind)),
+        type(value).__name__,
+    )
+
+
+def _wrong_type(value: object, expected: str) -> DecodeError:
+    return DecodeError(f"expected {expected}, got {_json_type(value)}")
+
+
+def located(error: KeyError | DecodeError, step: str | int) -> DecodeError:
+    """Put `step` in front of the error's path. Building paths on the way out keeps success cheap."""
+    if isinstance(error, KeyError):
+        error = DecodeError("this required field is missing")
+    error._steps.insert(0, step)
+    return error
+
+
+def as_object(value: object) -> dict[str, Any]:
+    if type(value) is dict:
+        return value.copy()
+    if isinstance(value, Mapping):
+        return dict(value)
+    raise _wrong_type(value, "object")
+
+
+def as_string(value: object) -> str:
+    if isinstance(value, str):
+        return value
+    raise _wrong_type(value, "string")
+
+
+def as_boolean(value: object) -> bool:
+    if value is True or value is False:
+        return value
+    raise _wrong_type(value, "boolean")
+
+
+def as_null(value: object) -> Any:
+    if value is not None:
+        raise _wrong_type(value, "null")
+
+
+def as_number(value: object) -> float:
+    if type(value) is int:
+        return value
+    if not isinstance(value, float):
+        raise _wrong_type(value, "number")
+    if not math.isfinite(value):
+        raise DecodeError("expected number, got NaN or infinity")
+    return value
+
+
+def as_integer(value: object) -> int:
+    if type(value) is int:
+        return value
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    raise _wrong_type(value, "integer")
+
+
+def as_tag(value: object, tag: T) -> T:
+    if value == tag:
+        return tag
+    raise DecodeError(f"expected the tag {tag!r}, got a different value ({_json_type(value)})")
+
+
+def as_list(value: object, decode: Callable[[Any], T]) -> list[T]:
+    if not isinstance(value, list):
+        raise _wrong_type(value, "array")
+    items: list[T] = []
+    try:
+        for item in value:
+            items.append(decode(item))
+    except DecodeError as error:
+        raise located(error, len(items)) from None
+    return items
+
+
+def as_map(value: object, decode: Callable[[Any], T]) -> dict[str, T]:
+    items = as_object(value)
+    try:
+        for key, item in items.items():
+            items[key] = decode(item)
+    except DecodeError as error:
+        raise located(error, key) from None
+    return items
+
+
+def as_one_of(value: object, **by_json_type: Callable[[Any], Any]) -> Any:
+    if decode := by_json_type.get(_json_type(value)):
+        return decode(value)
+    raise _wrong_type(value, " or ".join(by_json_type))
