@@ -1,0 +1,42 @@
+"""A deadline for a whole sync exchange.
+
+httpx times each read alone, so a server that drips its headers or its body never times out.
+httpcore's `trace` extension hands us each new connection, and we cap every blocking call on it at
+the time that the attempt in progress has left. That needs no thread and keeps proxies working.
+"""
+
+import time
+from collections.abc import Callable
+from contextvars import ContextVar
+from typing import Any
+
+import httpx
+
+DEADLINE: ContextVar[float | None] = ContextVar("deadline", default=None)
+
+_NEW_STREAM = ("connect_tcp.complete", "connect_unix_socket.complete", "start_tls.complete")
+
+
+def time_left(otherwise: float | None = None) -> float | None:
+    """Seconds until the deadline. Raises once it has passed."""
+    deadline = DEADLINE.get()
+    if deadline is None:
+        return otherwise
+    left = deadline - time.monotonic()
+    if left <= 0:
+        raise httpx.ReadTimeout("the deadline has passed")
+    return left
+
+
+def trace(event: str, info: dict[str, Any]) -> None:
+    if event.endswith(_NEW_STREAM):
+        stream = info["return_value"]
+        for name in ("read", "write", "start_tls"):
+            setattr(stream, name, _capped(getattr(stream, name)))
+
+
+def _capped(call: Callable[..., Any]) -> Callable[..., Any]:
+    def capped(*args: Any, timeout: float | None = None, **kwargs: Any) -> Any:
+        return call(*args, timeout=time_left(timeout), **kwargs)
+
+    return capped

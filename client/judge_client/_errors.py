@@ -1,0 +1,100 @@
+class JudgeError(Exception):
+    """The base of everything that a client raises."""
+
+
+class InvalidInputError(JudgeError, ValueError):
+    """A setting or an argument is missing or wrong. No request was sent."""
+
+
+class JudgeConnectionError(JudgeError):
+    """The server could not be reached, or the connection broke."""
+
+
+class JudgeTimeoutError(JudgeError):
+    """The last attempt did not finish within `timeout`."""
+
+
+class InvalidResponseError(JudgeError):
+    """A 200 that is not the promised document. `path` names the field at fault, if one is."""
+
+    def __init__(self, problem: str, path: str | None = None) -> None:
+        super().__init__(problem)
+        self.path = path
+
+
+class BundleError(JudgeError):
+    """A bundle could not be had, is unsafe, or cannot go where it was asked to."""
+
+
+class StatusError(JudgeError):
+    """The server answered with a status other than 200.
+
+    `code`, `message` and `hint` are the server's, if it sent them. `retry_after` is in seconds.
+    """
+
+    def __init__(
+        self,
+        status_code: int,
+        code: str | None = None,
+        message: str | None = None,
+        hint: str | None = None,
+        retry_after: float | None = None,
+    ) -> None:
+        super().__init__(status_code, code, message, hint, retry_after)
+        self.status_code = status_code
+        self.code = code
+        self.message = message
+        self.hint = hint
+        self.retry_after = retry_after
+
+    def __str__(self) -> str:
+        notes = [
+            self.code != self.message and self.code,
+            self.hint and f"hint: {self.hint}",
+            self.retry_after and f"retry after {self.retry_after:.0f} s",
+            300 <= self.status_code < 400 and "redirects are not followed; check the base URL",
+        ]
+        text = ": ".join(filter(None, [f"HTTP {self.status_code}", self.message]))
+        return text + "".join(f" ({note})" for note in notes if note)
+
+
+class BadRequestError(StatusError):
+    """400 or 422. Some servers also answer 422 to an unknown version."""
+
+
+class AuthenticationError(StatusError):
+    """401: the key, or perhaps the organization, is wrong."""
+
+
+class PermissionDeniedError(StatusError):
+    """403: the key may not act for this organization."""
+
+
+class NotFoundError(StatusError):
+    """404: there is no such project, judge or version."""
+
+
+class RateLimitError(StatusError):
+    """429, after any retries."""
+
+
+class ServerError(StatusError):
+    """5xx, after any retries."""
+
+
+BY_STATUS: dict[int, type[StatusError]] = {
+    400: BadRequestError,
+    401: AuthenticationError,
+    403: PermissionDeniedError,
+    404: NotFoundError,
+    422: BadRequestError,
+    429: RateLimitError,
+    **dict.fromkeys(range(500, 600), ServerError),
+}
+
+
+def printable(text: str) -> str:
+    """The text with anything that a terminal could act on spelled out as an escape."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
