@@ -1,0 +1,5 @@
+"""A stand-in for the service, for your own tests. See docs/mock.md."""
+
+from ._server import MockServer, ReceivedRequest
+
+__all__ = ["MockServer", "ReceivedRequest"]
