@@ -4,7 +4,7 @@ REV ?= HEAD
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
 
-.PHONY: help setup conformance test lint generate check-generated
+.PHONY: help setup conformance test lint generate check-generated spec-diff vendor
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-16s %s\n", $$1, $$2}' Makefile
@@ -34,3 +34,10 @@ generate: setup ## Regenerate generated/ from the spec
 
 check-generated: setup ## Fail if generated/ does not match the spec
 	$(BIN)/python scripts/generate.py --check
+
+spec-diff: setup ## Compare the spec with git revision REV (default HEAD); fail if that breaks clients
+	@git show '$(REV):./openapi/openapi.yaml' > $(VENV)/old-openapi.yaml
+	@$(BIN)/python scripts/spec_diff.py $(VENV)/old-openapi.yaml openapi/openapi.yaml
+
+vendor: check-generated ## Copy the client to the package folder DEST
+	$(BIN)/python scripts/vendor.py '$(or $(DEST),$(error give the folder, as in: make vendor DEST=acme/_vendor/judges))' $(ARGS)
