@@ -5,7 +5,7 @@ from typing import Any
 
 from attrs import evolve
 from hypothesis import HealthCheck, Phase, Verbosity, given, seed, settings
-from hypothesis.strategies import SearchStrategy
+from hypothesis.strategies import SearchStrategy, characters
 
 from .. import _spec
 from .._document import Document, problems, spelled
@@ -14,6 +14,8 @@ from ._rules import Violation, expect
 from ._survey import MALFORMED_IDS, Baseline, Survey
 
 SHRINK_REQUESTS = 60
+# Not the default alphabet, whose codec table takes hypothesis seconds to build on each run.
+LETTERS = characters(exclude_categories=["Cs"])
 FIELDS = _spec.resolve(_spec.REQUEST)["properties"]
 
 

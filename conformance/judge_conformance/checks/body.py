@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from .. import _spec
 from ._exchange import exact
-from ._oracle import FIELDS, expect_same, forall, hold, hold_all
+from ._oracle import FIELDS, LETTERS, expect_same, forall, hold, hold_all
 from ._rules import expect, rule
 from ._survey import LATEST, Survey
 
@@ -56,7 +56,7 @@ def check_parts_required(survey: Survey) -> None:
 @rule("body.parts-type", "documented", "`major` and `minor` are integers, with no coercion.")
 def check_parts_type(survey: Survey) -> None:
     for part, real in exact(survey.subject[1])["version"].items():
-        near = [str(real), real + 0.5, real + 1e-6, [real], None, True, False, "", {}]
+        near: list[Any] = [str(real), real + 0.5, real + 1e-6, [real], None, True, False, "", {}]
         _hold(survey, _with_part(survey, part, near))
     _hold(survey, [exact((str(survey.subject[1][0]), str(survey.subject[1][1])))])
 
@@ -132,12 +132,12 @@ def check_version_property(survey: Survey) -> None:
     real = sorted({part for version in survey.versions(judge_id) for part in version})
     near = st.builds(int.__add__, st.sampled_from(real + edges), st.integers(-2, 2))
     number = st.sampled_from(real) | near | st.integers()
-    scalar = st.none() | st.booleans() | st.floats(-1e18, 1e18) | st.text(max_size=5)
+    scalar = st.none() | st.booleans() | st.floats(-1e18, 1e18) | st.text(LETTERS, max_size=5)
     part = number | scalar | number.map(str)
     version = st.one_of(
         st.fixed_dictionaries(dict.fromkeys(_PARTS, number)),
         st.fixed_dictionaries({}, optional=dict.fromkeys(_PARTS, part)),
-        st.builds(str.__add__, st.sampled_from(NAMES), st.text(max_size=1)),
+        st.builds(str.__add__, st.sampled_from(NAMES), st.text(LETTERS, max_size=1)),
         part | st.lists(part, max_size=2),
     )
     body = st.fixed_dictionaries({"version": version}, optional={"include_code_url": st.booleans()})

@@ -22,9 +22,10 @@ from .body import NAMES
 
 @cache
 def _operation() -> Any:
-    # Credentials have their own rules. The empty config keeps the host's schemathesis.toml out.
-    spec = copy.deepcopy({**_spec.SPEC, "security": []})
-    return schemathesis.openapi.from_dict(spec, config=schemathesis.Config())[_spec.PATH]["POST"]
+    config = schemathesis.Config()  # Empty, which keeps the host's schemathesis.toml out.
+    config.projects.default.generation.codec = None  # Its table takes seconds to build.
+    spec = copy.deepcopy({**_spec.SPEC, "security": []})  # Credentials have rules of their own.
+    return schemathesis.openapi.from_dict(spec, config=config)[_spec.PATH]["POST"]
 
 
 def _calls(survey: Survey, mode: GenerationMode) -> st.SearchStrategy[Call]:

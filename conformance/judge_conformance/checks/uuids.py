@@ -7,7 +7,7 @@ from uuid import UUID
 from hypothesis import strategies as st
 
 from .. import _spec
-from ._oracle import expect_same, forall, hold_all
+from ._oracle import LETTERS, expect_same, forall, hold_all
 from ._rules import rule
 from ._survey import LATEST, UNKNOWN_ID, Survey
 
@@ -83,7 +83,7 @@ def check_any_case(survey: Survey) -> None:
 
 @rule("uuid.property", "documented", "Generated ids, matching or one edit away, are told apart.")
 def check_uuid_property(survey: Survey) -> None:
-    matching = st.from_regex(str(_spec.JUDGE_ID["pattern"]), fullmatch=True)
+    matching = st.from_regex(str(_spec.JUDGE_ID["pattern"]), fullmatch=True, alphabet=LETTERS)
     place = st.sampled_from([_VERSION, _VARIANT]) | st.integers(0, len(UNKNOWN_ID) - 1)
     new = st.text(hexdigits + "gGzZ-_", max_size=2)
     edited = st.builds(_edited, matching | st.sampled_from(list(survey.judges)), place, new)
