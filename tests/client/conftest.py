@@ -1,0 +1,59 @@
+import asyncio
+from contextlib import ExitStack
+
+import pytest
+
+from judge_client import AsyncJudgeClient, JudgeClient, _policy
+from wire import Wire
+
+
+class Blocking:
+    """An AsyncJudgeClient behind sync methods, so that both clients take the same tests."""
+
+    def __init__(self, **options):
+        self.client = AsyncJudgeClient(**options)
+        self.runner = asyncio.Runner()
+
+    def __getattr__(self, name):
+        return lambda *args, **kwargs: self.runner.run(getattr(self.client, name)(*args, **kwargs))
+
+    def __repr__(self):
+        return repr(self.client)
+
+    def close(self):
+        self.aclose()
+
+
+@pytest.fixture
+def stack():
+    with ExitStack() as stack:
+        yield stack
+
+
+@pytest.fixture(params=[JudgeClient, Blocking], ids=["sync", "async"])
+def connect(request, stack):
+    def connect(**options):
+        client = request.param(**options)
+        if isinstance(client, Blocking):
+            stack.enter_context(client.runner)
+        stack.callback(client.close)
+        return client
+
+    return connect
+
+
+@pytest.fixture
+def scripted(connect, stack, monkeypatch):
+    """A client, and a server that plays it a script."""
+    monkeypatch.setattr(_policy, "backoff", lambda retries_made, jitter: 0.001)
+
+    def scripted(*script, tls=None, prefix="", **options):
+        server = stack.enter_context(Wire(*script, tls=tls))
+        settings = {
+            "api_key": "key-7Qx2",
+            "organization_id": "org",
+            "base_url": server.url + prefix,
+        }
+        return connect(**settings | options), server
+
+    return scripted

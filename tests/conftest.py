@@ -1,0 +1,43 @@
+import os
+import socket
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from judge_conformance.mock import MockServer
+
+settings.register_profile(
+    "quick", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def loopback_only(monkeypatch):
+    """No test sees the developer's credentials or proxies, or reaches another machine."""
+    for name in list(os.environ):
+        if name.startswith("JUDGMENT_") or name.lower().endswith("_proxy"):
+            monkeypatch.delenv(name)
+    resolve = socket.getaddrinfo
+
+    def guarded(host, *args, **kwargs):
+        assert host in ("127.0.0.1", "localhost", b"127.0.0.1", b"localhost"), host
+        return resolve(host, *args, **kwargs)
+
+    monkeypatch.setattr(socket, "getaddrinfo", guarded)
+
+
+@pytest.fixture(scope="session")
+def shared_mock():
+    with MockServer() as server:
+        yield server
+
+
+@pytest.fixture
+def mock(shared_mock, monkeypatch):
+    """The mock, with nothing queued or received, and with the environment pointing at it."""
+    shared_mock._queue.clear()
+    shared_mock._received.clear()
+    for name, value in shared_mock.env.items():
+        monkeypatch.setenv(name, value)
+    return shared_mock

@@ -1,0 +1,62 @@
+"""Documents and small helpers for all the tests."""
+
+import copy
+import json
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from judge_conformance._spec import SPEC
+from judge_conformance.mock._judges import built_in
+
+ROOT = Path(__file__).parent.parent
+BUILT_IN = built_in()
+AGENT, CODE, CONDITION = list(BUILT_IN)[:3]
+EXAMPLE = SPEC["components"]["examples"]["AgentJudge"]["value"]
+SECRET = "example-webhook-secret"
+GROUP = "judge.action_config.action_groups[0]"
+ACTION = f"{GROUP}.actions[0]"
+DROP = object()
+
+
+def edited(document, changes):
+    """A copy with the value at each path replaced, or removed for DROP."""
+    document = copy.deepcopy(document)
+    for path, value in changes.items():
+        steps = path if isinstance(path, tuple) else re.findall(r"[^.\[\]]+", path)
+        holder = document
+        for step in steps[:-1]:
+            holder = holder[int(step) if isinstance(holder, list) else step]
+        last = int(steps[-1]) if isinstance(holder, list) else steps[-1]
+        if value is DROP:
+            del holder[last]
+        elif isinstance(holder, list) and last == len(holder):
+            holder.append(value)
+        else:
+            holder[last] = copy.deepcopy(value)
+    return document
+
+
+def example(changes=None):
+    return edited(EXAMPLE, changes or {})
+
+
+def save(path, document):
+    path.write_text(json.dumps(document, indent=2))
+    return path
+
+
+def python(*args, executable=sys.executable, **options):
+    command = [executable, *map(str, args)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=200, **options)
+
+
+def checkout(folder):
+    """A copy of the project that a test may change."""
+    for name in "client", "conformance", "generated", "openapi", "scripts":
+        shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in "pyproject.toml", "README.md":
+        shutil.copy(ROOT / name, folder)
+    return folder

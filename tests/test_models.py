@@ -1,0 +1,164 @@
+import copy
+import json
+import pickle
+from types import MappingProxyType
+
+import attrs
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from jsonschema_rs import Draft202012
+from schemathesis.generation.jsonschema.builder import build
+
+from judge_client import models
+from judge_client._summary import summary
+from judge_client.models import UNSET, DecodeError, LookupResponse
+from judge_conformance import _spec
+from judge_conformance._document import Document, everything, spelled
+from support import ACTION, BUILT_IN, DROP, EXAMPLE, GROUP, ROOT, SECRET, edited, example, python
+
+SCHEMAS = _spec.SPEC["components"]["schemas"]
+UNIONS = {"Judge": "judge", "Condition": f"{GROUP}.when", "Action": ACTION}
+VARIANTS = [(m["$ref"].split("/")[-1], at) for u, at in UNIONS.items() for m in SCHEMAS[u]["oneOf"]]
+DOCUMENTS = [document for history in BUILT_IN.values() for document in history.values()]
+
+
+def drawn(name):
+    """Values that the spec allows for a component."""
+    schema = {"$ref": f"#/components/schemas/{name}", "components": {"schemas": SCHEMAS}}
+    return build(schema, draft=Draft202012, formats={"uri": st.just("https://example.com/b?s=1")})
+
+
+def parts(judge):
+    group = judge.action_config.action_groups[0]
+    return {f"{GROUP}.when": group.when, ACTION: group.actions[0]}
+
+
+@pytest.mark.parametrize(("name", "place"), VARIANTS)
+@settings(max_examples=15)
+@given(data=st.data())
+def test_every_variant_drawn_from_the_spec_round_trips(name, place, data):
+    document = example({place: data.draw(drawn(name))})
+    assert _spec.validator(_spec.RESPONSE).is_valid(document)
+    result = LookupResponse.from_dict(document)
+    assert result.to_dict() == document
+    assert type(result.judge if place == "judge" else parts(result.judge)[place]).__name__ == name
+    assert "Outputs" in summary(document, type(result.judge).__name__)
+
+
+@settings(max_examples=300)
+@given(data=st.data())
+def test_damage_is_refused_with_its_path_exactly_when_the_spec_minds(data):
+    document = data.draw(st.sampled_from(DOCUMENTS))
+    steps = data.draw(st.sampled_from([steps for steps, _ in everything(document) if steps]))
+    damage = data.draw(st.sampled_from([DROP, None, True, 1.5, 7, "text", [], [None], {}]))
+    damaged = edited(document, {steps: damage})
+    found = Document(json.dumps(damaged).encode()).problems
+    structural = [p.text for p in found if "required" in p.text or "not of type" in p.text]
+    tag = any(p.about_tag for p in found)
+    try:
+        assert LookupResponse.from_dict(damaged).to_dict() == damaged
+    except DecodeError as error:
+        assert found and error.path.startswith(spelled(steps))
+    else:
+        assert not structural or steps[-1] == "execution_mode" or tag
+
+
+@pytest.mark.parametrize(
+    ("path", "value", "problem"),
+    [
+        ("judge.definition.prompt", DROP, "this required field is missing"),
+        ("judge.updated_by.first_name", DROP, "this required field is missing"),
+        ("judge.judge_type", DROP, "this required field is missing"),
+        (f"{ACTION}.type", DROP, "this required field is missing"),
+        (f"{ACTION}.type", [], "expected string or null, got array"),
+        (ACTION, "webhook", "expected object, got string"),
+        ("judge.is_latest", "false", "expected boolean, got string"),
+        ("judge.is_latest", 1, "expected boolean, got number"),
+        ("judge.updated_by", [], "expected object or null, got array"),
+        ("judge.online_environment_names[0]", None, "expected string, got null"),
+        ("judge.definition.threshold", True, "expected number, got boolean"),
+        ("judge.definition.threshold", float("inf"), "expected number, got NaN or infinity"),
+        ("judge.definition.reasoning_level", 3, "expected string, got number"),
+        (f"{GROUP}.frequency.count", 1.5, "expected integer, got number"),
+        (f"{GROUP}.frequency.count", True, "expected integer, got boolean"),
+    ],
+)
+def test_errors(path, value, problem):
+    with pytest.raises(DecodeError) as caught:
+        LookupResponse.from_dict(example({path: value}))
+    assert str(pickle.loads(pickle.dumps(caught.value))) == f"{path}: {problem}"
+
+
+def test_a_whole_float_is_an_integer_and_bounds_are_left_to_the_suite():
+    changes = {f"{GROUP}.frequency.count": 5.0, f"{GROUP}.cooldown_seconds": -1, f"{GROUP}.id": ""}
+    group = LookupResponse.from_dict(example(changes)).judge.action_config.action_groups[0]
+    assert (repr(group.frequency.count), group.cooldown_seconds) == ("5", -1)
+
+
+def test_new_fields_anywhere_are_kept_and_not_shown():
+    objects = [steps for steps, value in everything(EXAMPLE) if isinstance(value, dict)]
+    typed = [steps for steps in objects if "online_span_triggers" not in steps]
+    document = example(
+        {(*steps, key): "hush" for steps in typed for key in ("new", "additional_properties")}
+    )
+    result = LookupResponse.from_dict(document)
+    assert result.to_dict() == document and "hush" not in repr(result)
+    assert result.judge.definition.additional_properties["new"] == "hush"
+
+
+@pytest.mark.parametrize("tag", ["sms", None, ""])
+def test_unknown_variants_keep_their_data_and_their_siblings_stay_typed(tag):
+    document = example(
+        {
+            "judge.judge_type": tag,
+            "judge.score_type": "ranked",
+            f"{GROUP}.when": {"kind": tag, "payload": "hush"},
+            f"{GROUP}.actions[1]": {"type": tag, "config": "hush"},
+        }
+    )
+    result = LookupResponse.from_dict(document)
+    group = result.judge.action_config.action_groups[0]
+    kinds = [type(each).__name__ for each in (result.judge, group.when, *group.actions)]
+    assert kinds == ["UnknownJudge", "UnknownCondition", "WebhookAction", "UnknownAction"]
+    assert (result.judge.name, result.judge.score_type) == ("Refund accuracy", "ranked")
+    assert group.actions[1].type == tag
+    assert result.to_dict() == document and "hush" not in repr(result)
+
+
+def test_absent_and_null_stay_apart_through_copies():
+    for value, expected in (DROP, UNSET), (None, None):
+        document = example({"judge.action_config": value})
+        result = pickle.loads(pickle.dumps(copy.deepcopy(LookupResponse.from_dict(document))))
+        assert result.judge.action_config is expected and result.to_dict() == document
+
+
+def test_the_input_is_any_mapping_and_is_left_alone():
+    document = example()
+    result = LookupResponse.from_dict(MappingProxyType(document))
+    result.judge.online_environment_names.append("changed")
+    assert document == EXAMPLE and result != LookupResponse.from_dict(document)
+
+
+def test_secrets_stay_out_of_repr_but_not_out_of_the_data():
+    result = LookupResponse.from_dict(example({f"{ACTION}.config.url": "https://h/p?sig=hush"}))
+    assert (
+        SECRET not in repr(result) and "hush" not in repr(result) and "https://h/p" in repr(result)
+    )
+    assert parts(result.judge)[ACTION].config.secret == SECRET
+
+
+def test_models_are_keyword_only_documented_and_well_named():
+    classes = [each for each in vars(models).values() if isinstance(each, type) and attrs.has(each)]
+    assert len(classes) > 25
+    for model in classes:
+        assert all(field.kw_only for field in attrs.fields(model)) and model.__doc__
+        assert not any(char.isdigit() for char in model.__name__)
+    assert models.BinaryCondition(value=True).to_dict() == {"kind": "binary", "value": True}
+    with pytest.raises(DecodeError, match="kind: expected the tag 'binary'"):
+        models.BinaryCondition.from_dict({"kind": "numeric", "value": True})
+
+
+def test_a_consumer_narrows_under_mypy():
+    result = python("-m", "mypy", "--strict", "tests/typed_consumer.py", cwd=ROOT)
+    assert result.returncode == 0, result.stdout
