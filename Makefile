@@ -2,9 +2,10 @@ PYTHON ?= python3
 VENV ?= .venv
 REV ?= HEAD
 BIN := $(VENV)/bin
+WHEELS := $(VENV)/wheels
 PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
 
-.PHONY: help setup conformance test lint generate check-generated spec-diff vendor
+.PHONY: help setup conformance test lint generate check-generated spec-diff vendor bench
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-16s %s\n", $$1, $$2}' Makefile
@@ -18,10 +19,19 @@ $(VENV)/.installed: pyproject.toml constraints.txt
 	$(PIP) install -c constraints.txt --no-build-isolation -e '.[dev]'
 	@touch $@
 
+# The install tests work offline, from these.
+$(WHEELS)/.filled: $(VENV)/.installed
+	rm -rf $(WHEELS)
+	$(PIP) wheel -w $(WHEELS)/pinned -c constraints.txt --no-build-isolation '.[conformance]' hatchling
+	rm $(WHEELS)/pinned/judge_client-*
+	$(PIP) wheel -w $(WHEELS)/newest attrs httpx
+	$(PIP) wheel -w $(WHEELS)/lowest $$(sed -n 's/^dependencies = \[\(.*\)\]/\1/p' pyproject.toml | tr -d '",' | tr '>' '=')
+	@touch $@
+
 conformance: check-generated ## Run the conformance suite, on the mock unless ARGS has --base-url
 	$(BIN)/judge-conformance run $(ARGS)
 
-test: lint check-generated ## Run lint, types and every test
+test: lint check-generated $(WHEELS)/.filled ## Run lint, types and every test
 	$(BIN)/pytest -q -n 2 --dist worksteal $(ARGS)
 
 lint: setup ## Run ruff and mypy --strict
@@ -41,3 +51,6 @@ spec-diff: setup ## Compare the spec with git revision REV (default HEAD); fail 
 
 vendor: check-generated ## Copy the client to the package folder DEST
 	$(BIN)/python scripts/vendor.py '$(or $(DEST),$(error give the folder, as in: make vendor DEST=acme/_vendor/judges))' $(ARGS)
+
+bench: setup ## Measure the client beside the stock generator's output and the vendor's SDK
+	$(BIN)/python scripts/benchmark.py

@@ -63,6 +63,11 @@ class Meaning:
             options = _product(options, self._known[id(schema)])
         return _simplified(options)
 
+    def target(self, schema: Any) -> Any:
+        """What a bare `$ref` stands for."""
+        bare = isinstance(schema, dict) and set(schema) == {"$ref"}
+        return self.target(follow(self._spec, schema["$ref"])) if bare else schema
+
     def notes(self, schemas: Iterable[Any]) -> Schema:
         """The keywords that inform and do not validate."""
         found: Schema = {}
@@ -208,7 +213,7 @@ def _simplified(options: list[Option]) -> list[Option]:
 
 def _plain(option: Option) -> Option:
     """One spelling for what has several."""
-    if option.values == {"null"} or option.values == {"true", "false"}:
+    if sorted(option.values or ()) in (["null"], ["false", "true"]):
         return replace(option, values=None)
     if ("type", "integer") not in option.demands:
         return option

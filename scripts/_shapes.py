@@ -46,7 +46,7 @@ class Shapes:
             for variant in schema.get("x-variants", []):
                 self._fix_tags(variant)
         for name, schema in self.schemas.items():
-            uses = sorted(set(_names(schema)))
+            uses = sorted(set(_names(schema)) - {name})
             cycles = [
                 use for use in uses if "x-variants" not in schema and self._reaches(use, name)
             ]

@@ -2,6 +2,7 @@ import os
 import socket
 
 import pytest
+import trustme
 from hypothesis import HealthCheck, settings
 
 from judge_conformance.mock import MockServer
@@ -12,12 +13,21 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
+@pytest.fixture(scope="session")
+def one_certificate(tmp_path_factory):
+    """Loading a whole trust store for each client would take most of the tests' time."""
+    path = tmp_path_factory.mktemp("trust") / "ca.pem"
+    trustme.CA().cert_pem.write_to_path(path)
+    return path
+
+
 @pytest.fixture(autouse=True)
-def loopback_only(monkeypatch):
+def loopback_only(monkeypatch, one_certificate):
     """No test sees the developer's credentials or proxies, or reaches another machine."""
     for name in list(os.environ):
         if name.startswith("JUDGMENT_") or name.lower().endswith("_proxy"):
             monkeypatch.delenv(name)
+    monkeypatch.setenv("SSL_CERT_FILE", str(one_certificate))
     resolve = socket.getaddrinfo
 
     def guarded(host, *args, **kwargs):

@@ -55,8 +55,8 @@ def _parser() -> argparse.ArgumentParser:
         "--examples",
         metavar="N",
         type=_number(int, 1),
-        default=30,
-        help="for each property; default: 30",
+        default=50,
+        help="for each property; default: 50",
     )
     add(
         "--max-requests",

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -70,12 +70,7 @@ class Document:
 
     @cached_property
     def undocumented(self) -> list[str]:
-        return [
-            spelled((*node.steps, key))
-            for node in self.nodes
-            for key in node.value
-            if key not in node.schema["properties"]
-        ]
+        return _extras(self.nodes)
 
     @cached_property
     def facts(self) -> dict[Steps, Any]:
@@ -143,6 +138,15 @@ def _walk(schema: Schema, value: Any, steps: Steps, variant: str | None) -> Iter
             )
 
 
+def _extras(nodes: Iterable[Node]) -> list[str]:
+    return [
+        spelled((*node.steps, key))
+        for node in nodes
+        for key in node.value
+        if key not in node.schema["properties"]
+    ]
+
+
 def problems(schema: Schema, value: Any) -> list[Problem]:
     """How the value breaks the schema, with each path inside the variant that its tag selects."""
     try:
@@ -193,8 +197,10 @@ def _explain_tagged(
         yield Problem(f"{where}: the tag must be one of {json.dumps(tags)} (got {got})", True)
         return
     for other, tag in zip(members, tags, strict=True):
-        same_fields = set(value) <= set(_spec.resolve(other)["properties"])
-        if same_fields and _spec.validator(other).is_valid({**value, field: tag}):
+        retagged = {**value, field: tag}
+        if _spec.validator(other).is_valid(retagged) and not _extras(
+            _walk(other, retagged, (), None)
+        ):
             says, fits = variant_name(member), variant_name(other)
             yield Problem(f"{where}: the tag says {says}, but the fields are those of {fits}", True)
     for inner in branches[members.index(member)]:

@@ -1,19 +1,23 @@
 """Decides what any call should get, from the spec and the survey, and holds the target to it."""
 
-from collections.abc import Callable, Iterable
+import json
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from typing import Any
 
 from attrs import evolve
 from hypothesis import HealthCheck, Phase, Verbosity, given, seed, settings
+from hypothesis.errors import Flaky
 from hypothesis.strategies import SearchStrategy, characters
 
 from .. import _spec
 from .._document import Document, problems, spelled
+from .._errors import CannotRun
 from ._exchange import Answer, Call
 from ._rules import Violation, expect
 from ._survey import MALFORMED_IDS, Baseline, Survey
 
-SHRINK_REQUESTS = 60
+SHRINK_REQUESTS = 40
 # Not the default alphabet, whose codec table takes hypothesis seconds to build on each run.
 LETTERS = characters(exclude_categories=["Cs"])
 FIELDS = _spec.resolve(_spec.REQUEST)["properties"]
@@ -34,11 +38,14 @@ def hold(survey: Survey, call: Call) -> None:
         # Were another field let through, the answer would be 200. A version could just go unfound.
         if known and all(fault.startswith("version") for fault in faults):
             _is_malformed(survey, answer, survey.version_baseline)
-    elif not known:
-        if not same_id(answer):
-            _is_unknown(survey, answer, survey.id_baseline)
     else:
-        _is_selected(survey, answer, request.value.get("version", FIELDS["version"]["default"]))
+        version = request.value.get("version", FIELDS["version"].get("default", "latest"))
+        if answer.refused and isinstance(version, dict) and float in map(type, version.values()):
+            return  # Whether 2.0 is an integer has a rule of its own.
+        if known:
+            _is_selected(survey, answer, version)
+        elif not same_id(answer):
+            _is_unknown(survey, answer, survey.id_baseline)
 
 
 def hold_all(survey: Survey, judge_ids: Iterable[str], bodies: Iterable[Any]) -> None:
@@ -72,8 +79,6 @@ def _is_selected(survey: Survey, answer: Answer, version: Any) -> None:
         expect_same(answer, survey.ask(judge_id, {"version": version}))
         return
     numbers = version["major"], version["minor"]
-    if answer.refused and float in map(type, numbers):
-        return  # Whether 2.0 is an integer has a rule of its own.
     if reference := survey.versions(judge_id).get(numbers):
         expect_same(answer, reference)
     elif answer.version != numbers:
@@ -107,11 +112,15 @@ def _reaches_validation(survey: Survey, answer: Answer) -> bool:
     return control.status != answer.status
 
 
+class _Enough(BaseException):
+    """Stops hypothesis, which would take an ordinary exception for one more failure."""
+
+
 def forall(
     survey: Survey, calls: SearchStrategy[Call], check: Callable[[Survey, Call], None] = hold
 ) -> None:
     """Check a property with hypothesis. A failure is shrunk, at a bounded cost in requests."""
-    failed_at: list[int] = []
+    failures: list[tuple[int, Call, Violation]] = []
 
     @seed(survey.seed)
     @settings(
@@ -126,13 +135,42 @@ def forall(
     )
     @given(calls)
     def holds(call: Call) -> None:
-        spent = failed_at and survey.target.sent > failed_at[0] + SHRINK_REQUESTS
-        if spent and call not in survey.target.cache:
-            return
+        if failures and survey.target.sent > failures[0][0] + SHRINK_REQUESTS:
+            raise _Enough
         try:
             check(survey, call)
-        except Violation:
-            failed_at.append(survey.target.sent)
+        except Violation as violation:
+            failures.append((survey.target.sent, call, violation))
             raise
 
-    holds()
+    # A failure in hand stands, even if the budget runs out while it is being shrunk.
+    try:
+        holds()
+    except (_Enough, Violation, CannotRun, Flaky):
+        if not failures:
+            raise
+    if failures:
+        raise _pruned(survey, check, *failures[-1][1:])
+
+
+def _pruned(
+    survey: Survey, check: Callable[[Survey, Call], None], call: Call, violation: Violation
+) -> Violation:
+    """Finish the shrinking by cutting whole fields, which takes hypothesis far more requests."""
+    limit = survey.target.sent + SHRINK_REQUESTS
+    candidates = _smaller(Document(call.content.encode()).value)
+    with suppress(CannotRun):
+        while survey.target.sent < limit and (body := next(candidates, None)) is not None:
+            try:
+                check(survey, evolve(call, content=json.dumps(body)))
+            except Violation as smaller:
+                violation, candidates = smaller, _smaller(body)
+    return violation
+
+
+def _smaller(body: Any) -> Iterator[dict[str, Any]]:
+    for key, value in body.items() if isinstance(body, dict) else ():
+        yield {other: body[other] for other in body if other != key}
+        yield from ({**body, key: inner} for inner in _smaller(value))
+        if value is not None and key not in FIELDS:
+            yield {**body, key: None}

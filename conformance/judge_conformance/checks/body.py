@@ -131,14 +131,16 @@ def check_version_property(survey: Survey) -> None:
     edges = [bounds[edge] for bounds in _PARTS.values() for edge in ("minimum", "maximum")]
     real = sorted({part for version in survey.versions(judge_id) for part in version})
     near = st.builds(int.__add__, st.sampled_from(real + edges), st.integers(-2, 2))
-    number = st.sampled_from(real) | near | st.integers()
+    number = st.sampled_from(real) | near | st.integers(min(edges), max(edges)) | st.integers()
     scalar = st.none() | st.booleans() | st.floats(-1e18, 1e18) | st.text(LETTERS, max_size=5)
     part = number | scalar | number.map(str)
-    version = st.one_of(
-        st.fixed_dictionaries(dict.fromkeys(_PARTS, number)),
+    others = st.one_of(
         st.fixed_dictionaries({}, optional=dict.fromkeys(_PARTS, part)),
         st.builds(str.__add__, st.sampled_from(NAMES), st.text(LETTERS, max_size=1)),
         part | st.lists(part, max_size=2),
     )
+    # By a coin, as one_of would flatten the many others and leave exact versions rare.
+    pairs = st.fixed_dictionaries(dict.fromkeys(_PARTS, number))
+    version = st.booleans().flatmap(lambda other: others if other else pairs)
     body = st.fixed_dictionaries({"version": version}, optional={"include_code_url": st.booleans()})
     forall(survey, body.map(lambda body: survey.call(judge_id, body)))

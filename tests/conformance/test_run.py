@@ -1,0 +1,178 @@
+import os
+import re
+import socket
+import subprocess
+import time
+
+import pytest
+from faults import FAULTS
+
+from judge_conformance._cli import main
+from judge_conformance.checks import RULES
+from judge_conformance.checks._target import Target
+from support import AGENT, CODE, python
+from wire import Wire, drip, hang_up, reply, silence
+
+
+@pytest.fixture
+def plant(mock, monkeypatch):
+    def plant(name):
+        for planting in FAULTS[name][1]:
+            planting(mock._service, monkeypatch)
+
+    return plant
+
+
+def test_a_run_ignores_the_host_repository_and_writes_only_its_report(tmp_path):
+    host = {
+        "conftest.py": "raise SystemExit('conftest')",
+        "pytest.ini": "[pytest]\naddopts = --no-such-flag",
+        "schemathesis.toml": "not toml",
+    }
+    for name, text in host.items():
+        (tmp_path / name).write_text(text)
+    hostile = {"PYTEST_ADDOPTS": "-k nothing", "PYTEST_PLUGINS": "nothing", "CI": "true"}
+    hostile["HTTP_PROXY"] = "http://127.0.0.1:9"
+    args = "-m", "judge_conformance", "run", "--junit", "out/report.xml"
+    result = python(*args, cwd=tmp_path, env=os.environ | hostile)
+    assert (result.returncode, result.stderr) == (0, "")
+    assert f"PASS: {len(RULES)} passed" in result.stdout
+    assert {path.name for path in tmp_path.rglob("*")} == {*host, "out", "report.xml"}
+
+
+def test_a_failure_can_be_repeated_from_its_curl_line(run, plant):
+    plant("key matched by prefix")
+    output = run("--only", "auth.key-wrong", "--seed", "5").output
+    assert re.search(
+        r"rule: .*\n  expected: .*\n  actual: .*\n  input: .*\n.*\n  seed: +5\n", output
+    )
+    line = re.search(r"repeat: +(curl .*)", output)[1]
+    answer = subprocess.run(["sh", "-c", line], capture_output=True, text=True, timeout=20)
+    assert answer.stdout.startswith("HTTP/1.1 200")
+
+
+def test_a_generated_input_is_shrunk_and_seeded(run, plant):
+    plant("odd field names crash")
+    inputs = [re.findall(r"input: .*", run("--only", "fuzz.valid").output) for _ in range(2)]
+    assert inputs[0] == inputs[1]
+    assert re.search(r'body \{"[^"]*": null\}$', inputs[0][0])
+
+
+def test_schemathesis_reaches_real_200s(run, mock):
+    before, after = (run("--only", rule).output for rule in ("lookup.found", "fuzz.valid"))
+    counts = [int(re.search(r"(\d+) responses of status 200", text)[1]) for text in (before, after)]
+    assert counts[1] >= counts[0] + 10
+
+
+def test_assumed_rules_warn_unless_strict(run, plant):
+    plant("any media type")
+    result = run("--only", "body.media-type")
+    assert result.status == 0 and "WARNING body.media-type" in result.output
+
+
+def test_a_known_failure_passes_until_it_is_mended(run, plant):
+    args = "--only", "auth", "--skip", "auth.k*", "--known-failure", "auth.org-wrong"
+    mended = run(*args)
+    assert mended.status == 1 and "take it off --known-failure" in mended.output
+    assert "auth.scheme" in mended.cases and "auth.key-wrong" not in mended.cases
+    plant("any organization")
+    assert run(*args).status == 0
+
+
+def test_no_pass_without_a_validated_200(run, plant):
+    assert run("--only", "auth", "--skip", "response").status == 2
+    plant("always 404")
+    result = run("--known-failure", "lookup.found")
+    assert result.status == 2 and "no 200 response was validated" in result.output
+    assert result.having("error") == {"run.complete"}
+
+
+def test_what_is_skipped_is_explained(run):
+    output = run("--only", "bundle", judges=[AGENT]).output
+    assert "Skipped: bundle.signed" in output and "no judge given is a Code judge" in output
+
+
+def test_the_budget_is_kept_and_gives_no_verdict(run, mock):
+    result = run("--max-requests", "25")
+    assert (result.status, len(mock.requests)) == (2, 25)
+    assert "NO VERDICT (the budget of 25 requests ran out" in result.output
+
+
+def test_a_429_is_waited_out_and_the_rate_is_kept(run, mock):
+    mock.queue(429, retry_after=1)
+    started = time.monotonic()
+    assert run("--only", "lookup.repeatable", "--rate", "10", judges=[AGENT]).status == 0
+    assert len(mock.requests) == 5 and time.monotonic() - started >= 1.3
+
+
+def test_the_default_rate_is_gentle_off_loopback(mock):
+    def rate(url):
+        return Target({**mock.env, "JUDGMENT_API_URL": url}, [AGENT], None, None, 1).rate
+
+    assert (rate("https://api.example"), rate("http://localhost"), rate("http://[::1]")) == (
+        0.5,
+        None,
+        None,
+    )
+
+
+def one_line(result, cause):
+    assert (result.status, result.output.count("\n")) == (2, 1), result.output
+    assert cause in result.output and "hush" not in result.output + result.xml
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "cause"),
+    [
+        ("JUDGMENT_API_KEY", "hush", "credentials were refused (HTTP 401)"),
+        ("JUDGMENT_ORG_ID", "other", "credentials were refused (HTTP 403)"),
+        ("JUDGMENT_API_KEY", "", "JUDGMENT_API_KEY is not set"),
+        ("JUDGMENT_API_KEY", "hush\nx", "JUDGMENT_API_KEY must be ASCII"),
+        ("JUDGMENT_PROJECT_ID", "..", "--project-id"),
+    ],
+)
+def test_bad_settings_are_no_verdict(run, monkeypatch, name, value, cause):
+    monkeypatch.setenv(name, value)
+    one_line(run(), cause)
+
+
+def test_bad_arguments_are_no_verdict(run, tmp_path):
+    one_line(run("--only", "nothing"), "no rule matches 'nothing'")
+    one_line(run(judges=["x"]), "--judge-id")
+    one_line(run(url="http://me:hush@127.0.0.1"), "--base-url")
+    one_line(run("--junit", str(tmp_path)), "cannot write the report")
+    assert main(["run", "--judge-id", CODE]) == 2
+
+
+def test_a_closed_port_is_no_verdict(run):
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        one_line(run(url=f"http://127.0.0.1:{unused.getsockname()[1]}"), "Connection refused")
+
+
+@pytest.mark.parametrize(
+    ("step", "cause"),
+    [
+        (silence, "within 0.3 s"),
+        (drip(b"", reply(b"x" * 99)), "within 0.3 s"),
+        (hang_up(), "cannot reach"),
+        (reply(b"hush", 503), "HTTP 503"),
+        (reply(b"", 429, retry_after=3600), "429"),
+        (reply(b"", 429, retry_after=0), "429 8 times"),
+    ],
+)
+def test_a_server_that_does_not_answer_is_no_verdict(run, step, cause):
+    with Wire(step) as server:
+        one_line(run("--timeout", "0.3", url=server.url), cause)
+
+
+JUDGE = b'{"judge": {"judge_major_version": 1, "judge_minor_version": %b}}'
+NONSENSE = [b"[]", b"[" * 9000, b"\xff", JUDGE % b"1e999", JUDGE % b"-1", JUDGE % b"1e300"]
+NONSENSE += [JUDGE % b'2, "id": "\\ud800", "judge_type": []', JUDGE % b'2, "judge_type": "custom"']
+
+
+@pytest.mark.parametrize("body", NONSENSE, ids=range(len(NONSENSE)))
+def test_nonsense_fails_without_breaking_a_check(run, body):
+    with Wire(reply(body, content_type="application/json")) as server:
+        result = run("--examples", "3", url=server.url, judges=[AGENT])
+    assert (result.status, result.having("error")) == (1, set()), result.output

@@ -1,0 +1,85 @@
+import json
+
+import pytest
+
+from judge_client._api import masked
+from judge_conformance._cli import main
+from support import ACTION, BUILT_IN, CODE, DROP, EXAMPLE, GROUP, SECRET, edited, example
+
+
+@pytest.fixture
+def validate(tmp_path, capsys):
+    def validate(content, *args):
+        path = tmp_path / "saved.json"
+        path.write_bytes(content if isinstance(content, bytes) else json.dumps(content).encode())
+        return main(["validate", *args, str(path)]), "".join(capsys.readouterr())
+
+    return validate
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_files_as_people_save_them(validate, encoding):
+    text = json.dumps(example({"judge.name": "返金"}), indent=2, ensure_ascii=False)
+    assert validate(f"\n{text}\n\n".replace("\n", "\r\n").encode(encoding))[0] == 0
+
+
+def test_a_masked_response_is_valid(validate):
+    linked = edited(BUILT_IN[CODE][1, 0], {"judge.definition.code_url": "https://h/b?s=1"})
+    assert validate(masked(EXAMPLE))[0] == validate(masked(linked))[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("path", "value", "message"),
+    [
+        ("judge.definition.prompt", DROP, "required, but missing"),
+        ("judge.updated_by.first_name", DROP, "required, but missing"),
+        ("judge.definition.reasoning_level", "max", 'got "max"'),
+        ("judge.judge_type", DROP, "got no tag"),
+        (f"{ACTION}.type", "sms", 'the tag must be one of ["webhook", '),
+        (f"{ACTION}.type", SECRET, "the tag must be one of"),
+        (f"{ACTION}.config", SECRET, "got a string"),
+        (f"{ACTION}.config.secret", {"value": SECRET}, "got an object"),
+        (f"{GROUP}.when.value", "\ud800", 'not of type "number"'),
+        (f"{GROUP}.frequency.count", 0, "minimum of 1"),
+    ],
+)
+def test_one_error_inside_the_variant_that_the_tag_selects(validate, path, value, message):
+    status, output = validate(example({path: value}))
+    _, line = output.splitlines()
+    assert status == 1 and line.startswith(f"  {path}: ") and message in line
+    assert SECRET not in output
+
+
+def test_a_wrong_tag_is_blamed(validate):
+    output = validate(example({f"{ACTION}.type": "email"}))[1]
+    assert "the tag says EmailAction, but the fields are those of WebhookAction" in output
+
+
+def test_undocumented_fields_warn_unless_strict(validate):
+    document = example({"judge.definition.new": 1, "judge.online_span_triggers.free": 1})
+    status, output = validate(document)
+    assert (status, output.splitlines()[1:]) == (
+        0,
+        ["  warning: judge.definition.new: not in the spec"],
+    )
+    assert validate(document, "--strict")[0] == 1
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "not JSON"),
+        (b"[" * 9000, "nested"),
+        (b"[" * 300 + b"]" * 300, "nested"),
+        (b"[NaN]", "NaN"),
+    ],
+    ids=range(4),
+)
+def test_what_is_not_strict_json(validate, content, cause):
+    status, output = validate(content)
+    assert status == 1 and cause in output
+
+
+def test_a_missing_file_does_not_hide_the_others(validate):
+    status, output = validate(EXAMPLE, "no-such-file.json")
+    assert status == 2 and "saved.json: valid" in output and "no-such-file.json" in output

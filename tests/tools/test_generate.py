@@ -1,0 +1,171 @@
+import json
+import os
+
+import pytest
+
+from _common import read_tree
+from judge_conformance._spec import SPEC
+from support import ACTION, GROUP, checkout, edited, example, python, save
+
+SCHEMAS = "components.schemas"
+REF = "#/components/schemas/"
+
+
+@pytest.fixture
+def copy(tmp_path):
+    return checkout(tmp_path / "a copy")
+
+
+def generate(copy, changes=None, *args, **options):
+    if changes:
+        (copy / "openapi/openapi.yaml").write_text(json.dumps(edited(SPEC, changes)))
+    return python(copy / "scripts/generate.py", *args, **options)
+
+
+def test_the_same_bytes_whatever_the_surroundings(copy):
+    before = read_tree(copy / "generated")
+    (copy / "generated/judge_api/types.py").unlink()
+    (copy / "generated/judge_api/stray.py").touch()
+    (copy / "ruff.toml").write_text("line-length = 40")
+    spec = copy / "openapi/openapi.yaml"
+    spec.write_text(spec.read_text() + "\n\n", encoding="utf-8-sig", newline="\r\n")
+    bare = {"PATH": "", "LC_ALL": "C", "PYTHONHASHSEED": "5", "TMPDIR": str(copy)}
+    assert generate(copy, env=bare, cwd=copy).returncode == 0
+    assert read_tree(copy / "generated") == before
+
+
+def test_check_names_changed_missing_and_extra_files_and_writes_nothing(copy):
+    package = copy / "generated/judge_api"
+    (package / "client.py").write_text("")
+    (package / "models/user.py").rename(package / "models/person.py")
+    before = read_tree(package)
+    result = generate(copy, None, "--check")
+    assert result.returncode == 1 and read_tree(package) == before
+    assert result.stdout.splitlines()[1:] == [
+        "  changed: client.py",
+        "  extra: models/person.py",
+        "  missing: models/user.py",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({f"{SCHEMAS}.Unused": {"type": "array"}}, "the generator warned"),
+        ({f"{SCHEMAS}.User.properties.x": {"$ref": REF + "Nothing"}}, "Nothing"),
+        ({f"{SCHEMAS}.User.type": "thing"}, "the spec is invalid"),
+        ({f"{SCHEMAS}.BinaryCondition.properties.kind.const": "any"}, "have the tag 'any'"),
+        (
+            {
+                f"{SCHEMAS}.User.properties.x": {
+                    "oneOf": [{"$ref": REF + "Output"}, {"$ref": REF + "Frequency"}]
+                }
+            },
+            "needs a `discriminator`",
+        ),
+    ],
+)
+def test_a_bad_spec_leaves_the_output_untouched(copy, changes, cause):
+    before = read_tree(copy / "generated")
+    result = generate(copy, changes)
+    assert result.returncode == 2 and cause in result.stderr and "Traceback" not in result.stderr
+    assert read_tree(copy / "generated") == before
+
+
+SMS = {
+    "type": "object",
+    "required": ["type", "to"],
+    "properties": {
+        "type": {"const": "sms"},
+        "to": {"type": "string"},
+        "pin": {"type": "string", "x-sensitive": True},
+    },
+}
+NEW_FIELDS = {
+    "owner": {"type": "string", "description": 'Says """hi""" \\ and ends in a "quote"'},
+    "tier": {"type": ["string", "null"], "enum": ["free", "paid", None]},
+    "limits": {
+        "type": ["object", "null"],
+        "properties": {"from": {"type": "string", "format": "date-time"}},
+    },
+    "weights": {
+        "type": "object",
+        "additionalProperties": {"type": "array", "items": {"type": "number"}},
+    },
+    "list": {"type": "array", "items": {"type": ["integer", "string"]}},
+    "x-y": {"type": "boolean", "default": True},
+    "camelCase": {"$ref": REF + "Rule"},
+}
+RULE = {
+    "type": "object",
+    "properties": {
+        "all": {"type": "array", "items": {"$ref": REF + "Rule"}},
+        "then": {"$ref": REF + "Step"},
+    },
+}
+STEP = {"type": "object", "properties": {"unless": {"$ref": REF + "Rule"}}}
+VALUES = {
+    "owner": "me",
+    "tier": "paid",
+    "limits": {"from": "2026-01-01T00:00:00.000Z"},
+    "weights": {"a": [1.5]},
+    "list": [1, "a"],
+    "x-y": False,
+    "camelCase": {"all": [{"then": {"unless": {}}}]},
+}
+CONSUMER = """
+import json, typing
+from judge_client import models
+
+document = json.load(open("good.json"))
+judge = (result := models.LookupResponse.from_dict(document)).judge
+assert result.to_dict() == document and not judge.additional_properties
+assert type(judge.action_config.action_groups[0].actions[1]) is models.SmsAction
+assert "hush" not in repr(result)
+assert (judge.owner, judge.limits.from_[:4]) == ("me", "2026")
+assert (judge.list_, judge.x_y) == ([1, "a"], False)
+assert type(judge.camelCase.all[0].then.unless) is models.Rule
+assert "max" in typing.get_args(models.ReasoningLevel)
+assert typing.get_args(models.JudgeBaseTier) == ("free", "paid")
+"""
+
+
+def test_a_spec_edit_is_the_only_edit(copy):
+    base, actions = (
+        SPEC["components"]["schemas"]["JudgeBase"],
+        SPEC["components"]["schemas"]["Action"],
+    )
+    changes = {
+        f"{SCHEMAS}.JudgeBase.properties": base["properties"] | NEW_FIELDS,
+        f"{SCHEMAS}.JudgeBase.required": [*base["required"], "owner"],
+        f"{SCHEMAS}.ReasoningLevel.enum[3]": "max",
+        f"{SCHEMAS}.SmsAction": {"allOf": [{"$ref": REF + "ActionBase"}, SMS]},
+        f"{SCHEMAS}.Action.oneOf": [*actions["oneOf"], {"$ref": REF + "SmsAction"}],
+        f"{SCHEMAS}.Rule": RULE,
+        f"{SCHEMAS}.Step": STEP,
+    }
+    result = generate(copy, changes)
+    assert result.returncode == 0, result.stderr
+    values = {("judge", key): value for key, value in VALUES.items()}
+    values["judge.definition.reasoning_level"] = "max"
+    values[f"{GROUP}.actions[1]"] = {"type": "sms", "to": "555", "pin": "hush"}
+    save(copy / "good.json", example(values))
+    save(copy / "bad.json", example({ACTION: {"type": "sms"}}))
+    paths = os.pathsep.join(str(copy / name) for name in ("generated", "client", "conformance"))
+
+    def inside(*args):
+        result = python(*args, cwd=copy, env=os.environ | {"PYTHONPATH": paths})
+        return result.returncode, result.stdout + result.stderr
+
+    assert inside("-c", CONSUMER) == (0, "")
+    status, output = inside("-m", "mypy", "generated", "client")
+    assert status == 0, output
+    status, output = inside(
+        "-m", "judge_conformance", "validate", "--strict", "good.json", "bad.json"
+    )
+    assert "good.json: valid" in output and f"{ACTION}.to: required" in output
+    assert "judge.owner: required" in output
+    status, output = inside(
+        "-m", "judge_conformance", "run", "--only", "version.latest", "--strict"
+    )
+    assert status == 0 and "Variants not seen: SmsAction" in output
