@@ -29,7 +29,6 @@ class Comparison:
         self._done: dict[tuple[tuple[int, ...], ...], list[Change]] = {}
 
     def schemas(self, old: Conjunction, new: Conjunction) -> list[Change]:
-        old, new = tuple(map(self._old.target, old)), tuple(map(self._new.target, new))
         key = tuple(map(id, old)), tuple(map(id, new))
         if key not in self._done:
             self._done[key] = []  # A recursive schema finds this and stops.

@@ -63,11 +63,6 @@ class Meaning:
             options = _product(options, self._known[id(schema)])
         return _simplified(options)
 
-    def target(self, schema: Any) -> Any:
-        """What a bare `$ref` stands for."""
-        bare = isinstance(schema, dict) and set(schema) == {"$ref"}
-        return self.target(follow(self._spec, schema["$ref"])) if bare else schema
-
     def notes(self, schemas: Iterable[Any]) -> Schema:
         """The keywords that inform and do not validate."""
         found: Schema = {}

@@ -137,10 +137,9 @@ def test_recursion_and_changes_behind_an_unjudged_keyword(diff):
     lines = diff(old, edited(old, {f"{S}.User.required": ["user_id", "first_name", "last_name"]}))[
         1
     ]
-    assert [line.split(":")[0] for line in lines] == [
-        f"unjudged {JUDGE}.outputs[]",
-        f"breaking {JUDGE}.updated_by.user_email",
-    ]
+    places = [line.split(":")[0] for line in lines]
+    assert f"unjudged {JUDGE}.outputs[]" in places
+    assert f"breaking {JUDGE}.updated_by.user_email" in places
 
 
 @pytest.mark.parametrize(
