@@ -59,7 +59,7 @@ class _BaseClient(Generic[Http, Transport]):
 class JudgeClient(_BaseClient[httpx.Client, httpx.BaseTransport]):
     """Looks judges up. One client can serve many threads. Every failure is a `JudgeError`."""
 
-    _kinds = httpx.Client, httpx.BaseTransport
+    _kinds = _http.Client, httpx.BaseTransport
 
     def get_judge(
         self,
@@ -110,7 +110,7 @@ class JudgeClient(_BaseClient[httpx.Client, httpx.BaseTransport]):
 class AsyncJudgeClient(_BaseClient[httpx.AsyncClient, httpx.AsyncBaseTransport]):
     """`JudgeClient` for asyncio. One client can serve many tasks on one event loop."""
 
-    _kinds = httpx.AsyncClient, httpx.AsyncBaseTransport
+    _kinds = _http.AsyncClient, httpx.AsyncBaseTransport
 
     async def get_judge(
         self,

@@ -18,7 +18,7 @@ _ZIPPED = ("gzip", "x-gzip", "deflate")
 _GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
 
 
-@define
+@define(eq=False)
 class Attempt:
     request: httpx.Request
     limit: int
@@ -29,7 +29,7 @@ class Attempt:
     """Seconds to sleep first."""
 
 
-@define
+@define(eq=False)
 class Reply:
     status: int
     headers: httpx.Headers
@@ -52,6 +52,21 @@ def _hide_signed_urls(record: logging.LogRecord) -> bool:
 
 
 logging.getLogger("httpx").addFilter(_hide_signed_urls)
+
+
+class _NoCookies(httpx.Cookies):
+    """We send no cookies, and looking for them in a response costs a tenth of a lookup."""
+
+    def extract_cookies(self, response: httpx.Response) -> None:
+        pass
+
+
+class Client(httpx.Client):
+    cookies: Any = _NoCookies()
+
+
+class AsyncClient(httpx.AsyncClient):
+    cookies: Any = _NoCookies()
 
 
 def open_client(kind: type[Http], **options: Any) -> Http:

@@ -5,10 +5,9 @@ A flow is a generator. It yields each `Attempt` that it wants made, and is sent 
 
 import random
 from collections.abc import Generator
-from typing import TypeAlias, TypeVar
+from typing import NamedTuple, TypeAlias, TypeVar
 
 import httpx
-from attrs import frozen
 
 from . import _api, _bundle, _inputs, _replies, _version
 from ._about import __version__
@@ -45,8 +44,7 @@ def _may_pass(outcome: Reply | JudgeError) -> bool:
     return broken and "CERTIFICATE_VERIFY_FAILED" not in str(outcome)
 
 
-@frozen
-class Policy:
+class Policy(NamedTuple):
     account: _api.Client
     max_retries: int
 

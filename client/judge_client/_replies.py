@@ -56,7 +56,7 @@ def _document(reply: Reply) -> Any:
     if reply.flaw:
         raise ValueError(reply.flaw)
     try:
-        document = json.loads(reply.body, parse_constant=_finite, parse_float=_finite)
+        document = _DECODER.decode(reply.body.decode("utf-8-sig"))
         # Counting brackets clears most bodies without a walk.
         if reply.body.count(b"[") + reply.body.count(b"{") <= MAX_DEPTH or _shallow(document):
             return document
@@ -71,6 +71,9 @@ def _finite(text: str) -> float:
     if math.isfinite(number := float(text)):
         return number
     raise ValueError("the body holds NaN or Infinity, which JSON does not allow")
+
+
+_DECODER = json.JSONDecoder(parse_constant=_finite, parse_float=_finite)
 
 
 def _shallow(document: Any) -> bool:

@@ -37,22 +37,37 @@ class Unset(enum.Enum):
 UNSET: Final = Unset.UNSET
 
 
-@define(kw_only=True, repr=False)
+@define(kw_only=True, repr=False, eq=False)
 class Model:
-    """A JSON object with known fields."""
+    """A JSON object with known fields.
 
-    additional_properties: dict[str, Any] = field(factory=dict, repr=False)
-    """The fields that the spec does not know, as they came."""
+    For speed, `from_dict` sets a new model's fields without calling `__init__`, and all models
+    share one `__eq__`, which attrs would otherwise compile for each on import.
+    """
+
+    # None for none, since most objects have none and an empty dict would double their size.
+    _unknown: dict[str, Any] | None = field(default=None, repr=False, alias="additional_properties")
+
+    @property
+    def additional_properties(self) -> dict[str, Any]:
+        """The fields that the spec does not know, as they came."""
+        if self._unknown is None:
+            self._unknown = {}
+        return self._unknown
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON object that this stands for, secrets and unknown fields included."""
-        known = {
-            attribute.metadata.get("wire", attribute.name): getattr(self, attribute.name)
-            for attribute in fields(type(self))
-        }
-        unknown = known.pop("additional_properties")
-        pairs = (*known.items(), *unknown.items())
-        return {key: _encode(value) for key, value in pairs if value is not UNSET}
+        return {key: _encode(value) for key, value in self._fields().items() if value is not UNSET}
+
+    def _fields(self) -> dict[str, Any]:
+        known = fields(type(self))[1:]
+        values = {each.metadata.get("wire", each.name): getattr(self, each.name) for each in known}
+        return values | (self._unknown or {})
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Model) or type(other) is not type(self):
+            return NotImplemented
+        return self._fields() == other._fields()
 
     def __repr__(self) -> str:
         names = (attribute.name for attribute in fields(type(self)) if attribute.repr)

@@ -12,7 +12,7 @@ from ..types import Model, as_list, as_object, located
 from .action_group import ActionGroup
 
 
-@define(kw_only=True, repr=False)
+@define(kw_only=True, repr=False, eq=False)
 class ActionConfig(Model):
     """What happens after the judge gives a result."""
 
@@ -22,9 +22,10 @@ class ActionConfig(Model):
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
         """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
         self = cls.__new__(cls)
-        self.additional_properties = rest = as_object(data)
+        rest = as_object(data)
         try:
             self.action_groups = as_list(rest.pop(key := "action_groups"), ActionGroup.from_dict)
         except (KeyError, DecodeError) as error:
             raise located(error, key) from None
+        self._unknown = rest or None
         return self

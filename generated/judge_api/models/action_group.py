@@ -14,7 +14,7 @@ from .condition import Condition, decode_condition
 from .frequency import Frequency
 
 
-@define(kw_only=True, repr=False)
+@define(kw_only=True, repr=False, eq=False)
 class ActionGroup(Model):
     """Actions that share a condition and a rate."""
 
@@ -35,7 +35,7 @@ class ActionGroup(Model):
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
         """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
         self = cls.__new__(cls)
-        self.additional_properties = rest = as_object(data)
+        rest = as_object(data)
         try:
             self.id = as_string(rest.pop(key := "id"))
             self.name = as_string(rest.pop(key := "name"))
@@ -47,4 +47,5 @@ class ActionGroup(Model):
             self.actions = as_list(rest.pop(key := "actions"), decode_action)
         except (KeyError, DecodeError) as error:
             raise located(error, key) from None
+        self._unknown = rest or None
         return self

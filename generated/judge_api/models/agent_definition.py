@@ -12,7 +12,7 @@ from ..types import Model, as_null, as_number, as_object, as_one_of, as_string, 
 from .reasoning_level import ReasoningLevel
 
 
-@define(kw_only=True, repr=False)
+@define(kw_only=True, repr=False, eq=False)
 class AgentDefinition(Model):
     """The prompt, model and score range of an Agent judge."""
 
@@ -30,7 +30,7 @@ class AgentDefinition(Model):
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
         """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
         self = cls.__new__(cls)
-        self.additional_properties = rest = as_object(data)
+        rest = as_object(data)
         try:
             self.id = as_string(rest.pop(key := "id"))
             self.description = as_one_of(
@@ -44,4 +44,5 @@ class AgentDefinition(Model):
             self.threshold = as_number(rest.pop(key := "threshold"))
         except (KeyError, DecodeError) as error:
             raise located(error, key) from None
+        self._unknown = rest or None
         return self

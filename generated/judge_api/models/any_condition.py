@@ -11,7 +11,7 @@ from ..errors import DecodeError
 from ..types import Model, as_object, as_tag, located
 
 
-@define(kw_only=True, repr=False)
+@define(kw_only=True, repr=False, eq=False)
 class AnyCondition(Model):
     """Holds for every result."""
 
@@ -21,9 +21,10 @@ class AnyCondition(Model):
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
         """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
         self = cls.__new__(cls)
-        self.additional_properties = rest = as_object(data)
+        rest = as_object(data)
         try:
             self.kind = as_tag(rest.pop(key := "kind"), "any")
         except (KeyError, DecodeError) as error:
             raise located(error, key) from None
+        self._unknown = rest or None
         return self

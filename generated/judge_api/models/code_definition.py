@@ -22,7 +22,7 @@ from ..types import (
 from .scorer_type import ScorerType
 
 
-@define(kw_only=True, repr=False)
+@define(kw_only=True, repr=False, eq=False)
 class CodeDefinition(Model):
     """Where a Code judge's scorer lies in its bundle. The source itself is not sent."""
 
@@ -42,7 +42,7 @@ class CodeDefinition(Model):
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
         """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
         self = cls.__new__(cls)
-        self.additional_properties = rest = as_object(data)
+        rest = as_object(data)
         try:
             self.id = as_string(rest.pop(key := "id"))
             self.description = as_one_of(
@@ -62,4 +62,5 @@ class CodeDefinition(Model):
             self.code_url = as_string(rest.pop(key)) if (key := "code_url") in rest else UNSET
         except (KeyError, DecodeError) as error:
             raise located(error, key) from None
+        self._unknown = rest or None
         return self

@@ -11,7 +11,7 @@ from ..errors import DecodeError
 from ..types import Model, as_object, as_string, located
 
 
-@define(kw_only=True, repr=False)
+@define(kw_only=True, repr=False, eq=False)
 class ConditionDefinition(Model):
     """The test that a Condition judge applies."""
 
@@ -23,10 +23,11 @@ class ConditionDefinition(Model):
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
         """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
         self = cls.__new__(cls)
-        self.additional_properties = rest = as_object(data)
+        rest = as_object(data)
         try:
             self.id = as_string(rest.pop(key := "id"))
             self.expression = rest.pop(key := "expression")
         except (KeyError, DecodeError) as error:
             raise located(error, key) from None
+        self._unknown = rest or None
         return self

@@ -30,7 +30,7 @@ from .score_type import ScoreType
 from .user import User
 
 
-@define(kw_only=True, repr=False)
+@define(kw_only=True, repr=False, eq=False)
 class ConditionJudge(Model):
     """A judge that tests an expression. Its first output is a match, its second a miss."""
 
@@ -81,7 +81,7 @@ class ConditionJudge(Model):
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
         """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
         self = cls.__new__(cls)
-        self.additional_properties = rest = as_object(data)
+        rest = as_object(data)
         try:
             self.id = as_string(rest.pop(key := "id"))
             self.name = as_string(rest.pop(key := "name"))
@@ -143,4 +143,5 @@ class ConditionJudge(Model):
             self.definition = ConditionDefinition.from_dict(rest.pop(key := "definition"))
         except (KeyError, DecodeError) as error:
             raise located(error, key) from None
+        self._unknown = rest or None
         return self

@@ -12,7 +12,7 @@ from ..types import Model, as_boolean, as_list, as_object, as_string, located
 from .blocker import Blocker
 
 
-@define(kw_only=True, repr=False)
+@define(kw_only=True, repr=False, eq=False)
 class Eligibility(Model):
     """Whether the configuration qualifies for optimistic evaluation, whatever the judge's
     toggle and script. Qualifying is no promise that the feature is available, allowed or
@@ -32,7 +32,7 @@ class Eligibility(Model):
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
         """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
         self = cls.__new__(cls)
-        self.additional_properties = rest = as_object(data)
+        rest = as_object(data)
         try:
             self.supported = as_boolean(rest.pop(key := "supported"))
             self.byok_enabled = as_boolean(rest.pop(key := "byok_enabled"))
@@ -40,4 +40,5 @@ class Eligibility(Model):
             self.blockers = as_list(rest.pop(key := "blockers"), as_string)
         except (KeyError, DecodeError) as error:
             raise located(error, key) from None
+        self._unknown = rest or None
         return self

@@ -11,7 +11,7 @@ from ..errors import DecodeError
 from ..types import Model, as_integer, as_object, located
 
 
-@define(kw_only=True, repr=False)
+@define(kw_only=True, repr=False, eq=False)
 class Frequency(Model):
     """A number of results within a window of time."""
 
@@ -22,10 +22,11 @@ class Frequency(Model):
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
         """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
         self = cls.__new__(cls)
-        self.additional_properties = rest = as_object(data)
+        rest = as_object(data)
         try:
             self.count = as_integer(rest.pop(key := "count"))
             self.window_seconds = as_integer(rest.pop(key := "window_seconds"))
         except (KeyError, DecodeError) as error:
             raise located(error, key) from None
+        self._unknown = rest or None
         return self

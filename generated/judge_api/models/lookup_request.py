@@ -13,7 +13,7 @@ from .exact_version import ExactVersion
 from .named_version import NamedVersion
 
 
-@define(kw_only=True, repr=False)
+@define(kw_only=True, repr=False, eq=False)
 class LookupRequest(Model):
     """Which version to read, and whether to link to its source code."""
 
@@ -26,7 +26,7 @@ class LookupRequest(Model):
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
         """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
         self = cls.__new__(cls)
-        self.additional_properties = rest = as_object(data)
+        rest = as_object(data)
         try:
             self.include_code_url = (
                 as_boolean(rest.pop(key)) if (key := "include_code_url") in rest else UNSET
@@ -38,4 +38,5 @@ class LookupRequest(Model):
             )
         except (KeyError, DecodeError) as error:
             raise located(error, key) from None
+        self._unknown = rest or None
         return self

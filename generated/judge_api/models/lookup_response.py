@@ -13,7 +13,7 @@ from .eligibility import Eligibility
 from .judge import Judge, decode_judge
 
 
-@define(kw_only=True, repr=False)
+@define(kw_only=True, repr=False, eq=False)
 class LookupResponse(Model):
     """One version of a judge, and whether it qualifies for optimistic evaluation."""
 
@@ -29,7 +29,7 @@ class LookupResponse(Model):
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
         """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
         self = cls.__new__(cls)
-        self.additional_properties = rest = as_object(data)
+        rest = as_object(data)
         try:
             self.optimistic_eval_eligibility = Eligibility.from_dict(
                 rest.pop(key := "optimistic_eval_eligibility")
@@ -37,4 +37,5 @@ class LookupResponse(Model):
             self.judge = decode_judge(rest.pop(key := "judge"))
         except (KeyError, DecodeError) as error:
             raise located(error, key) from None
+        self._unknown = rest or None
         return self

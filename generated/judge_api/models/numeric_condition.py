@@ -12,7 +12,7 @@ from ..types import Model, as_number, as_object, as_string, as_tag, located
 from .operator import Operator
 
 
-@define(kw_only=True, repr=False)
+@define(kw_only=True, repr=False, eq=False)
 class NumericCondition(Model):
     """Holds when the score compares with `value` as `operator` says."""
 
@@ -25,11 +25,12 @@ class NumericCondition(Model):
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
         """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
         self = cls.__new__(cls)
-        self.additional_properties = rest = as_object(data)
+        rest = as_object(data)
         try:
             self.kind = as_tag(rest.pop(key := "kind"), "numeric")
             self.operator = as_string(rest.pop(key := "operator"))
             self.value = as_number(rest.pop(key := "value"))
         except (KeyError, DecodeError) as error:
             raise located(error, key) from None
+        self._unknown = rest or None
         return self

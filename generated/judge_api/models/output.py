@@ -11,7 +11,7 @@ from ..errors import DecodeError
 from ..types import Model, as_object, as_string, located
 
 
-@define(kw_only=True, repr=False)
+@define(kw_only=True, repr=False, eq=False)
 class Output(Model):
     """A label that the judge can give."""
 
@@ -23,11 +23,12 @@ class Output(Model):
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
         """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
         self = cls.__new__(cls)
-        self.additional_properties = rest = as_object(data)
+        rest = as_object(data)
         try:
             self.behavior_id = as_string(rest.pop(key := "behavior_id"))
             self.name = as_string(rest.pop(key := "name"))
             self.description = as_string(rest.pop(key := "description"))
         except (KeyError, DecodeError) as error:
             raise located(error, key) from None
+        self._unknown = rest or None
         return self

@@ -11,7 +11,7 @@ from ..errors import DecodeError
 from ..types import UNSET, Model, Unset, as_list, as_object, as_string, located
 
 
-@define(kw_only=True, repr=False)
+@define(kw_only=True, repr=False, eq=False)
 class SlackConfig(Model):
     """Where to post, and what. Every field may be absent."""
 
@@ -24,7 +24,7 @@ class SlackConfig(Model):
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
         """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
         self = cls.__new__(cls)
-        self.additional_properties = rest = as_object(data)
+        rest = as_object(data)
         try:
             self.team_id = as_string(rest.pop(key)) if (key := "team_id") in rest else UNSET
             self.channel_id = as_string(rest.pop(key)) if (key := "channel_id") in rest else UNSET
@@ -36,4 +36,5 @@ class SlackConfig(Model):
             )
         except (KeyError, DecodeError) as error:
             raise located(error, key) from None
+        self._unknown = rest or None
         return self

@@ -21,7 +21,7 @@ from ..types import (
 )
 
 
-@define(kw_only=True, repr=False)
+@define(kw_only=True, repr=False, eq=False)
 class UnknownAction(Model):
     """A variant of `Action` that the spec does not know. Its other fields are kept in
     `additional_properties`.
@@ -35,11 +35,12 @@ class UnknownAction(Model):
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
         """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
         self = cls.__new__(cls)
-        self.additional_properties = rest = as_object(data)
+        rest = as_object(data)
         try:
             self.id = as_string(rest.pop(key)) if (key := "id") in rest else UNSET
             self.enabled = as_boolean(rest.pop(key)) if (key := "enabled") in rest else UNSET
             self.type = as_one_of(rest.pop(key := "type"), string=as_string, null=as_null)
         except (KeyError, DecodeError) as error:
             raise located(error, key) from None
+        self._unknown = rest or None
         return self

@@ -11,7 +11,7 @@ from ..errors import DecodeError
 from ..types import Model, as_null, as_object, as_one_of, as_string, located
 
 
-@define(kw_only=True, repr=False)
+@define(kw_only=True, repr=False, eq=False)
 class UnknownCondition(Model):
     """A variant of `Condition` that the spec does not know. Its other fields are kept in
     `additional_properties`.
@@ -23,9 +23,10 @@ class UnknownCondition(Model):
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
         """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
         self = cls.__new__(cls)
-        self.additional_properties = rest = as_object(data)
+        rest = as_object(data)
         try:
             self.kind = as_one_of(rest.pop(key := "kind"), string=as_string, null=as_null)
         except (KeyError, DecodeError) as error:
             raise located(error, key) from None
+        self._unknown = rest or None
         return self

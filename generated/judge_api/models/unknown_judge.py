@@ -28,7 +28,7 @@ from .score_type import ScoreType
 from .user import User
 
 
-@define(kw_only=True, repr=False)
+@define(kw_only=True, repr=False, eq=False)
 class UnknownJudge(Model):
     """A variant of `Judge` that the spec does not know. Its other fields are kept in
     `additional_properties`.
@@ -79,7 +79,7 @@ class UnknownJudge(Model):
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
         """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
         self = cls.__new__(cls)
-        self.additional_properties = rest = as_object(data)
+        rest = as_object(data)
         try:
             self.id = as_string(rest.pop(key := "id"))
             self.name = as_string(rest.pop(key := "name"))
@@ -142,4 +142,5 @@ class UnknownJudge(Model):
             )
         except (KeyError, DecodeError) as error:
             raise located(error, key) from None
+        self._unknown = rest or None
         return self

@@ -11,7 +11,7 @@ from ..errors import DecodeError
 from ..types import Model, as_object, as_string, located
 
 
-@define(kw_only=True, repr=False)
+@define(kw_only=True, repr=False, eq=False)
 class User(Model):
     """The person who last changed a version."""
 
@@ -24,7 +24,7 @@ class User(Model):
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
         """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
         self = cls.__new__(cls)
-        self.additional_properties = rest = as_object(data)
+        rest = as_object(data)
         try:
             self.user_id = as_string(rest.pop(key := "user_id"))
             self.first_name = as_string(rest.pop(key := "first_name"))
@@ -32,4 +32,5 @@ class User(Model):
             self.user_email = as_string(rest.pop(key := "user_email"))
         except (KeyError, DecodeError) as error:
             raise located(error, key) from None
+        self._unknown = rest or None
         return self

@@ -12,7 +12,7 @@ from ..types import Model, as_boolean, as_object, as_string, as_tag, located
 from .webhook_config import WebhookConfig
 
 
-@define(kw_only=True, repr=False)
+@define(kw_only=True, repr=False, eq=False)
 class WebhookAction(Model):
     """Calls a URL."""
 
@@ -26,7 +26,7 @@ class WebhookAction(Model):
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
         """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
         self = cls.__new__(cls)
-        self.additional_properties = rest = as_object(data)
+        rest = as_object(data)
         try:
             self.id = as_string(rest.pop(key := "id"))
             self.enabled = as_boolean(rest.pop(key := "enabled"))
@@ -34,4 +34,5 @@ class WebhookAction(Model):
             self.config = WebhookConfig.from_dict(rest.pop(key := "config"))
         except (KeyError, DecodeError) as error:
             raise located(error, key) from None
+        self._unknown = rest or None
         return self
