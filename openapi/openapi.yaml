@@ -1,7 +1,8 @@
 # The one source of truth. After an edit, run `make generate`.
 #
-#   x-sensitive: true   the value is a secret: it stays out of reprs and reports
-#   x-assumed: true     the vendor does not document this; it is our best guess
+#   x-sensitive: true     the value is a secret: it stays out of reprs and reports
+#   x-assumed: true       the vendor does not document this; it is our best guess
+#   x-source: newer-spec  in the vendor's published OpenAPI file, but not yet on its reference page
 openapi: 3.1.0
 info:
   title: Judgment Labs Get judge
@@ -207,8 +208,10 @@ components:
         - $ref: '#/components/schemas/AgentJudge'
         - $ref: '#/components/schemas/CodeJudge'
         - $ref: '#/components/schemas/ConditionJudge'
+        - $ref: '#/components/schemas/ExternalJudge'
       discriminator:
         propertyName: judge_type
+        # A mapping's keys are strings, so it cannot list ExternalJudge, whose tag is null.
         mapping:
           prompt: '#/components/schemas/AgentJudge'
           custom: '#/components/schemas/CodeJudge'
@@ -312,6 +315,7 @@ components:
           required: [judge_type, definition]
           properties:
             judge_type: {type: string, const: prompt}
+            execution_mode: {$ref: '#/components/schemas/InternalMode'}
             definition: {$ref: '#/components/schemas/AgentDefinition'}
 
     CodeJudge:
@@ -322,6 +326,7 @@ components:
           required: [judge_type, definition]
           properties:
             judge_type: {type: string, const: custom}
+            execution_mode: {$ref: '#/components/schemas/InternalMode'}
             definition: {$ref: '#/components/schemas/CodeDefinition'}
 
     ConditionJudge:
@@ -332,7 +337,26 @@ components:
           required: [judge_type, definition]
           properties:
             judge_type: {type: string, const: deterministic}
+            execution_mode: {$ref: '#/components/schemas/InternalMode'}
             definition: {$ref: '#/components/schemas/ConditionDefinition'}
+
+    ExternalJudge:
+      x-source: newer-spec
+      description: A judge that runs outside the service. From the vendor's newer spec, not its page.
+      allOf:
+        - $ref: '#/components/schemas/JudgeBase'
+        - type: object
+          required: [judge_type, execution_mode, definition]
+          properties:
+            judge_type: {type: 'null', const: null}
+            execution_mode: {type: string, const: external}
+            definition: {type: 'null'}
+
+    InternalMode:
+      x-source: newer-spec
+      description: The service runs this judge. From the vendor's newer spec, not its page.
+      type: string
+      const: internal
 
     AgentDefinition:
       description: The prompt, model and score range of an Agent judge.

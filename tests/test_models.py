@@ -126,6 +126,17 @@ def test_unknown_variants_keep_their_data_and_their_siblings_stay_typed(tag):
     assert result.to_dict() == document and "hush" not in repr(result)
 
 
+def test_a_null_tag_is_the_external_judge_only_with_its_execution_mode():
+    external = {"judge.judge_type": None, "judge.definition": None}
+    kinds = [
+        type(LookupResponse.from_dict(example({**external, "judge.execution_mode": mode})).judge)
+        for mode in ("external", "hybrid")
+    ]
+    assert kinds == [models.ExternalJudge, models.UnknownJudge]
+    drifted = LookupResponse.from_dict(example({"judge.execution_mode": "hybrid"})).judge
+    assert (type(drifted), drifted.execution_mode) == (models.AgentJudge, "hybrid")
+
+
 def test_absent_and_null_stay_apart_through_copies():
     for value, expected in (DROP, UNSET), (None, None):
         document = example({"judge.action_config": value})

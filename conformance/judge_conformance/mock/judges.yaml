@@ -127,6 +127,7 @@ judges:
   - id: c87d40b1-f6a9-4e12-8b35-19e4a7c0d26f
     name: Slow session
     judge_type: deterministic
+    execution_mode: internal
     judge_description: Flags sessions that keep a customer waiting.
     score_type: categorical
     blockers: [unsupported_judge_type, session_scope]
@@ -170,3 +171,17 @@ judges:
                   enabled: true
                   type: run_behavior
                   config: {judge_ids: [5b0e7c52-8d1f-4a36-9c47-e2f1a6b3d908]}
+
+  - id: 1d94f6a8-7c30-4e5b-a2d9-b8053c6e71f4
+    name: Support survey
+    judge_type: null
+    execution_mode: external
+    judge_description: Scores come from the help desk's own survey.
+    score_type: numeric
+    blockers: [unsupported_judge_type]
+    online_evaluation_mode: on_demand
+    online_environment_names: null
+    definition: null
+    versions:
+      - version: [1, 0]
+        is_production: true

@@ -25,6 +25,7 @@ from .email_action import EmailAction
 from .email_config import EmailConfig
 from .evaluation_mode import EvaluationMode
 from .exact_version import ExactVersion
+from .external_judge import ExternalJudge
 from .frequency import Frequency
 from .judge import Judge
 from .lookup_request import LookupRequest
@@ -70,6 +71,7 @@ __all__ = [
     "EmailConfig",
     "EvaluationMode",
     "ExactVersion",
+    "ExternalJudge",
     "Frequency",
     "Judge",
     "LookupRequest",

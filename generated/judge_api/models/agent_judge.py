@@ -74,6 +74,8 @@ class AgentJudge(Model):
     session_evaluation_min_candidate_traces: float | None
     session_evaluation_max_wait_minutes: float | None
     judge_type: Literal["prompt"] = "prompt"
+    execution_mode: Literal["internal"] | str | Unset = UNSET
+    """The service runs this judge. From the vendor's newer spec, not its page."""
     definition: AgentDefinition
     """The prompt, model and score range of an Agent judge."""
 
@@ -140,6 +142,9 @@ class AgentJudge(Model):
                 null=as_null,
             )
             self.judge_type = as_tag(rest.pop(key := "judge_type"), "prompt")
+            self.execution_mode = (
+                as_string(rest.pop(key)) if (key := "execution_mode") in rest else UNSET
+            )
             self.definition = AgentDefinition.from_dict(rest.pop(key := "definition"))
         except (KeyError, DecodeError) as error:
             raise located(error, key) from None

@@ -74,6 +74,8 @@ class CodeJudge(Model):
     session_evaluation_min_candidate_traces: float | None
     session_evaluation_max_wait_minutes: float | None
     judge_type: Literal["custom"] = "custom"
+    execution_mode: Literal["internal"] | str | Unset = UNSET
+    """The service runs this judge. From the vendor's newer spec, not its page."""
     definition: CodeDefinition
     """Where a Code judge's scorer lies in its bundle. The source itself is not sent."""
 
@@ -140,6 +142,9 @@ class CodeJudge(Model):
                 null=as_null,
             )
             self.judge_type = as_tag(rest.pop(key := "judge_type"), "custom")
+            self.execution_mode = (
+                as_string(rest.pop(key)) if (key := "execution_mode") in rest else UNSET
+            )
             self.definition = CodeDefinition.from_dict(rest.pop(key := "definition"))
         except (KeyError, DecodeError) as error:
             raise located(error, key) from None
