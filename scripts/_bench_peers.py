@@ -5,7 +5,6 @@ import gc
 import importlib
 import json
 import os
-import statistics
 import sys
 import time
 import tracemalloc
@@ -18,11 +17,11 @@ import httpx
 from judge_client import JudgeClient
 from judge_client.models import LookupResponse
 
-ROUNDS = 21
+ROUNDS = 201
 
 
-def interleaved(calls: int, **works: Callable[[], object]) -> dict[str, float]:
-    """Each work's median CPU seconds for one call. They take turns, so noise falls on all."""
+def interleaved(calls: int, **works: Callable[[], object]) -> dict[str, list[float]]:
+    """Each work's CPU seconds for one call, by round. Turns are short, so noise falls on all."""
     samples: dict[str, list[float]] = {name: [] for name in works}
     for _ in range(ROUNDS):
         for name, work in works.items():
@@ -31,7 +30,7 @@ def interleaved(calls: int, **works: Callable[[], object]) -> dict[str, float]:
             for _ in range(calls):
                 work()
             samples[name].append((time.process_time() - started) / calls)
-    return {name: statistics.median(each) for name, each in samples.items()}
+    return samples
 
 
 def peak_memory(work: Callable[[], object]) -> int:
@@ -77,12 +76,12 @@ def main(judge_ids: list[str]) -> None:
     ten, hundred = (partial(LookupResponse.from_dict, document) for document in (small, large))
     results = {
         "decode": interleaved(
-            100, ours=ten, stock=partial(decoders["stock"], small), loads=partial(json.loads, text)
+            10, ours=ten, stock=partial(decoders["stock"], small), loads=partial(json.loads, text)
         ),
-        "growth": interleaved(50, large=hundred, small=ten),
-        "memory": {"large": peak_memory(hundred), "small": peak_memory(ten)},
+        "growth": interleaved(10, large=hundred, small=ten),
+        "memory": {"large": [peak_memory(hundred)], "small": [peak_memory(ten)]},
         "lookup": interleaved(
-            200,
+            20,
             ours=lambda: ours.get_judge(project, judge_ids[0]),
             sdk=lambda: sdk.get_judge(project, judge_ids[0], {"version": "latest"}),
             stock=lambda: endpoint.sync(

@@ -9,15 +9,16 @@ import json
 import os
 import platform
 import ssl
-import statistics
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager
 from itertools import islice
+from operator import truediv
 from pathlib import Path
 from resource import RUSAGE_CHILDREN, getrusage
+from statistics import median
 
 from _common import ROOT, CannotRun, run
 
@@ -36,15 +37,15 @@ def output(*command: object, fine: tuple[int, ...] = (0,)) -> str:
 
 def whole_processes(
     rounds: int, fine: tuple[int, ...], **commands: list[object]
-) -> dict[str, float]:
-    """Each command's median CPU seconds, taking turns after one round to warm the caches."""
+) -> dict[str, list[float]]:
+    """Each command's CPU seconds by round, taking turns after one round to warm the caches."""
     samples: dict[str, list[float]] = {name: [] for name in commands}
     for _ in range(rounds + 1):
         for name, command in commands.items():
             before = sum(getrusage(RUSAGE_CHILDREN)[:2])
             output(*command, fine=fine if name != "ours" else (0,))
             samples[name].append(sum(getrusage(RUSAGE_CHILDREN)[:2]) - before)
-    return {name: statistics.median(each[1:]) for name, each in samples.items()}
+    return {name: each[1:] for name, each in samples.items()}
 
 
 def install_peers(folder: Path) -> Path:
@@ -75,7 +76,7 @@ def mock() -> Iterator[tuple[int, list[str]]]:
             process.terminate()
 
 
-async def load(pid: int, judge_ids: list[str]) -> tuple[int, dict[str, float]]:
+async def load(pid: int, judge_ids: list[str]) -> tuple[int, dict[str, list[float]]]:
     """The errors under load, and the mock's resident KiB after a tenth of it and at the end."""
     from judge_client import AsyncJudgeClient, JudgeError
 
@@ -96,7 +97,7 @@ async def load(pid: int, judge_ids: list[str]) -> tuple[int, dict[str, float]]:
     for name, count in ("early", LOOKUPS // 10), ("end", LOOKUPS - LOOKUPS // 10):
         numbers = iter(range(count))
         await asyncio.gather(*(work(client, numbers) for client in clients))
-        memory[name] = float(output("ps", "-o", "rss=", "-p", pid))
+        memory[name] = [float(output("ps", "-o", "rss=", "-p", pid))]
     await asyncio.gather(*(client.aclose() for client in clients))
     return errors, memory
 
@@ -114,7 +115,7 @@ def main() -> int:
             got = json.loads(output(python, ROOT / "scripts/_bench_peers.py", *judge_ids))
             got["resident"] = resident
             got["import"] = whole_processes(
-                11,
+                21,
                 (0,),
                 ours=[python, "-c", "from judge_client import JudgeClient"],
                 sdk=[python, "-c", "import httpx; del httpx.get; import judgeval.api"],
@@ -153,10 +154,11 @@ def main() -> int:
     ]
     missed = errors > 0
     for label, group, top, bottom, target in rows:
-        ratio = got[group][top] / got[group][bottom]
+        tops, bottoms = got[group][top], got[group][bottom]
+        ratio = median(map(truediv, tops, bottoms))
         missed |= target is not None and ratio > target
         verdict = "" if target is None else f"{'within' if ratio <= target else 'MISSES'} {target}"
-        figures = f"{got[group][top]:.3g} / {got[group][bottom]:.3g}"
+        figures = f"{median(tops):.3g} / {median(bottoms):.3g}"
         print(f"{label:40} {ratio:6.2f}  {verdict:12} ({figures})")
     print(f"{errors} errors in {LOOKUPS} lookups by {CLIENTS} async clients")
     return int(missed)

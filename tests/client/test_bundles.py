@@ -9,7 +9,7 @@ import traceback
 import httpx
 import pytest
 
-from judge_client import BundleError, JudgeError, _bundle
+from judge_client import BundleError, JudgeError, _archive, _bundle
 from support import AGENT, BUILT_IN, CODE, edited
 from wire import hang_up, reply
 
@@ -114,7 +114,7 @@ def test_a_bad_archive_leaves_nothing(serving, tmp_path, data, reason):
     ],
 )
 def test_caps(serving, tmp_path, monkeypatch, cap, value, members):
-    monkeypatch.setattr(_bundle, cap, value)
+    monkeypatch.setattr(_bundle if cap == "MAX_DOWNLOAD" else _archive, cap, value)
     with pytest.raises(BundleError, match=r"more than|larger than"):
         serving(reply(archive(*members)))[0].download_bundle("p", CODE, tmp_path)
     assert tree(tmp_path) == []
