@@ -1,6 +1,8 @@
 """A loopback server that plays a script, for faults that only real sockets show."""
 
 import json
+import select
+import socket
 import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -41,6 +43,18 @@ def hang_up(data=b""):
     return play
 
 
+def tunnel(handler):
+    """Answer a CONNECT to a loopback port, as a proxy does."""
+    with socket.create_connection(("127.0.0.1", int(handler.path.split(":")[1]))) as upstream:
+        handler.wfile.write(head())
+        other_end = {upstream: handler.connection, handler.connection: upstream}
+        while ready := select.select(list(other_end), [], [], 5)[0]:
+            if not (data := ready[0].recv(2**16)):
+                break
+            other_end[ready[0]].sendall(data)
+    handler.close_connection = True
+
+
 class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
 
@@ -53,7 +67,7 @@ class Handler(BaseHTTPRequestHandler):
         with suppress(OSError):
             self.wfile.write(step) if isinstance(step, bytes) else step(self)
 
-    do_GET = do_POST
+    do_GET = do_CONNECT = do_POST
 
 
 class Wire(ThreadingHTTPServer):

@@ -31,12 +31,15 @@ def time_left(otherwise: float | None = None) -> float | None:
 def trace(event: str, info: dict[str, Any]) -> None:
     if event.endswith(_NEW_STREAM):
         stream = info["return_value"]
-        for name in ("read", "write", "start_tls"):
-            setattr(stream, name, _capped(getattr(stream, name)))
+        for name, leading in ("read", 1), ("write", 1), ("start_tls", 2):
+            setattr(stream, name, _capped(getattr(stream, name), leading))
 
 
-def _capped(call: Callable[..., Any]) -> Callable[..., Any]:
+def _capped(call: Callable[..., Any], leading: int) -> Callable[..., Any]:
+    """The timeout comes by name, or from a proxy's tunnel after `leading` other arguments."""
+
     def capped(*args: Any, timeout: float | None = None, **kwargs: Any) -> Any:
-        return call(*args, timeout=time_left(timeout), **kwargs)
+        asked = args[leading] if len(args) > leading else timeout
+        return call(*args[:leading], timeout=time_left(asked), **kwargs)
 
     return capped

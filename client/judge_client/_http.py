@@ -133,8 +133,6 @@ def _each(timeout: float | None) -> dict[str, float | None]:
 
 def _failure(error: Exception, attempt: Attempt, timeout: float) -> JudgeError:
     """Our error for one from below. It is not chained, as the original may quote the request."""
-    if isinstance(error, JudgeError):
-        return error
     host = attempt.request.url.netloc.decode()
     if isinstance(error, httpx.TimeoutException | TimeoutError):
         return JudgeTimeoutError(f"no complete answer from {host} within {timeout:g} s")
@@ -154,6 +152,8 @@ class _Body:
         self.reply = Reply(response.status_code, response.headers, bytearray())
         self._limit = attempt.limit if response.status_code == 200 else _ERROR_BODY_LIMIT
         self._received = 0
+        declared = response.headers.get("content-length", "")
+        self._declared = int(declared) if declared.isdecimal() else 0
         self._inflater = None
         if response.is_stream_consumed:  # By an injected transport, which has decoded it too.
             self.add(response.content)
@@ -169,6 +169,6 @@ class _Body:
             body += self._inflater.decompress(chunk, room) if self._inflater else chunk
         except zlib.error:
             self.reply.flaw = "the response's compression is damaged"
-        if max(len(body), self._received) > self._limit:
+        if max(len(body), self._received, self._declared) > self._limit:
             self.reply.flaw = f"the response is larger than {self._limit >> 20} MiB"
         return not self.reply.flaw

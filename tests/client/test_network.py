@@ -19,7 +19,7 @@ import trustme
 import judge_client as jc
 from judge_client import _http, _policy
 from support import AGENT, EXAMPLE, SECRET, example
-from wire import Wire, drip, hang_up, head, reply, silence
+from wire import Wire, drip, hang_up, head, reply, silence, tunnel
 
 BODY = json.dumps(EXAMPLE).encode()
 OK = reply(BODY)
@@ -207,6 +207,11 @@ def test_the_size_limit_is_exact(scripted):
     assert "16 MiB" in str(failure(client, jc.InvalidResponseError))
 
 
+def test_a_declared_size_past_the_limit_is_not_waited_for(scripted):
+    client, _ = scripted(drip(head(content_length=LIMIT + 1), BODY), timeout=2, max_retries=0)
+    assert "16 MiB" in str(failure(client, jc.InvalidResponseError))
+
+
 def test_a_gzip_bomb_is_refused_in_bounded_memory(scripted):
     client, _ = scripted(reply(gzip.compress(bytes(6 * LIMIT), 6), content_encoding="gzip"))
     tracemalloc.start()
@@ -233,10 +238,26 @@ def test_an_unusable_proxy_is_explained_without_its_password(scripted, monkeypat
     assert "hush" not in str(caught.value)
 
 
-def test_tls_trust(scripted, tmp_path, waits):
-    authority, tls = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-    authority.issue_cert("127.0.0.1").configure_cert(tls)
+@pytest.fixture
+def tls(tmp_path):
+    """A server's context. Its authority is in ca.pem."""
+    authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert("127.0.0.1").configure_cert(context)
     authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    return context
+
+
+def test_https_through_a_proxy_keeps_the_deadline(scripted, tls, tmp_path, monkeypatch):
+    with Wire(tunnel) as proxy:
+        monkeypatch.setenv("HTTPS_PROXY", proxy.url)
+        options = {"verify": tmp_path / "ca.pem", "timeout": 1, "max_retries": 0}
+        client, _ = scripted(OK, drip(b"", OK), tls=tls, **options)
+        assert client.get_judge("p", AGENT).judge.id == AGENT
+        failure(client, jc.JudgeTimeoutError)
+    assert ["Authorization" in headers for _, headers, _ in proxy.seen] == [False]
+
+
+def test_tls_trust(scripted, tls, tmp_path, waits):
     assert "CERTIFICATE" in str(failure(scripted(OK, tls=tls)[0], jc.JudgeConnectionError))
     assert len(waits) == 1
     for verify in (
