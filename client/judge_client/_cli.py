@@ -48,7 +48,9 @@ def _parser() -> argparse.ArgumentParser:
     get.add_argument("--json", action="store_true", help="print the response itself")
     get.add_argument("--include-code-url", action="store_true", help="ask for the bundle's URL")
     bundle = command(_bundle, "bundle", "download and extract a Code judge's source")
-    bundle.add_argument("destination", metavar="DESTINATION", help="a new or an empty folder")
+    bundle.add_argument(
+        "destination", metavar="DESTINATION", type=Path, help="a new or an empty folder"
+    )
     diff = command(_compare, "diff", "compare two versions; exit 1 if their content differs")
     for name, default in ("old", "production"), ("new", "latest"):
         text = f"{_VERSIONS}; default: {default}"
@@ -78,7 +80,8 @@ def _bundle(client: JudgeClient, args: argparse.Namespace) -> int:
         args.project_id, args.judge_id, args.destination, version=args.version
     )
     version = _summary.version_of(bundle.judge.to_dict())
-    _print([f"Extracted {version} to {bundle.path}", f"Entrypoint: {bundle.entrypoint}"])
+    entrypoint = args.destination / bundle.entrypoint.relative_to(bundle.path)
+    _print([f"Extracted {version} to {args.destination}", f"Entrypoint: {entrypoint}"])
     return 0
 
 
@@ -117,7 +120,7 @@ def _shown(document: dict[str, Any], args: argparse.Namespace) -> Any:
 
 def _print(lines: Iterable[str]) -> None:
     for line in lines:
-        print("\t".join(map(printable, line.split("\t"))))
+        print(printable(line))
 
 
 def main(argv: Sequence[str] | None = None) -> int:

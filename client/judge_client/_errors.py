@@ -1,3 +1,8 @@
+import re
+
+_CONTROL = r"[\x00-\x08\n-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+
+
 class JudgeError(Exception):
     """The base of everything that a client raises."""
 
@@ -94,7 +99,5 @@ BY_STATUS: dict[int, type[StatusError]] = {
 
 
 def printable(text: str) -> str:
-    """The text with anything that a terminal could act on spelled out as an escape."""
-    if text.isprintable():
-        return text
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+    """The text with what could drive a terminal, or reorder its lines, spelled out as an escape."""
+    return re.sub(_CONTROL, lambda match: ascii(match[0])[1:-1], text)

@@ -76,6 +76,11 @@ def test_the_servers_text_cannot_drive_the_terminal(cli, flags):
     assert status == 0 and all(line.isprintable() for line in text.split("\n"))
 
 
+def test_other_scripts_print_as_they_are(cli):
+    name = "返金\u3000\u0645\u06cc\u200c\u0634\u0648\u062f 👩\u200d💻"
+    assert cli("get", AGENT, serving=[example({"judge.name": name})])[1].startswith(name)
+
+
 def test_bundle(cli, tmp_path):
     assert cli("bundle", CODE, tmp_path, "--version", "1.0")[0] == 0
     assert "ArgumentScorer" in (tmp_path / "scorer.py").read_text()
