@@ -27,6 +27,7 @@ _UNIONS = ("oneOf", "anyOf")
 # An attribute of one of these names would hide something that the class body needs.
 _TAKEN = {"str", "int", "float", "bool", "list", "dict", "field", "self", "classmethod"}
 _TAKEN |= {"to_dict", "from_dict", "additional_properties"}
+_IMPORTED = {"Any", "Callable", "DecodeError", "JsonObject", "Literal", "Mapping", "Self", "Unset"}
 
 
 class Shapes:
@@ -40,8 +41,9 @@ class Shapes:
         for name, schema in self._source["components"]["schemas"].items():
             _suggest_names(schema, name)
         for item in self._source["paths"].values():
-            for operation in item.values():
-                self._reduce_operation(operation)
+            shared = item.pop("parameters", [])
+            for operation in (each for each in item.values() if isinstance(each, dict)):
+                self._reduce_operation(operation, shared)
         for schema in self.schemas.values():
             for variant in schema.get("x-variants", []):
                 self._fix_tags(variant)
@@ -55,10 +57,10 @@ class Shapes:
         components["securitySchemes"] = source["components"]["securitySchemes"]
         self.spec = {**self._source, "components": components}
 
-    def _reduce_operation(self, operation: Schema) -> None:
+    def _reduce_operation(self, operation: Schema, shared: list[Schema]) -> None:
         name = operation["operationId"]
         self.operations[name] = operation
-        parameters = [self._merged(parameter) for parameter in operation["parameters"]]
+        parameters = [self._merged(each) for each in shared + operation.get("parameters", [])]
         if any(p["in"] != "path" and p.get("required") for p in parameters):
             raise CannotRun("the endpoint template sends no required parameter outside the path")
         operation["parameters"] = [
@@ -132,8 +134,10 @@ class Shapes:
         """Add a component under the source's name. False if it is there already."""
         name, origin = source["x-name"], _pick(source, "properties", "enum", *_UNIONS)
         origin = {key: value for key, value in origin.items() if value}
-        if self._origins.setdefault(name, origin) != origin:
-            raise CannotRun(f"two schemas would be called {name}; give one a `title` of its own")
+        if name in _IMPORTED or self._origins.setdefault(name, origin) != origin:
+            raise CannotRun(
+                f"two types would be called {name}; give the schema another name or `title`"
+            )
         component |= _pick(source, "description")
         return self.schemas.setdefault(name, component) is component
 
@@ -146,11 +150,20 @@ class Shapes:
                 metadata = _pick(facts, "minimum", "maximum")
                 fields[wire] = {
                     **self._shape(source),
-                    **_pick(facts, "description", "x-sensitive"),
+                    **_pick(facts, "description"),
+                    "x-sensitive": self._sensitive(source),
                     "x-attribute": attribute,
                     "x-metadata": metadata if attribute == wire else {**metadata, "wire": wire},
                 }
         return _reference(schema)
+
+    def _sensitive(self, schema: Schema) -> bool:
+        """Whether the mark is on the field, or on what it may hold short of another object."""
+        whole = self._merged(schema)
+        inner = [whole.get("items"), whole.get("additionalProperties")]
+        inner += [member for key in _UNIONS for member in whole.get(key, [])]
+        marked = whole.get("x-sensitive") is True
+        return marked or any(self._sensitive(each) for each in inner if isinstance(each, dict))
 
     def _union(self, whole: Schema, options: list[Schema]) -> Schema:
         name, tag = whole["x-name"], whole.get("discriminator", {}).get("propertyName")
@@ -186,11 +199,12 @@ class Shapes:
         return {key: each[0][0] for key, each in allowed.items() if list(map(len, each)) == [1]}
 
     def _unknown(self, name: str, tag: str, options: list[Schema]) -> Schema:
-        """A variant with any tag, and the fields of the base that the known variants share."""
+        """A variant with any tag, and the fields of the base that most known variants share."""
         shared = [
             base
             for key, base in self._source["components"]["schemas"].items()
-            if all(key in option.get("x-bases", []) for option in options) and len(options) > 1
+            if sum(key in option.get("x-bases", []) for option in options)
+            > max(len(options) / 2, 1)
         ]
         own = {
             "x-name": f"Unknown{name}",

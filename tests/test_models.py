@@ -55,13 +55,13 @@ def test_damage_is_refused_with_its_path_exactly_when_the_spec_minds(data):
     damaged = edited(document, {steps: damage})
     found = Document(json.dumps(damaged).encode()).problems
     structural = [p.text for p in found if "required" in p.text or "not of type" in p.text]
-    tag = any(p.about_tag for p in found)
     try:
         assert LookupResponse.from_dict(damaged).to_dict() == damaged
     except DecodeError as error:
         assert found and error.path.startswith(spelled(steps))
     else:
-        assert not structural or steps[-1] == "execution_mode" or tag
+        # Without its null tag or its mode, an external judge is an unknown one, and no error.
+        assert not structural or steps[-1] in ("judge_type", "execution_mode")
 
 
 @pytest.mark.parametrize(

@@ -85,9 +85,10 @@ _OPERATION = SPEC["paths"][PATH]["post"]
 REQUEST = _json_schema(_OPERATION["requestBody"])
 RESPONSE = _json_schema(_OPERATION["responses"]["200"])
 ERROR = _json_schema(_OPERATION["responses"]["404"])
+_PARAMETERS = _OPERATION.get("parameters", []) + SPEC["paths"][PATH].get("parameters", [])
 JUDGE_ID: Schema = next(
     parameter["schema"]
-    for parameter in map(_followed, _OPERATION["parameters"])
+    for parameter in map(_followed, _PARAMETERS)
     if parameter["name"] == "judgeId"
 )
 ORGANIZATION_HEADER: str = SPEC["components"]["securitySchemes"]["OrganizationId"]["name"]

@@ -38,7 +38,7 @@ UNSET: Final = Unset.UNSET
 
 
 @define(kw_only=True, repr=False, eq=False)
-class Model:
+class JsonObject:
     """A JSON object with known fields.
 
     For speed, `from_dict` sets a new model's fields without calling `__init__`, and all models
@@ -65,7 +65,7 @@ class Model:
         return values | (self._unknown or {})
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Model) or type(other) is not type(self):
+        if not isinstance(other, JsonObject) or type(other) is not type(self):
             return NotImplemented
         return self._fields() == other._fields()
 
@@ -76,7 +76,7 @@ class Model:
 
 
 def _encode(value: Any) -> Any:
-    if isinstance(value, Model):
+    if isinstance(value, JsonObject):
         return value.to_dict()
     if isinstance(value, list):
         return [_encode(item) for item in value]

@@ -4,8 +4,8 @@ import os
 import pytest
 
 from _common import read_tree
-from judge_conformance._spec import SPEC
-from support import ACTION, GROUP, checkout, edited, example, python, save
+from judge_conformance._spec import PATH, SPEC
+from support import ACTION, DROP, GROUP, checkout, edited, example, python, save
 
 SCHEMAS = "components.schemas"
 REF = "#/components/schemas/"
@@ -54,6 +54,7 @@ def test_check_names_changed_missing_and_extra_files_and_writes_nothing(copy):
         ({f"{SCHEMAS}.Unused": {"type": "array"}}, "the generator warned"),
         ({f"{SCHEMAS}.User.properties.x": {"$ref": REF + "Nothing"}}, "Nothing"),
         ({f"{SCHEMAS}.User.type": "thing"}, "the spec is invalid"),
+        ({f"{SCHEMAS}.User.properties.x": {"title": "Mapping", "enum": ["a"]}}, "called Mapping"),
         ({f"{SCHEMAS}.BinaryCondition.properties.kind.const": "any"}, "have the tag 'any'"),
         (
             {
@@ -94,6 +95,8 @@ NEW_FIELDS = {
     },
     "list": {"type": "array", "items": {"type": ["integer", "string"]}},
     "x-y": {"type": "boolean", "default": True},
+    "keys": {"type": "array", "items": {"anyOf": [{"type": "string", "x-sensitive": True}]}},
+    "llm": {"$ref": REF + "Model"},
     "camelCase": {"$ref": REF + "Rule"},
 }
 RULE = {
@@ -111,6 +114,8 @@ VALUES = {
     "weights": {"a": [1.5]},
     "list": [1, "a"],
     "x-y": False,
+    "keys": ["hush"],
+    "llm": {"size": 7},
     "camelCase": {"all": [{"then": {"unless": {}}}]},
 }
 CONSUMER = """
@@ -121,7 +126,8 @@ document = json.load(open("good.json"))
 judge = (result := models.LookupResponse.from_dict(document)).judge
 assert result.to_dict() == document and not judge.additional_properties
 assert type(judge.action_config.action_groups[0].actions[1]) is models.SmsAction
-assert "hush" not in repr(result)
+assert "hush" not in repr(result) and not isinstance(judge, models.Model)
+assert models.UnknownAction.from_dict({"type": "x", "id": "a"}).id == "a"
 assert (judge.owner, judge.limits.from_[:4]) == ("me", "2026")
 assert (judge.list_, judge.x_y) == ([1, "a"], False)
 assert type(judge.camelCase.all[0].then.unless) is models.Rule
@@ -139,10 +145,14 @@ def test_a_spec_edit_is_the_only_edit(copy):
         f"{SCHEMAS}.JudgeBase.properties": base["properties"] | NEW_FIELDS,
         f"{SCHEMAS}.JudgeBase.required": [*base["required"], "owner"],
         f"{SCHEMAS}.ReasoningLevel.enum[3]": "max",
-        f"{SCHEMAS}.SmsAction": {"allOf": [{"$ref": REF + "ActionBase"}, SMS]},
+        f"{SCHEMAS}.SmsAction": SMS,
         f"{SCHEMAS}.Action.oneOf": [*actions["oneOf"], {"$ref": REF + "SmsAction"}],
         f"{SCHEMAS}.Rule": RULE,
         f"{SCHEMAS}.Step": STEP,
+        f"{SCHEMAS}.Model": {"type": "object", "properties": {"size": {"type": "integer"}}},
+        ("paths", PATH, "summary"): "Shared parameters may move up here.",
+        ("paths", PATH, "parameters"): SPEC["paths"][PATH]["post"]["parameters"],
+        ("paths", PATH, "post", "parameters"): DROP,
     }
     result = generate(copy, changes)
     assert result.returncode == 0, result.stderr

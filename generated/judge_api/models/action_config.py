@@ -8,12 +8,12 @@ from typing import Any, Self
 from attrs import define
 
 from ..errors import DecodeError
-from ..types import Model, as_list, as_object, located
+from ..types import JsonObject, as_list, as_object, located
 from .action_group import ActionGroup
 
 
 @define(kw_only=True, repr=False, eq=False)
-class ActionConfig(Model):
+class ActionConfig(JsonObject):
     """What happens after the judge gives a result."""
 
     action_groups: list[ActionGroup]

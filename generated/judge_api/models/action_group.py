@@ -8,14 +8,14 @@ from typing import Any, Self
 from attrs import define, field
 
 from ..errors import DecodeError
-from ..types import Model, as_boolean, as_integer, as_list, as_object, as_string, located
+from ..types import JsonObject, as_boolean, as_integer, as_list, as_object, as_string, located
 from .action import Action, decode_action
 from .condition import Condition, decode_condition
 from .frequency import Frequency
 
 
 @define(kw_only=True, repr=False, eq=False)
-class ActionGroup(Model):
+class ActionGroup(JsonObject):
     """Actions that share a condition and a rate."""
 
     id: str

@@ -8,12 +8,12 @@ from typing import Any, Self
 from attrs import define
 
 from ..errors import DecodeError
-from ..types import Model, as_null, as_number, as_object, as_one_of, as_string, located
+from ..types import JsonObject, as_null, as_number, as_object, as_one_of, as_string, located
 from .reasoning_level import ReasoningLevel
 
 
 @define(kw_only=True, repr=False, eq=False)
-class AgentDefinition(Model):
+class AgentDefinition(JsonObject):
     """The prompt, model and score range of an Agent judge."""
 
     id: str

@@ -10,7 +10,7 @@ from attrs import define
 from ..errors import DecodeError
 from ..types import (
     UNSET,
-    Model,
+    JsonObject,
     Unset,
     as_boolean,
     as_list,
@@ -31,7 +31,7 @@ from .user import User
 
 
 @define(kw_only=True, repr=False, eq=False)
-class AgentJudge(Model):
+class AgentJudge(JsonObject):
     """A judge that scores by prompting a model."""
 
     id: str

@@ -8,11 +8,11 @@ from typing import Any, Literal, Self
 from attrs import define
 
 from ..errors import DecodeError
-from ..types import Model, as_object, as_tag, located
+from ..types import JsonObject, as_object, as_tag, located
 
 
 @define(kw_only=True, repr=False, eq=False)
-class AnyCondition(Model):
+class AnyCondition(JsonObject):
     """Holds for every result."""
 
     kind: Literal["any"] = "any"

@@ -8,11 +8,11 @@ from typing import Any, Literal, Self
 from attrs import define
 
 from ..errors import DecodeError
-from ..types import Model, as_list, as_object, as_string, as_tag, located
+from ..types import JsonObject, as_list, as_object, as_string, as_tag, located
 
 
 @define(kw_only=True, repr=False, eq=False)
-class CategoricalCondition(Model):
+class CategoricalCondition(JsonObject):
     """Holds when the result's output name is among `values`."""
 
     kind: Literal["categorical"] = "categorical"

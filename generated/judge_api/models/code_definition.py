@@ -10,7 +10,7 @@ from attrs import define, field
 from ..errors import DecodeError
 from ..types import (
     UNSET,
-    Model,
+    JsonObject,
     Unset,
     as_null,
     as_number,
@@ -23,7 +23,7 @@ from .scorer_type import ScorerType
 
 
 @define(kw_only=True, repr=False, eq=False)
-class CodeDefinition(Model):
+class CodeDefinition(JsonObject):
     """Where a Code judge's scorer lies in its bundle. The source itself is not sent."""
 
     id: str

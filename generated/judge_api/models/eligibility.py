@@ -8,12 +8,12 @@ from typing import Any, Self
 from attrs import define
 
 from ..errors import DecodeError
-from ..types import Model, as_boolean, as_list, as_object, as_string, located
+from ..types import JsonObject, as_boolean, as_list, as_object, as_string, located
 from .blocker import Blocker
 
 
 @define(kw_only=True, repr=False, eq=False)
-class Eligibility(Model):
+class Eligibility(JsonObject):
     """Whether the configuration qualifies for optimistic evaluation, whatever the judge's
     toggle and script. Qualifying is no promise that the feature is available, allowed or
     accurate.

@@ -8,11 +8,11 @@ from typing import Any, Self
 from attrs import define, field
 
 from ..errors import DecodeError
-from ..types import Model, as_integer, as_object, located
+from ..types import JsonObject, as_integer, as_object, located
 
 
 @define(kw_only=True, repr=False, eq=False)
-class ExactVersion(Model):
+class ExactVersion(JsonObject):
     """A version by its two numbers."""
 
     major: int = field(metadata={"minimum": 0, "maximum": 9007199254740991})

@@ -10,7 +10,7 @@ from attrs import define
 from ..errors import DecodeError
 from ..types import (
     UNSET,
-    Model,
+    JsonObject,
     Unset,
     as_boolean,
     as_list,
@@ -30,7 +30,7 @@ from .user import User
 
 
 @define(kw_only=True, repr=False, eq=False)
-class ExternalJudge(Model):
+class ExternalJudge(JsonObject):
     """A judge that runs outside the service. From the vendor's newer spec, not its page."""
 
     id: str

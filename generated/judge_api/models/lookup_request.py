@@ -8,13 +8,13 @@ from typing import Any, Self
 from attrs import define
 
 from ..errors import DecodeError
-from ..types import UNSET, Model, Unset, as_boolean, as_object, as_one_of, as_string, located
+from ..types import UNSET, JsonObject, Unset, as_boolean, as_object, as_one_of, as_string, located
 from .exact_version import ExactVersion
 from .named_version import NamedVersion
 
 
 @define(kw_only=True, repr=False, eq=False)
-class LookupRequest(Model):
+class LookupRequest(JsonObject):
     """Which version to read, and whether to link to its source code."""
 
     include_code_url: bool | Unset = UNSET

@@ -8,13 +8,13 @@ from typing import Any, Self
 from attrs import define
 
 from ..errors import DecodeError
-from ..types import Model, as_object, located
+from ..types import JsonObject, as_object, located
 from .eligibility import Eligibility
 from .judge import Judge, decode_judge
 
 
 @define(kw_only=True, repr=False, eq=False)
-class LookupResponse(Model):
+class LookupResponse(JsonObject):
     """One version of a judge, and whether it qualifies for optimistic evaluation."""
 
     optimistic_eval_eligibility: Eligibility

@@ -8,12 +8,12 @@ from typing import Any, Literal, Self
 from attrs import define
 
 from ..errors import DecodeError
-from ..types import Model, as_number, as_object, as_string, as_tag, located
+from ..types import JsonObject, as_number, as_object, as_string, as_tag, located
 from .operator import Operator
 
 
 @define(kw_only=True, repr=False, eq=False)
-class NumericCondition(Model):
+class NumericCondition(JsonObject):
     """Holds when the score compares with `value` as `operator` says."""
 
     kind: Literal["numeric"] = "numeric"

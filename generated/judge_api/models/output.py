@@ -8,11 +8,11 @@ from typing import Any, Self
 from attrs import define
 
 from ..errors import DecodeError
-from ..types import Model, as_object, as_string, located
+from ..types import JsonObject, as_object, as_string, located
 
 
 @define(kw_only=True, repr=False, eq=False)
-class Output(Model):
+class Output(JsonObject):
     """A label that the judge can give."""
 
     behavior_id: str

@@ -8,11 +8,11 @@ from typing import Any, Self
 from attrs import define
 
 from ..errors import DecodeError
-from ..types import Model, as_list, as_object, as_string, located
+from ..types import JsonObject, as_list, as_object, as_string, located
 
 
 @define(kw_only=True, repr=False, eq=False)
-class RunBehaviorConfig(Model):
+class RunBehaviorConfig(JsonObject):
     """The judges to run."""
 
     judge_ids: list[str]

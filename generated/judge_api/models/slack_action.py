@@ -8,12 +8,12 @@ from typing import Any, Literal, Self
 from attrs import define
 
 from ..errors import DecodeError
-from ..types import Model, as_boolean, as_object, as_string, as_tag, located
+from ..types import JsonObject, as_boolean, as_object, as_string, as_tag, located
 from .slack_config import SlackConfig
 
 
 @define(kw_only=True, repr=False, eq=False)
-class SlackAction(Model):
+class SlackAction(JsonObject):
     """Posts to Slack."""
 
     id: str

@@ -8,11 +8,11 @@ from typing import Any, Self
 from attrs import define
 
 from ..errors import DecodeError
-from ..types import UNSET, Model, Unset, as_list, as_object, as_string, located
+from ..types import UNSET, JsonObject, Unset, as_list, as_object, as_string, located
 
 
 @define(kw_only=True, repr=False, eq=False)
-class SlackConfig(Model):
+class SlackConfig(JsonObject):
     """Where to post, and what. Every field may be absent."""
 
     team_id: str | Unset = UNSET

@@ -10,7 +10,7 @@ from attrs import define
 from ..errors import DecodeError
 from ..types import (
     UNSET,
-    Model,
+    JsonObject,
     Unset,
     as_boolean,
     as_null,
@@ -22,7 +22,7 @@ from ..types import (
 
 
 @define(kw_only=True, repr=False, eq=False)
-class UnknownAction(Model):
+class UnknownAction(JsonObject):
     """A variant of `Action` that the spec does not know. Its other fields are kept in
     `additional_properties`.
     """

@@ -8,11 +8,11 @@ from typing import Any, Self
 from attrs import define
 
 from ..errors import DecodeError
-from ..types import Model, as_null, as_object, as_one_of, as_string, located
+from ..types import JsonObject, as_null, as_object, as_one_of, as_string, located
 
 
 @define(kw_only=True, repr=False, eq=False)
-class UnknownCondition(Model):
+class UnknownCondition(JsonObject):
     """A variant of `Condition` that the spec does not know. Its other fields are kept in
     `additional_properties`.
     """

@@ -10,7 +10,7 @@ from attrs import define
 from ..errors import DecodeError
 from ..types import (
     UNSET,
-    Model,
+    JsonObject,
     Unset,
     as_boolean,
     as_list,
@@ -29,7 +29,7 @@ from .user import User
 
 
 @define(kw_only=True, repr=False, eq=False)
-class UnknownJudge(Model):
+class UnknownJudge(JsonObject):
     """A variant of `Judge` that the spec does not know. Its other fields are kept in
     `additional_properties`.
     """

@@ -8,11 +8,11 @@ from typing import Any, Self
 from attrs import define
 
 from ..errors import DecodeError
-from ..types import Model, as_object, as_string, located
+from ..types import JsonObject, as_object, as_string, located
 
 
 @define(kw_only=True, repr=False, eq=False)
-class User(Model):
+class User(JsonObject):
     """The person who last changed a version."""
 
     user_id: str

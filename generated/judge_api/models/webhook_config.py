@@ -8,11 +8,11 @@ from typing import Any, Self
 from attrs import define, field
 
 from ..errors import DecodeError
-from ..types import Model, as_object, as_string, located
+from ..types import JsonObject, as_object, as_string, located
 
 
 @define(kw_only=True, repr=False, eq=False)
-class WebhookConfig(Model):
+class WebhookConfig(JsonObject):
     """The URL to call, and the secret that goes with the call."""
 
     url: str
