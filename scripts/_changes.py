@@ -36,6 +36,10 @@ class Comparison:
             self._done[key] = list(dict.fromkeys([*changes, *self._notes(old, new)]))
         return self._done[key]
 
+    def _gone(self, added: object) -> Verdict:
+        """A response may drop a tag or a value, but beside a new one that looks like a renaming."""
+        return "breaking" if added else self._narrower
+
     def _notes(self, old: Conjunction, new: Conjunction) -> Iterator[Change]:
         before, after = self._old.notes(old), self._new.notes(new)
         for key in NOTES:
@@ -77,7 +81,9 @@ class Comparison:
         self, name: str, old: dict[str, Option], new: dict[str, Option]
     ) -> Iterator[Change]:
         for tag in sorted(old.keys() - new.keys()):
-            yield Change(self._narrower, "", f"the variant {name}={tag} is gone")
+            yield Change(
+                self._gone(new.keys() - old.keys()), "", f"the variant {name}={tag} is gone"
+            )
         for tag in sorted(new.keys() - old.keys()):
             yield Change("safe", "", f"new variant {name}={tag}")
         tags_of: dict[Change, list[str]] = {}
@@ -142,7 +148,7 @@ class Comparison:
     def _values(self, old: Option, new: Option) -> Iterator[Change]:
         if old.values and new.values:
             for value in sorted(old.values - new.values):
-                yield Change(self._narrower, "", f"the value {value} is gone")
+                yield Change(self._gone(new.values - old.values), "", f"the value {value} is gone")
             for value in sorted(new.values - old.values):
                 yield Change("safe", "", f"new value {value}")
         elif new.values:

@@ -102,6 +102,9 @@ class Meaning:
             for key, (applies, silent) in (LOWER | UPPER).items()
             if applies == kind and schema.get(key, silent) != silent and schema[key] is not False
         }
+        for key, limit in limits.items():
+            if not isinstance(limit, int | float):
+                raise CannotRun(f"{key} must be a number, not {limit!r}")
         for key in "minimum", "maximum":  # OpenAPI 3.0 spells an exclusive limit as a flag.
             if limits.get(exclusive := f"exclusive{key.title()}") is True:
                 limits[exclusive] = limits.pop(key)

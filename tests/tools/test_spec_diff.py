@@ -118,6 +118,15 @@ def test_one_line_with_a_path_and_a_direction(diff, changes, start, undone):
     assert line.split()[0] == undone and status == (undone != "safe")
 
 
+def test_a_renamed_tag_or_value_breaks_although_each_half_is_safe(diff):
+    for changes in (
+        {f"{S}.AnyCondition.properties.kind.const": "all"},
+        {f"{S}.ScoreType.enum[0]": "x"},
+    ):
+        status, lines = diff(SPEC, edited(SPEC, changes))
+        assert (status, [line.split()[0] for line in lines]) == (1, ["breaking", "safe"])
+
+
 def test_against_a_large_spec_only_our_operation_counts(diff):
     vendor = respelled(SPEC)
     item = vendor["paths"].pop(PATH)
@@ -150,10 +159,11 @@ def test_recursion_and_changes_behind_an_unjudged_keyword(diff):
         ("- 1", "not an OpenAPI 3 document"),
         ("openapi: 3.1.0\npaths: [1]", "not valid OpenAPI"),
         ("[" * 600, "nested too deeply"),
+        (json.dumps(edited(SPEC, {f"{MAJOR}.maximum": "9"})), "maximum must be a number"),
         (json.dumps(edited(SPEC, {NAME: {"$ref": "#/nothing"}})), "points at nothing"),
         (json.dumps(edited(SPEC, {NAME: {"$ref": "other.yaml#/a"}})), "outside its file"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_bad_file_is_no_verdict(diff, tmp_path, content, cause):
     (tmp_path / "bad.yaml").write_text(content)
