@@ -1,6 +1,6 @@
 PYTHON ?= python3
 VENV ?= .venv
-REV ?= HEAD
+export REV ?= HEAD
 BIN := $(VENV)/bin
 WHEELS := $(VENV)/wheels
 PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
@@ -46,11 +46,11 @@ check-generated: setup ## Fail if generated/ does not match the spec
 	$(BIN)/python scripts/generate.py --check
 
 spec-diff: setup ## Compare the spec with git revision REV (default HEAD); fail if that breaks clients
-	@git show '$(REV):./openapi/openapi.yaml' > $(VENV)/old-openapi.yaml
+	@git show "$$REV:./openapi/openapi.yaml" > $(VENV)/old-openapi.yaml
 	@$(BIN)/python scripts/spec_diff.py $(VENV)/old-openapi.yaml openapi/openapi.yaml
 
 vendor: check-generated ## Copy the client to the package folder DEST
-	$(BIN)/python scripts/vendor.py '$(or $(DEST),$(error give the folder, as in: make vendor DEST=acme/_vendor/judges))' $(ARGS)
+	$(BIN)/python scripts/vendor.py "$${DEST:?name the folder, as in DEST=acme/_vendor/judges}" $(ARGS)
 
 bench: setup ## Measure the client beside the stock generator's output and the vendor's SDK
 	$(BIN)/python scripts/benchmark.py

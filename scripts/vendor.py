@@ -18,6 +18,7 @@ from _common import ROOT, CannotRun, differences, read_tree, run, write_tree
 MANIFEST = "vendor-manifest.json"
 FORMAT = 1
 TOOL = "judge-client"
+ADVICE = "use another folder, or --force to replace everything in this one"
 
 
 def package() -> dict[str, bytes]:
@@ -45,10 +46,14 @@ def hashes(files: Mapping[str, bytes]) -> dict[str, str]:
     }
 
 
+def read_copy(folder: Path) -> dict[str, bytes]:
+    """The files of a copy; none if the folder is absent or empty."""
+    if folder.exists() and any(folder.iterdir()) and not (folder / MANIFEST).is_file():
+        raise CannotRun(f"{folder} has no {MANIFEST}, so this script did not write it; {ADVICE}")
+    return read_tree(folder)
+
+
 def manifest_of(folder: Path, files: Mapping[str, bytes]) -> dict[str, Any]:
-    advice = "use another folder, or --force to replace everything in this one"
-    if MANIFEST not in files:
-        raise CannotRun(f"{folder} has no {MANIFEST}, so this script did not write it; {advice}")
     try:
         manifest: dict[str, Any] = json.loads(files[MANIFEST])
         if manifest["tool"] == TOOL and manifest["format"] > FORMAT:
@@ -57,11 +62,11 @@ def manifest_of(folder: Path, files: Mapping[str, bytes]) -> dict[str, Any]:
             return manifest
     except (ValueError, KeyError, TypeError, RecursionError):
         pass
-    raise CannotRun(f"{folder / MANIFEST} is damaged or not ours; {advice}")
+    raise CannotRun(f"{folder / MANIFEST} is damaged or not ours; {ADVICE}")
 
 
 def check(folder: Path, wanted: Mapping[str, bytes]) -> int:
-    files = read_tree(folder)
+    files = read_copy(folder)
     if not files:
         raise CannotRun(f"there is no copy at {folder}")
     theirs, ours = manifest_of(folder, files), manifest_of(folder, wanted)
@@ -79,7 +84,7 @@ def check(folder: Path, wanted: Mapping[str, bytes]) -> int:
 
 
 def update(folder: Path, wanted: Mapping[str, bytes], force: bool) -> int:
-    if not force and (files := read_tree(folder)):
+    if not force and (files := read_copy(folder)):
         edits = differences(hashes(files), manifest_of(folder, files)["files"])
         if edits:
             raise CannotRun("\n".join([f"{folder} has local edits; --force discards them", *edits]))
