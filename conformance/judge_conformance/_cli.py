@@ -62,7 +62,7 @@ def _parser() -> argparse.ArgumentParser:
         "--max-requests",
         metavar="N",
         type=_number(int, 1),
-        help="default: 1000, and 200 for each judge",
+        help="default: 1500, and 200 for each judge",
     )
     add(
         "--rate",

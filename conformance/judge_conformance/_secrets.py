@@ -30,7 +30,8 @@ class Secrets:
         """The text without secrets, and with its control characters escaped."""
         for secret in sorted((s for s in self._values if s in text), key=len, reverse=True):
             # A short one may well be part of an innocent word.
-            edge = "" if len(secret) >= _LONG else r"\w"
-            pattern = rf"(?<!{edge}){re.escape(secret)}(?!{edge})" if edge else re.escape(secret)
+            pattern = (
+                re.escape(secret) if len(secret) >= _LONG else rf"(?<!\w){re.escape(secret)}(?!\w)"
+            )
             text = re.sub(pattern, "***", text)
         return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)

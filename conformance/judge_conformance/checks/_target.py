@@ -66,7 +66,7 @@ class Target:
             raise CannotRun("give one or more judges with --judge-id, each a UUID")
         self.loopback = is_loopback(self.url.host)
         self.rate = rate or (None if self.loopback else GENTLE_RATE)
-        self.budget = budget or 1000 + 200 * len(self.judge_ids)
+        self.budget = budget or 1500 + 200 * len(self.judge_ids)
         self.credentials = credentials(key, org)
         self.secrets = Secrets(key)
         self.answers: list[Answer] = []
