@@ -1,0 +1,62 @@
+import ast
+import sys
+from importlib.util import resolve_name
+
+import pytest
+
+import judge_client
+import judge_conformance.mock
+from support import ROOT
+
+BASE = {*sys.stdlib_module_names, "attrs", "httpx"}
+
+
+def imports(folder):
+    """Each import in a folder: the file's name, the full name imported, whether it is relative."""
+    for path in (ROOT / folder).rglob("*.py"):
+        package = ".".join(path.relative_to(ROOT).parts[1:-1])
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.Import):
+                yield from ((path.name, alias.name, False) for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                module = resolve_name("." * node.level + (node.module or ""), package)
+                yield from ((path.name, f"{module}.{a.name}", node.level > 0) for a in node.names)
+
+
+def beyond_the_base(folder):
+    tops = {(file, name.split(".")[0]) for file, name, relative in imports(folder) if not relative}
+    return {(file, top) for file, top in tops if top not in BASE}
+
+
+def test_what_is_vendored_needs_only_attrs_and_httpx():
+    assert beyond_the_base("generated") == set()
+    assert beyond_the_base("client") == {("_api.py", "judge_api"), ("models.py", "judge_api")}
+
+
+@pytest.mark.parametrize(
+    ("folder", "barred"),
+    [
+        ("conformance", "judge_client"),
+        ("conformance/judge_conformance/checks", "judge_conformance.mock"),
+        (
+            "conformance/judge_conformance/mock",
+            ("judge_conformance.checks", "judge_conformance._doc"),
+        ),
+    ],
+)
+def test_barred_imports(folder, barred):
+    names = [name for _, name, _ in imports(folder)]
+    assert names and [name for name in names if name.startswith(barred)] == []
+
+
+def test_the_public_surface():
+    """A name here is a promise. Add one with care, and never take one away."""
+    errors = "Authentication BadRequest Bundle InvalidInput InvalidResponse JudgeConnection Judge"
+    errors += " JudgeTimeout NotFound PermissionDenied RateLimit Server Status"
+    others = {"AsyncJudgeClient", "Bundle", "JudgeClient", "Version"}
+    assert set(judge_client.__all__) == {f"{name}Error" for name in errors.split()} | others
+    assert {name for name in vars(judge_client) if name[0] != "_"} == {
+        *judge_client.__all__,
+        "models",
+    }
+    assert judge_conformance.mock.__all__ == ["MockServer", "ReceivedRequest"]
