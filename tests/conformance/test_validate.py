@@ -69,11 +69,11 @@ def test_undocumented_fields_warn_unless_strict(validate):
     ("content", "cause"),
     [
         (b"", "not JSON"),
-        (b"[" * 9000, "nested"),
-        (b"[" * 300 + b"]" * 300, "nested"),
         (b"[NaN]", "NaN"),
+        # Where the JSON parser itself gives up depends on the Python version.
+        *((b"[" * depth + b"]" * depth, "nested") for depth in (300, 5000, 100_000)),
     ],
-    ids=range(4),
+    ids=range(5),
 )
 def test_what_is_not_strict_json(validate, content, cause):
     status, output = validate(content)
