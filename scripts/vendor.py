@@ -30,12 +30,13 @@ def package() -> dict[str, bytes]:
         for name, content in client.items()
     }
     files |= {f"_judge_api/{name}": content for name, content in generated.items()}
+    digests = hashes(files)
     manifest = {
         "tool": TOOL,
         "format": FORMAT,
         "version": runpy.run_path(str(ROOT / "client/judge_client/_about.py"))["__version__"],
-        "spec_sha256": hashes(generated)["openapi.json"],
-        "files": hashes(files),
+        "spec_sha256": digests["_judge_api/openapi.json"],
+        "files": digests,
     }
     return files | {MANIFEST: json.dumps(manifest, indent=2).encode() + b"\n"}
 

@@ -75,6 +75,11 @@ def validator(schema: Schema) -> jsonschema_rs.Validator:
     return _validators[id(schema)][1]
 
 
+def is_judge_id(text: str) -> bool:
+    """The pattern allows only ASCII, and the validator raises on half a surrogate pair."""
+    return text.isascii() and validator(JUDGE_ID).is_valid(text)
+
+
 def _json_schema(holder: Schema) -> Schema:
     schema: Schema = _followed(holder)["content"]["application/json"]["schema"]
     return schema

@@ -1,6 +1,8 @@
+import copy
 from xml.etree import ElementTree
 
 import pytest
+from faults import FAULTS
 
 from judge_conformance._cli import main
 
@@ -13,6 +15,18 @@ class Run:
 
     def having(self, element):
         return {name for name, case in self.cases.items() if case.find(element) is not None}
+
+
+@pytest.fixture
+def plant(mock, monkeypatch):
+    """Plant a fault in the shared mock, on a copy of its judges."""
+    monkeypatch.setattr(mock._service, "judges", copy.deepcopy(mock._service.judges))
+
+    def plant(name):
+        for planting in FAULTS[name][1]:
+            planting(mock._service, monkeypatch)
+
+    return plant
 
 
 @pytest.fixture

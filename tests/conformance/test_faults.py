@@ -1,4 +1,3 @@
-import copy
 import re
 
 import other_server
@@ -13,11 +12,9 @@ FEEDERS = ["version.latest", "code-url.asked", "lookup.unknown"]
 
 
 @pytest.mark.parametrize("name", FAULTS)
-def test_each_fault_trips_its_rule_and_leaks_nothing(mock, run, monkeypatch, name):
-    rule, plantings = FAULTS[name]
-    monkeypatch.setattr(mock._service, "judges", copy.deepcopy(mock._service.judges))
-    for plant in plantings:
-        plant(mock._service, monkeypatch)
+def test_each_fault_trips_its_rule_and_leaks_nothing(plant, run, name):
+    rule, _ = FAULTS[name]
+    plant(name)
     strict = ["--strict"] if RULES[rule].basis == "assumed" else []
     result = run("--only", rule, *(FEEDERS if rule.startswith("response.") else []), *strict)
     assert (result.status, rule in result.having("failure")) == (1, True), result.output

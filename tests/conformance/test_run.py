@@ -5,22 +5,12 @@ import subprocess
 import time
 
 import pytest
-from faults import FAULTS
 
 from judge_conformance._cli import main
 from judge_conformance.checks import RULES
 from judge_conformance.checks._target import Target
 from support import AGENT, CODE, python
 from wire import Wire, drip, hang_up, reply, silence
-
-
-@pytest.fixture
-def plant(mock, monkeypatch):
-    def plant(name):
-        for planting in FAULTS[name][1]:
-            planting(mock._service, monkeypatch)
-
-    return plant
 
 
 def test_a_run_ignores_the_host_repository_and_writes_only_its_report(tmp_path):

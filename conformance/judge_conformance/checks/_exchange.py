@@ -1,6 +1,5 @@
 """A request to make, and the answer that it got."""
 
-import json
 import shlex
 from collections.abc import Mapping
 from typing import Any
@@ -119,15 +118,6 @@ class Answer:
         whole = all(type(part) in (int, float) and not part % 1 for part in parts)
         return (int(parts[0]), int(parts[1])) if whole and self.status == 200 else None
 
-    @property
-    def asked(self) -> dict[str, Any]:
-        """The request's body, or nothing if that was no JSON object."""
-        try:
-            body = json.loads(self.call.content)
-        except ValueError:
-            body = None
-        return body if isinstance(body, dict) else {}
-
     def __str__(self) -> str:
         if not self.judge:
             return self.trouble or f"HTTP {self.status}"
@@ -136,6 +126,11 @@ class Answer:
             f"{f}={str(self.judge.get(f) is True).lower()}" for f in ("is_latest", "is_production")
         ]
         return f"HTTP {self.status} with {version}, {', '.join(flags)}"
+
+
+def fullest(answer: Answer) -> dict[str, Any]:
+    """The body that uses every field, to ask for the answer's version."""
+    return {**exact(answer.version or (0, 0)), "include_code_url": True}
 
 
 def _object(holder: Any, key: str) -> dict[str, Any]:

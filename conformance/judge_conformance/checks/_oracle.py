@@ -29,7 +29,7 @@ def hold(survey: Survey, call: Call) -> None:
     request = Document(call.content.encode())
     faults = request.flaws or [problem.text for problem in problems(_spec.REQUEST, request.value)]
     known = call.judge_id in survey.target.judge_ids
-    if not _spec.validator(_spec.JUDGE_ID).is_valid(call.judge_id):
+    if not _spec.is_judge_id(call.judge_id):
         expect(answer.refused, answer, "a 4xx, as the id does not match the pattern")
         if not faults and _reaches_validation(survey, answer):
             _is_malformed(survey, answer, survey.id_baseline)

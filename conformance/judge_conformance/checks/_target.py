@@ -61,8 +61,7 @@ class Target:
         self.judge_ids = list(dict.fromkeys(judge_id.strip() for judge_id in judge_ids))
         if self.project_id in ("", ".", "..") or not self.project_id.isprintable():
             raise CannotRun("give a project's id with --project-id or JUDGMENT_PROJECT_ID")
-        is_uuid = _spec.validator(_spec.JUDGE_ID).is_valid
-        if not judge_ids or not all(each.isascii() and is_uuid(each) for each in self.judge_ids):
+        if not judge_ids or not all(map(_spec.is_judge_id, self.judge_ids)):
             raise CannotRun("give one or more judges with --judge-id, each a UUID")
         self.loopback = is_loopback(self.url.host)
         self.rate = rate or (None if self.loopback else GENTLE_RATE)
@@ -70,7 +69,7 @@ class Target:
         self.credentials = credentials(key, org)
         self.secrets = Secrets(key)
         self.answers: list[Answer] = []
-        self.cache: dict[Call, Answer] = {}
+        self._cache: dict[Call, Answer] = {}
         self.sent = 0
         self._timeout = timeout
         self._documents: dict[bytes, tuple[bytes, Document]] = {}
@@ -99,25 +98,25 @@ class Target:
 
     def ask(self, call: Call, fresh: bool = False) -> Answer:
         """The answer to a call. It is sent only once, unless `fresh`."""
-        if fresh or call not in self.cache:
+        if fresh or call not in self._cache:
             if self._stopped:
                 raise self._stopped
             try:
-                answer = self._patiently(call)
+                answer = self._look_up(call)
             except CannotRun as error:
                 self._stopped = error
                 raise
-            self.cache.setdefault(call, answer)
+            self._cache.setdefault(call, answer)
             self.answers.append(answer)
             return answer
-        return self.cache[call]
+        return self._cache[call]
 
     def download(self, url: str) -> tuple[int, bytes, str]:
         """The status, raw body and any trouble of a GET that carries no credentials."""
         status, _, data, trouble = self._send(httpx.Request("GET", url), MAX_BUNDLE)
         return status, data, trouble
 
-    def _patiently(self, call: Call) -> Answer:
+    def _look_up(self, call: Call) -> Answer:
         headers = {**call.headers(self.credentials), "Accept": "application/json"}
         request = self._http.build_request(
             "POST", self.base_url + call.path, headers=headers, content=call.content

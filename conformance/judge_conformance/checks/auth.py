@@ -1,6 +1,6 @@
 """Both credentials are required together. Each is spoiled alone, with the other one good."""
 
-from ._exchange import Call, exact
+from ._exchange import Call, fullest
 from ._rules import expect, rule
 from ._survey import LATEST, UNKNOWN_ID, Survey
 
@@ -9,8 +9,7 @@ def _refuses(survey: Survey, header: str, values: list[str | None]) -> None:
     """Every value on one judge, and the first on every judge with the fullest request."""
     calls = [survey.call(survey.subject[0], LATEST, **{header: value}) for value in values]
     for judge_id, latest in survey.judges.items():
-        body = {**exact(latest.version or (0, 0)), "include_code_url": True}
-        calls.append(survey.call(judge_id, body, **{header: values[0]}))
+        calls.append(survey.call(judge_id, fullest(latest), **{header: values[0]}))
     real = survey.target.credentials
     good = Call("", "", "").headers(real)
     answers = [survey.target.ask(call) for call in calls if call.headers(real) != good]

@@ -38,9 +38,8 @@ def _download(survey: Survey, answer: Answer, url: httpx.URL) -> tuple[int, byte
     except Unreachable as error:
         if url.host == survey.target.url.host or is_loopback(url.host):
             raise Violation(answer, "a code_url that can be fetched", str(error)) from None
-        survey.undecided.append(
-            "the bundle's host cannot be reached from here"
-        )  # As behind a firewall.
+        # As behind a firewall.
+        survey.undecided.append("the bundle's host cannot be reached from here")
         return None
 
 

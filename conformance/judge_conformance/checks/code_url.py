@@ -46,6 +46,15 @@ def links(survey: Survey, fresh: bool = False) -> Iterator[tuple[Answer, httpx.U
         pytest.skip("no answer held a usable code_url")
 
 
+def _with_the_flag(survey: Survey, code: bool) -> Iterator[Answer]:
+    """The answer to each way of selecting a version, once it is held to be the right version."""
+    for judge_id in _judges(survey, code):
+        for body in _bodies(survey, judge_id):
+            call = survey.call(judge_id, {**body, **_ON})
+            hold(survey, call)
+            yield survey.target.ask(call)
+
+
 def _expect_no_url(answer: Answer, reason: str) -> None:
     for steps, _ in everything(answer.document.value):
         if steps[-1:] == ("code_url",) and steps[:-1] in ((), ("judge",), ("judge", "definition")):
@@ -54,15 +63,9 @@ def _expect_no_url(answer: Answer, reason: str) -> None:
 
 @rule("code-url.asked", "documented", "A Code judge has a `code_url` when asked, in any version.")
 def check_asked(survey: Survey) -> None:
-    for judge_id in _judges(survey, code=True):
-        for body in _bodies(survey, judge_id):
-            call = survey.call(judge_id, {**body, **_ON})
-            hold(survey, call)
-            answer = survey.target.ask(call)
-            usable = web_url(str(answer.definition.get("code_url")))
-            expect(
-                usable or not answer.is_code, answer, "an http or https code_url", "there is none"
-            )
+    for answer in _with_the_flag(survey, code=True):
+        usable = web_url(str(answer.definition.get("code_url")))
+        expect(usable or not answer.is_code, answer, "an http or https code_url", "there is none")
 
 
 @rule("code-url.unasked", "documented", "There is no `code_url` if the flag is false or left out.")
@@ -77,12 +80,9 @@ def check_unasked(survey: Survey) -> None:
 
 @rule("code-url.ignored", "documented", "On other types of judge, the flag changes nothing.")
 def check_ignored(survey: Survey) -> None:
-    for judge_id in _judges(survey, code=False):
-        for body in _bodies(survey, judge_id):
-            call = survey.call(judge_id, {**body, **_ON})
-            hold(survey, call)
-            if not (answer := survey.target.ask(call)).is_code:
-                _expect_no_url(answer, "this is not a Code judge")
+    for answer in _with_the_flag(survey, code=False):
+        if not answer.is_code:
+            _expect_no_url(answer, "this is not a Code judge")
 
 
 @rule("code-url.lifetime", "documented", "The URL expires within 55 minutes.")

@@ -2,7 +2,7 @@
 
 from attrs import evolve
 
-from ._exchange import exact
+from ._exchange import exact, fullest
 from ._oracle import expect_same
 from ._rules import expect, rule
 from ._survey import LATEST, MALFORMED_IDS, MALFORMED_VERSIONS, UNKNOWN_ID, UNKNOWN_VERSION, Survey
@@ -32,7 +32,7 @@ def check_project(survey: Survey) -> None:
     real = survey.target.project_id
     others = [UNKNOWN_ID, "no-such-project", f"{real}x", f"x{real}", real[:-1].strip(".") or "x"]
     for judge_id, latest in survey.judges.items():
-        for body in LATEST, {**exact(latest.version or (0, 0)), "include_code_url": True}:
+        for body in LATEST, fullest(latest):
             for project_id in others if judge_id == survey.subject[0] else others[:1]:
                 call = evolve(survey.call(judge_id, body), project_id=project_id)
                 answer = survey.target.ask(call)

@@ -77,7 +77,7 @@ def check_near_miss(survey: Survey) -> None:
 @rule("uuid.any-case", "assumed", "A real judge's id finds the judge in either case.")
 def check_any_case(survey: Survey) -> None:
     for judge_id, latest in survey.judges.items():
-        if _spec.validator(_spec.JUDGE_ID).is_valid(judge_id.swapcase()):
+        if _spec.is_judge_id(judge_id.swapcase()):
             expect_same(survey.ask(judge_id.swapcase(), LATEST), latest)
 
 

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from ._exchange import Answer, exact
 from ._oracle import expect_same, hold_all
-from ._rules import expect, rule
+from ._rules import Violation, expect, rule
 from ._survey import LATEST, PRODUCTION, UNKNOWN_VERSION, Survey, neighbours
 
 
@@ -33,7 +33,7 @@ def check_newest(survey: Survey) -> None:
     for judge_id, latest in survey.judges.items():
         for version, other in survey.versions(judge_id).items():
             if latest.version and version > latest.version and not _saved_before(other, latest):
-                expect(False, latest, "version {}.{}, which exists too".format(*version))
+                raise Violation(latest, "version {}.{}, which exists too".format(*version))
 
 
 def _saved_before(first: Answer, second: Answer) -> bool:

@@ -111,8 +111,7 @@ def _load(path: Path) -> Document:
     except (ValueError, RecursionError) as error:
         problem = "it is nested too deeply" if isinstance(error, RecursionError) else error
         raise CannotRun(f"{str(path)!r} is not a saved Get judge response: {problem}") from None
-    judge_id = document["judge"]["id"]
-    if not judge_id.isascii() or not _spec.validator(_spec.JUDGE_ID).is_valid(judge_id):
+    if not _spec.is_judge_id(document["judge"]["id"]):
         raise CannotRun(f"{str(path)!r}: judge.id is not a UUID, so no request could ask for it")
     if isinstance(definition := document["judge"].get("definition"), dict):
         definition.pop("code_url", None)

@@ -58,7 +58,7 @@ class Service:
             raise Refusal(403, "wrong_organization", "The key is not in this organization.")
 
     def check_id(self, judge_id: str) -> None:
-        if not _spec.validator(_spec.JUDGE_ID).is_valid(judge_id):
+        if not _spec.is_judge_id(judge_id):
             raise Refusal(400, "invalid_request", "judgeId is not a UUID.")
 
     def check_media_type(self, content_type: str) -> None:
