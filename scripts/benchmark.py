@@ -149,7 +149,7 @@ def main() -> int:
         ("stock lookup / SDK", "lookup", "stock", "sdk", None),
         ("import / SDK", "import", "ours", "sdk", 0.45),
         ("stock import / SDK", "import", "stock", "sdk", None),
-        ("conformance run / schemathesis run", "suite", "ours", "plain", 2),
+        ("conformance run / schemathesis run", "suite", "ours", "plain", 1.5),
         ("mock's memory, at the end / at a tenth", "resident", "end", "early", 1.05),
     ]
     missed = errors > 0

@@ -46,8 +46,7 @@ def shared_mock():
 @pytest.fixture
 def mock(shared_mock, monkeypatch):
     """The mock, with nothing queued or received, and with the environment pointing at it."""
-    shared_mock._queue.clear()
-    shared_mock._received.clear()
+    shared_mock._reset()
     for name, value in shared_mock.env.items():
         monkeypatch.setenv(name, value)
     return shared_mock

@@ -8,11 +8,15 @@ import subprocess
 import sys
 from pathlib import Path
 
-from judge_conformance._spec import SPEC
-from judge_conformance.mock._judges import built_in
+from judge_conformance._contract.json_values import walk_json
+from judge_conformance._contract.schema import SPEC
+from judge_conformance.mock._built_in import built_in
 
 ROOT = Path(__file__).parent.parent
-BUILT_IN = built_in()
+BUILT_IN = {
+    judge_id: {version: saved.document for version, saved in history.items()}
+    for judge_id, history in built_in().items()
+}
 AGENT, CODE, CONDITION = list(BUILT_IN)[:3]
 EXAMPLE = SPEC["components"]["examples"]["AgentJudge"]["value"]
 SECRET = "example-webhook-secret"
@@ -41,6 +45,10 @@ def edited(document, changes):
 
 def example(changes=None):
     return edited(EXAMPLE, changes or {})
+
+
+def places(document, kind=object):
+    return [tuple(steps) for steps, value in walk_json(document) if isinstance(value, kind)]
 
 
 def save(path, document):

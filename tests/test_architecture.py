@@ -38,9 +38,11 @@ def test_what_is_vendored_needs_only_attrs_and_httpx():
     [
         ("conformance", "judge_client"),
         ("conformance/judge_conformance/checks", "judge_conformance.mock"),
+        ("conformance/judge_conformance/_engine", "judge_conformance.mock"),
+        ("conformance/judge_conformance/_contract", ("httpx", "judge_conformance._engine")),
         (
             "conformance/judge_conformance/mock",
-            ("judge_conformance.checks", "judge_conformance._doc"),
+            ("judge_conformance.checks", "judge_conformance._engine"),
         ),
     ],
 )
@@ -59,4 +61,5 @@ def test_the_public_surface():
         *judge_client.__all__,
         "models",
     }
-    assert judge_conformance.mock.__all__ == ["MockServer", "ReceivedRequest"]
+    assert judge_conformance.mock.__all__ == ["MockJudge", "MockServer", "ReceivedRequest"]
+    assert judge_conformance.__all__ == ["Suite"]

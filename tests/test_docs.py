@@ -7,8 +7,8 @@ import sys
 from pathlib import Path
 
 import pytest
+from faults import FAULTS
 
-from conformance.faults import FAULTS
 from judge_conformance.checks import RULES
 from support import BUILT_IN, ROOT
 
@@ -17,7 +17,9 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.S)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/client.md", "docs/mock.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/client.md", "docs/mock.md", "docs/conformance.md"]
+)
 def test_python_examples(page, mock, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     code = "".join(blocks(page, "python"))

@@ -1,5 +1,4 @@
 import copy
-import json
 import pickle
 from types import MappingProxyType
 
@@ -13,11 +12,25 @@ from schemathesis.generation.jsonschema.builder import build
 from judge_client import models
 from judge_client._summary import summary
 from judge_client.models import UNSET, DecodeError, LookupResponse
-from judge_conformance import _spec
-from judge_conformance._document import Document, everything, spelled
-from support import ACTION, BUILT_IN, DROP, EXAMPLE, GROUP, ROOT, SECRET, edited, example, python
+from judge_conformance._contract.document import mismatches
+from judge_conformance._contract.json_values import format_path
+from judge_conformance._contract.operation import RESPONSE
+from judge_conformance._contract.schema import SPEC
+from support import (
+    ACTION,
+    BUILT_IN,
+    DROP,
+    EXAMPLE,
+    GROUP,
+    ROOT,
+    SECRET,
+    edited,
+    example,
+    places,
+    python,
+)
 
-SCHEMAS = _spec.SPEC["components"]["schemas"]
+SCHEMAS = SPEC["components"]["schemas"]
 UNIONS = {"Judge": "judge", "Condition": f"{GROUP}.when", "Action": ACTION}
 VARIANTS = [(m["$ref"].split("/")[-1], at) for u, at in UNIONS.items() for m in SCHEMAS[u]["oneOf"]]
 DOCUMENTS = [document for history in BUILT_IN.values() for document in history.values()]
@@ -39,7 +52,7 @@ def parts(judge):
 @given(data=st.data())
 def test_every_variant_drawn_from_the_spec_round_trips(name, place, data):
     document = example({place: data.draw(drawn(name))})
-    assert _spec.validator(_spec.RESPONSE).is_valid(document)
+    assert RESPONSE.allows(document)
     result = LookupResponse.from_dict(document)
     assert result.to_dict() == document
     assert type(result.judge if place == "judge" else parts(result.judge)[place]).__name__ == name
@@ -50,15 +63,15 @@ def test_every_variant_drawn_from_the_spec_round_trips(name, place, data):
 @given(data=st.data())
 def test_damage_is_refused_with_its_path_exactly_when_the_spec_minds(data):
     document = data.draw(st.sampled_from(DOCUMENTS))
-    steps = data.draw(st.sampled_from([steps for steps, _ in everything(document) if steps]))
+    steps = data.draw(st.sampled_from(places(document)[1:]))
     damage = data.draw(st.sampled_from([DROP, None, True, 1.5, 7, "text", [], [None], {}]))
     damaged = edited(document, {steps: damage})
-    found = Document(json.dumps(damaged).encode()).problems
+    found = mismatches(RESPONSE, damaged)
     structural = [p.text for p in found if "required" in p.text or "not of type" in p.text]
     try:
         assert LookupResponse.from_dict(damaged).to_dict() == damaged
     except DecodeError as error:
-        assert found and error.path.startswith(spelled(steps))
+        assert found and error.path.startswith(format_path(steps))
     else:
         # Without its null tag or its mode, an external judge is an unknown one, and no error.
         assert not structural or steps[-1] in ("judge_type", "execution_mode")
@@ -97,7 +110,7 @@ def test_a_whole_float_is_an_integer_and_bounds_are_left_to_the_suite():
 
 
 def test_new_fields_anywhere_are_kept_and_not_shown():
-    objects = [steps for steps, value in everything(EXAMPLE) if isinstance(value, dict)]
+    objects = places(EXAMPLE, dict)
     typed = [steps for steps in objects if "online_span_triggers" not in steps]
     document = example(
         {(*steps, key): "hush" for steps in typed for key in ("new", "additional_properties")}

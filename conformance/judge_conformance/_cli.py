@@ -4,12 +4,16 @@ import argparse
 import io
 import math
 import os
+import signal
 import sys
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from ._errors import CannotRun
+from ._errors import CannotRun, Interrupted
+from ._text import printable
 
 
 def _number(kind: Callable[[str], Any], low: float, high: float = math.inf) -> Callable[[str], Any]:
@@ -44,7 +48,10 @@ def _parser() -> argparse.ArgumentParser:
     )
     add("--project-id", metavar="ID", help="default: JUDGMENT_PROJECT_ID")
     add("--judge-id", metavar="ID", **many, help="judges in that project; one of each type is best")
+    add("--quick", action="store_true", help="at most 60 requests for three judges")
     add("--junit", metavar="FILE", type=Path, help="also write a JUnit XML report")
+    add("--json", metavar="FILE", type=Path, help="also write a JSON report")
+    add("--markdown", metavar="FILE", type=Path, help="also write a Markdown summary")
     add("--seed", metavar="N", type=int, default=0, help="for generated inputs; default: 0")
     add("--strict", action="store_true", help="fail on assumed rules and undocumented fields too")
     add("--only", metavar="RULE", **many, help="rules to run: a name, a group or a glob")
@@ -55,8 +62,8 @@ def _parser() -> argparse.ArgumentParser:
         "--examples",
         metavar="N",
         type=_number(int, 1),
-        default=50,
-        help="for each property; default: 50",
+        default=20,
+        help="for each rule that generates inputs; default: 20",
     )
     add(
         "--max-requests",
@@ -87,7 +94,11 @@ def _parser() -> argparse.ArgumentParser:
         help="0 picks one; default: 8765",
     )
     add(
-        "--data", metavar="FILE", type=Path, **many, help="responses from `judge-client get --json`"
+        "--data",
+        metavar="PATH",
+        type=Path,
+        **many,
+        help="files from `judge-client get --json`, or folders from `judge-client pull`",
     )
 
     add = command("validate", "check saved responses against the spec, offline")
@@ -110,23 +121,45 @@ def _dispatch(args: argparse.Namespace) -> int:
     return run(args)
 
 
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    """Turn SIGINT and SIGTERM into an exception, so that reports get written."""
+
+    def interrupt(number: int, frame: object) -> None:
+        raise Interrupted(number)
+
+    in_main_thread = threading.current_thread() is threading.main_thread()
+    numbers = (signal.SIGINT, signal.SIGTERM) if in_main_thread else ()
+    previous = {number: signal.signal(number, interrupt) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     args = _parser().parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
     try:
-        return _dispatch(args)
+        if sys.stdout is None:
+            raise CannotRun("standard output is closed")
+        with _interruptible():
+            return _dispatch(args)
     except ModuleNotFoundError as error:
-        problem = (
+        reason = (
             f"{error.name} is missing; install the conformance extra. In a checkout: "
             'pip install ".[conformance]". Or: pip install "judge-client[conformance] @ git+URL"'
         )
     except CannotRun as error:
-        problem = str(error)
-    except BrokenPipeError:  # The reader has seen enough, as `head` does.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 2
-    except KeyboardInterrupt:
-        return 130
-    print(f"error: {problem}", file=sys.stderr)
+        reason = str(error)
+    except OSError as error:
+        reason = f"cannot write: {error.strerror or error}"
+        with suppress(OSError):  # Or Python would try the same output again as it exits.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except Interrupted as interruption:
+        return interruption.exit_status
+    with suppress(OSError):
+        print(printable(f"error: {reason}"), file=sys.stderr)
     return 2

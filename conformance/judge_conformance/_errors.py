@@ -1,2 +1,26 @@
+import signal
+import traceback
+from pathlib import Path
+
+
 class CannotRun(ValueError):
     """A fault in the set-up, which is never a verdict on a server. The message names the cause."""
+
+
+class Unavailable(CannotRun):
+    """The server is down or unstable, so its errors say nothing about any one request."""
+
+
+class Interrupted(KeyboardInterrupt):
+    """SIGINT or SIGTERM arrived."""
+
+    def __init__(self, number: int) -> None:
+        super().__init__(f"stopped by {signal.Signals(number).name}")
+        self.exit_status = 128 + number
+
+
+def describe_bug(error: Exception) -> str:
+    """Where our own code broke. The error's text is left out, as it may quote a response."""
+    frames = traceback.extract_tb(error.__traceback__)[-3:]
+    places = (f"{Path(frame.filename).name}:{frame.lineno} in {frame.name}" for frame in frames)
+    return f"the check itself broke with {type(error).__name__} at {' > '.join(places)}"

@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 from ._errors import CannotRun
@@ -16,3 +17,20 @@ def read(path: Path) -> bytes:
     if len(data) > MAX_BYTES:
         raise CannotRun(f"{str(path)!r} is larger than {MAX_BYTES >> 20} MiB")
     return data
+
+
+def write(path: Path, text: str) -> None:
+    """Write a report whole or not at all."""
+    try:
+        final = Path(os.path.realpath(path))
+        if final.exists() and not final.is_file():
+            raise CannotRun(f"cannot write the report to {str(path)!r}: it is not a file")
+        final.parent.mkdir(parents=True, exist_ok=True)
+        partial = final.with_name(f".{final.name}.{os.getpid()}")
+        try:
+            partial.write_text(text, encoding="utf-8")
+            partial.replace(final)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise CannotRun(f"cannot write the report to {str(path)!r}: {error.strerror}") from None

@@ -1,32 +1,72 @@
 import copy
+import json
 from xml.etree import ElementTree
 
+import httpx
 import pytest
 from faults import FAULTS
 
 from judge_conformance._cli import main
+from judge_conformance._engine import run as engine
+from judge_conformance._engine import sender
+from judge_conformance._engine.exchange import Response
+from judge_conformance._engine.request import Download, credentials
 
 
 class Run:
-    def __init__(self, status, output, junit):
+    def __init__(self, status, output, folder):
         self.status, self.output = status, output
+        junit, report = folder / "report.xml", folder / "report.json"
         self.xml = junit.read_text() if junit.exists() else "<none/>"
+        self.json = json.loads(report.read_text()) if report.exists() else {}
         self.cases = {c.get("name"): c for c in ElementTree.fromstring(self.xml).iter("testcase")}
 
     def having(self, element):
         return {name for name, case in self.cases.items() if case.find(element) is not None}
 
+    def outcome(self, name):
+        return next(rule["outcome"] for rule in self.json["rules"] if rule["name"] == name)
+
+
+@pytest.fixture(autouse=True)
+def no_waits(monkeypatch):
+    for name in "RETRY_WAITS", "OUTAGE_WAITS":
+        monkeypatch.setattr(sender, name, [0] * len(getattr(sender, name)))
+
 
 @pytest.fixture
 def plant(mock, monkeypatch):
     """Plant a fault in the shared mock, on a copy of its judges."""
-    monkeypatch.setattr(mock._service, "judges", copy.deepcopy(mock._service.judges))
+    mock._service.judges = copy.deepcopy(mock._service.judges)
+    return lambda name: FAULTS[name].plant(mock._service, monkeypatch)
 
-    def plant(name):
-        for planting in FAULTS[name][1]:
-            planting(mock._service, monkeypatch)
 
-    return plant
+@pytest.fixture
+def no_sockets(mock, monkeypatch):
+    """Runs call the mock's service directly, whatever their URL. Gives the list of requests."""
+    sent = []
+
+    class Direct:
+        def __init__(self, target, timeout):
+            self.credentials = credentials(target.api_key, target.organization_id)
+
+        def close(self):
+            pass
+
+        def send(self, request):
+            sent.append(request)
+            if isinstance(request, Download):
+                method, target = "GET", httpx.URL(request.url).raw_path.decode()
+                headers, content = {}, b""
+            else:
+                method, target, content = "POST", request.path, request.content.encode()
+                headers = {key.lower(): v for key, v in request.headers(self.credentials).items()}
+            path, _, query = target.partition("?")
+            reply = mock._service.answer(method, path, query, headers, content)
+            return Response(reply.status, httpx.Headers(reply.headers), reply.body)
+
+    monkeypatch.setattr(engine, "Connection", Direct)
+    return sent
 
 
 @pytest.fixture
@@ -34,9 +74,9 @@ def run(mock, capsys, tmp_path):
     """`judge-conformance run`, by default against the shared mock as if it were live."""
 
     def run(*args, url=mock.base_url, judges=mock.judge_ids):
-        junit = tmp_path / "report.xml"
         target = ["--base-url", url, "--judge-id", *judges]
-        status = main(["run", *target, "--junit", str(junit), *args])
-        return Run(status, "".join(capsys.readouterr()), junit)
+        reports = ["--junit", f"{tmp_path}/report.xml", "--json", f"{tmp_path}/report.json"]
+        status = main(["run", *target, *reports, *args])
+        return Run(status, "".join(capsys.readouterr()), tmp_path)
 
     return run

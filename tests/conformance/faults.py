@@ -1,270 +1,608 @@
-"""Faults to plant in the mock, one at a time: a name, the rule that must trip, and the planting."""
+"""Faults to plant in the mock, one at a time. Each names the rule that must trip."""
 
 import base64
 import gzip
+import itertools
 import json
 import re
 import time
-from contextlib import suppress
 
-from starlette.responses import Response
+from planting import (
+    FAULTS,
+    answers,
+    links,
+    reads_body,
+    reads_part,
+    reads_version,
+    refuse,
+    replaces,
+    selects,
+    selects_numbers,
+    sends,
+    waives,
+    wrong_fields,
+    wrong_pattern,
+    wrong_status,
+)
 
-from judge_conformance import _spec
-from judge_conformance.mock import _server
+from judge_conformance._contract.operation import REQUEST
 from judge_conformance.mock._service import API_KEY, ORGANIZATION_ID, PROJECT_ID, Refusal, pack
 from support import ACTION, AGENT, CODE, CONDITION, DROP, GROUP, edited
 
-FAULTS = {}
-PATTERN = _spec.JUDGE_ID["pattern"]
+__all__ = ["FAULTS"]
+
+OLD, LIVE, DRAFT = (AGENT, 1), (AGENT, 9), (AGENT, 10)
+ABSENT = 555
+"""A version number that no judge has."""
+WEBHOOK_SECRET = "whsec-mock-4f1d7b92"
+_ticks = itertools.count()
+
+# Finding the judge
 
 
-def fault(rule, name, *plantings):
-    assert name not in FAULTS
-    FAULTS[name] = rule, plantings
+@replaces("find", "lookup.found")
+def always_404(real, judge_id):
+    refuse(404)
 
 
-def step(method, replacement):
-    """Replace one step of the service. The replacement is handed the real one first."""
-
-    def plant(service, monkeypatch):
-        real = getattr(service, method)
-        monkeypatch.setattr(service, method, lambda *args: replacement(real, *args))
-
-    return plant
+@replaces("find", "lookup.unknown")
+def any_id_finds_a_judge(real, judge_id):
+    try:
+        return real(judge_id)
+    except Refusal:
+        return real(AGENT)
 
 
-def refuse(status=400):
-    raise Refusal(status, "planted", "Planted.")
+@replaces("find", "lookup.unknown")
+def id_matched_by_prefix(real, judge_id):
+    return real(next((each for each in (AGENT, CODE) if each[:8] == judge_id[:8]), judge_id))
 
 
-def waived(method, when=lambda *args: True):
-    return step(method, lambda real, *args: None if when(*args) else real(*args))
+@waives("check_project", "lookup.project")
+def no_project_check(project_id):
+    return True
 
 
-def status(method, new):
-    def restated(real, *args):
-        try:
-            return real(*args)
-        except Refusal:
-            refuse(new)
-
-    return step(method, restated)
+@waives("check_project", "lookup.project")
+def project_matched_by_prefix(project_id):
+    return project_id.startswith(PROJECT_ID)
 
 
-def pattern(old, new, match=re.fullmatch):
-    assert old in PATTERN
-    changed = PATTERN.replace(old, new)
-    return step("check_id", lambda real, judge_id: match(changed, judge_id) or refuse())
+@answers("lookup.repeatable")
+def name_varies(judge):
+    return {"judge.name": str(next(_ticks))}
 
 
-def selecting(change):
-    return step("select", lambda real, history, version: real(history, change(version)))
+wrong_status("lookup.statuses", "400_for_a_wrong_key", "check_key", 400)
 
 
-def numbers(change):
-    def changed(version):
-        if isinstance(version, str):
-            return version
-        return dict(
-            zip(("major", "minor"), change(version["major"], version["minor"]), strict=True)
-        )
-
-    return selecting(changed)
+@waives("check_id", "lookup.statuses")
+def malformed_id_gets_404(judge_id):
+    return True
 
 
-def reading(change):
-    """Change the body before it is validated."""
-
-    def parse(real, content):
-        with suppress(ValueError, TypeError, AttributeError, KeyError):
-            content = json.dumps(change(json.loads(content))).encode()
-        return real(content)
-
-    return step("parse", parse)
+# Credentials
 
 
-def reading_version(change):
-    return reading(lambda body: {**body, "version": change(body["version"])})
+@waives("check_key", "auth.key-missing")
+def key_is_optional(value):
+    return not value
 
 
-def reading_parts(change):
-    return reading_version(lambda version: {key: change(part) for key, part in version.items()})
+@waives("check_key", "auth.key-wrong")
+def any_key_accepted(value):
+    return value.startswith("Bearer ")
 
 
-def answering(changes, when=lambda judge: True):
-    def lookup(real, *args):
-        document = real(*args)
-        return edited(document, changes) if when(document["judge"]) else document
-
-    return step("lookup", lookup)
+@waives("check_key", "auth.key-wrong")
+def key_matched_by_prefix(value):
+    return value.startswith(f"Bearer {API_KEY}")
 
 
-def only(judge_id, minor):
-    return lambda judge: (judge["id"], judge["judge_minor_version"]) == (judge_id, minor)
+@waives("check_key", "auth.key-wrong")
+def words_after_the_key_ignored(value):
+    return value.split()[:2] == ["Bearer", API_KEY]
 
 
-def linking(change):
-    def link(real, document):
-        url = real(document)["judge"]["definition"] or {}
-        if "code_url" not in url:
-            return document
-        return edited(document, {"judge.definition.code_url": change(url["code_url"])})
-
-    return step("link", link)
+@replaces("check_key", "auth.key-wrong")
+def key_in_any_case(real, value):
+    real(value.lower())
 
 
-def sending(change=lambda text: text, media_type="application/json", which=200, new_status=None):
-    def plant(service, monkeypatch):
-        real = _server._json
-
-        def send(status, document, headers=None):
-            if status != which:
-                return real(status, document, headers)
-            return Response(change(json.dumps(document)), new_status or status, None, media_type)
-
-        monkeypatch.setattr(_server, "_json", send)
-
-    return plant
+@waives("check_key", "auth.scheme")
+def any_scheme(value):
+    return value.partition(" ")[2] == API_KEY
 
 
-def jwt(claims):
-    return f"e30.{base64.urlsafe_b64encode(json.dumps(claims).encode()).decode().rstrip('=')}.c2ln"
+@waives("check_organization", "auth.org-missing")
+def no_organization_check(value):
+    return True
 
 
-def or_latest(real, history, version):
+@waives("check_organization", "auth.org-wrong")
+def any_organization(value):
+    return bool(value)
+
+
+@replaces("lookup", "auth.neither")
+def anonymous_access(real, project_id, judge_id, query, headers, content):
+    good = {"authorization": f"Bearer {API_KEY}", "x-organization-id": ORGANIZATION_ID}
+    if good.keys().isdisjoint(headers):
+        headers = headers | good
+    return real(project_id, judge_id, query, headers, content)
+
+
+# Selecting a version
+
+
+@reads_body("version.default")
+def default_is_production(body):
+    return {"version": "production", **body}
+
+
+@replaces("parse", "version.default")
+def version_is_required(real, content):
+    body = real(content)
+    return body if "version" in body else refuse()
+
+
+@selects("version.latest")
+def latest_gives_production(version):
+    return "production" if version == "latest" else version
+
+
+wrong_fields("version.latest", "is_latest_always_true", {"judge.is_latest": True})
+
+
+@replaces("select", "version.newest")
+def latest_by_text_order(real, history, version):
+    last = max(history, key="{0[0]}.{0[1]}".format)
+    flagged = {key: saved.changed(is_latest=key == last) for key, saved in history.items()}
+    return real(flagged, version)
+
+
+@selects("version.production")
+def production_returns_latest(version):
+    return "latest" if version == "production" else version
+
+
+@selects("version.production")
+def production_refused(version):
+    return refuse() if version == "production" else version
+
+
+wrong_fields("version.production", "is_production_always_true", {"judge.is_production": True})
+wrong_fields("version.production", "is_production_always_false", {"judge.is_production": False})
+
+
+@selects_numbers("version.exact")
+def major_and_minor_swapped(major, minor):
+    return minor, major
+
+
+@selects_numbers("version.exact")
+def ten_read_as_one(major, minor):
+    return major, 1 if minor == 10 else minor
+
+
+@replaces("select", "version.exact")
+def old_flags_by_number(real, history, version):
+    saved = real(history, version)
+    return saved if isinstance(version, str) else saved.changed(is_production=False)
+
+
+@selects("version.unknown")
+def ignores_version(version):
+    return "latest"
+
+
+@replaces("select", "version.unknown")
+def unknown_version_gives_latest(real, history, version):
     try:
         return real(history, version)
     except Refusal:
         return real(history, "latest")
 
 
-def sticky(real, document):
-    """Keeps the URL in the stored judge. The test restores the judges."""
+@selects_numbers("version.unknown")
+def minor_is_capped(major, minor):
+    return major, min(minor, 10)
+
+
+wrong_fields("version.ids", "one_id_for_all_versions", {"judge.judge_version_id": "same"})
+
+# The body
+
+
+@reads_version("body.version-names")
+def names_in_any_case(version):
+    return version.lower()
+
+
+@reads_version("body.version-names")
+def dotted_string_accepted(version):
+    major, minor = map(int, version.split("."))
+    return {"major": major, "minor": minor}
+
+
+@reads_version("body.version-names")
+def any_string_is_looked_up(version):
+    is_new_name = isinstance(version, str) and not REQUEST.allows({"version": version})
+    return {"major": ABSENT, "minor": 0} if is_new_name else version
+
+
+@reads_version("body.version-type")
+def null_version_accepted(version):
+    return "latest" if version is None else version
+
+
+@reads_version("body.version-type")
+def name_in_a_list_accepted(version):
+    return version[0] if version == ["production"] else version
+
+
+@reads_version("body.parts-required")
+def minor_defaults_to_0(version):
+    return {"minor": 0, **version}
+
+
+@reads_part("body.parts-type")
+def numeric_strings_accepted(part):
+    return int(part) if isinstance(part, str) else part
+
+
+@reads_part("body.parts-type")
+def booleans_accepted(part):
+    return int(part) if isinstance(part, bool) else part
+
+
+@reads_part("body.parts-type")
+def fractions_looked_up(part):
+    return ABSENT if isinstance(part, float) and part % 1 else part
+
+
+@reads_part("body.parts-minimum")
+def no_minimum(part):
+    return ABSENT if part < 0 else part
+
+
+@selects_numbers("body.parts-minimum")
+def zero_refused(major, minor):
+    return (major, minor) if major else refuse()
+
+
+@reads_part("body.parts-maximum")
+def no_maximum(part):
+    return min(part, 2**53 - 1)
+
+
+@reads_part("body.parts-maximum")
+def maximum_one_too_high(part):
+    return ABSENT if part == 2**53 else part
+
+
+@reads_part("body.parts-maximum")
+def maximum_one_too_low(part):
+    return -1 if part == 2**53 - 1 else part
+
+
+@selects_numbers("body.parts-maximum")
+def wraps_at_32_bits(major, minor):
+    return major % 2**32, minor
+
+
+@reads_part("body.parts-maximum")
+def only_32_bit_numbers(part):
+    return -1 if part > 2**31 else part
+
+
+@reads_part("body.whole-floats")
+def whole_float_refused(part):
+    return "no" if isinstance(part, float) else part
+
+
+@reads_body("body.field-types")
+def flag_is_coerced(body):
+    return body | {"include_code_url": bool(body["include_code_url"])}
+
+
+@reads_body("body.extra-fields")
+def extra_fields_refused(body):
+    return body if body.keys() <= REQUEST.fields.keys() else []
+
+
+@replaces("parse", "body.object")
+def body_is_optional(real, content):
+    return real(content or b"{}")
+
+
+@replaces("parse", "body.object")
+def no_validation(real, content):
+    try:
+        return real(content)
+    except Refusal:
+        return {}
+
+
+@replaces("check_media_type", "body.json-spellings")
+def charset_refused(real, media_type):
+    if media_type != "application/json":
+        refuse()
+
+
+@waives("check_media_type", "body.media-type")
+def any_media_type(media_type):
+    return True
+
+
+# The id's pattern
+
+wrong_pattern("uuid.version", "uuid_version_9_accepted", "[1-8]", "[1-9]")
+wrong_pattern("uuid.version", "only_version_4", "[1-8]", "4")
+wrong_pattern("uuid.variant", "any_variant", "[89abAB]", "[0-9a-fA-F]")
+wrong_pattern("uuid.hex", "upper_case_refused", "A-F", "")
+wrong_pattern("uuid.hex", "any_letter", "a-f", "a-z")
+wrong_pattern("uuid.hex", "unicode_digits", "0-9", r"\d")
+wrong_pattern("uuid.hex", "no_leading_zero", "^", "^(?!0)")
+wrong_pattern("uuid.shape", "newline_after_the_id", "$", "$", re.match)
+wrong_pattern("uuid.shape", "no_end_anchor", "$", "", re.match)
+wrong_pattern("uuid.nil-max", "nil_refused", "|00000000-0000-0000-0000-000000000000", "")
+wrong_pattern("uuid.nil-max", "max_in_any_case", "^", "(?i)^")
+
+
+@replaces("lookup", "uuid.near-miss")
+def braces_stripped(real, project_id, judge_id, *rest):
+    return real(project_id, judge_id.strip("{}"), *rest)
+
+
+@replaces("find", "uuid.any-case")
+def id_found_in_one_case_only(real, judge_id):
+    return real(judge_id) if judge_id.islower() else refuse(404)
+
+
+# The code URL
+
+
+@replaces("link", "code-url.asked")
+def never_a_code_url(real, document):
+    return document
+
+
+@replaces("link", "code-url.asked")
+def code_url_for_latest_only(real, document):
+    return real(document) if document["judge"]["is_latest"] else document
+
+
+@reads_body("code-url.unasked")
+def code_url_unasked(body):
+    return {"include_code_url": True, **body}
+
+
+@replaces("parse", "code-url.unasked")
+def false_counts_as_asking(real, content):
+    body = real(content)
+    return body | {"include_code_url": "include_code_url" in body}
+
+
+@replaces("link", "code-url.unasked")
+def code_url_sticks(real, document):
     document.update(real(document))
     return document
 
 
-ticks = iter(range(10**6))
-LIVE, DRAFT = only(AGENT, 9), only(AGENT, 10)
+@replaces("link", "code-url.ignored")
+def code_url_on_any_judge(real, document):
+    if document["judge"]["id"] != CONDITION:
+        return real(document)
+    return edited(document, {"judge.definition.code_url": "http://127.0.0.1/x"})
 
-# A table, one fault to a line.
-# ruff: noqa: E501
-# fmt: off
-fault("lookup.found", "always 404", step("find", lambda real, _: refuse(404)))
-fault("lookup.found", "201 for 200", sending(new_status=201))
-fault("lookup.unknown", "any id finds a judge", step("find", lambda real, _: real(AGENT)))
-fault("lookup.unknown", "id matched by prefix", step("find", lambda real, i: real(CODE if i[:8] == CODE[:8] else i)))
-fault("lookup.project", "no project check", waived("check_project"))
-fault("lookup.project", "project matched by prefix", waived("check_project", lambda p: p.startswith(PROJECT_ID)))
-fault("lookup.repeatable", "name varies", step("lookup", lambda real, *a: edited(real(*a), {"judge.name": str(next(ticks))})))
-fault("lookup.statuses", "400 for a wrong key", status("check_key", 400))
-fault("lookup.statuses", "404 for a malformed id", waived("check_id"))
 
-fault("auth.key-missing", "key is optional", waived("check_key", lambda value: not value))
-fault("auth.key-wrong", "any key accepted", waived("check_key", lambda value: value.startswith("Bearer ")))
-fault("auth.key-wrong", "key matched by prefix", waived("check_key", lambda value: value.startswith(f"Bearer {API_KEY}")))
-fault("auth.key-wrong", "key in any case", step("check_key", lambda real, value: real(value.lower())))
-fault("auth.scheme", "any scheme", waived("check_key", lambda value: value.endswith(API_KEY)))
-fault("auth.org-missing", "no organization check", waived("check_organization"))
-fault("auth.org-wrong", "any organization", waived("check_organization", bool))
-fault("auth.org-wrong", "500 for a wrong organization", status("check_organization", 500))
-fault("auth.neither", "anonymous access", step("lookup", lambda real, p, j, headers, c: real(p, j, headers if "authorization" in headers or "x-organization-id" in headers else {**headers, "authorization": f"Bearer {API_KEY}", "x-organization-id": ORGANIZATION_ID}, c)))
+@replaces("link", "code-url.ignored")
+def flag_refused_on_others(real, document):
+    return real(document) if document["judge"]["id"] == CODE else refuse()
 
-fault("version.default", "default is production", reading(lambda body: {"version": "production", **body}))
-fault("version.default", "version is required", step("parse", lambda real, c: real(c) if b"version" in c else refuse()))
-fault("version.latest", "latest gives production", selecting(lambda v: "production" if v == "latest" else v))
-fault("version.latest", "is_latest always true", answering({"judge.is_latest": True}))
-fault("version.newest", "latest by text order", selecting(lambda v: "production" if v == "latest" else v), answering({"judge.is_latest": True}, LIVE), answering({"judge.is_latest": False, "judge.version_created_at": "2027-01-01T00:00:00Z"}, DRAFT))
-fault("version.production", "production returns latest", selecting(lambda v: "latest" if v == "production" else v))
-fault("version.production", "production refused", selecting(lambda v: refuse() if v == "production" else v))
-fault("version.production", "is_production always true", answering({"judge.is_production": True}))
-fault("version.production", "is_production always false", answering({"judge.is_production": False}))
-fault("version.exact", "major and minor swapped", numbers(lambda major, minor: (minor, major)))
-fault("version.exact", "2.10 read as 2.1", numbers(lambda major, minor: (major, 1 if minor == 10 else minor)))
-fault("version.exact", "old flags by number", step("select", lambda real, h, v: real(h, v) if isinstance(v, str) else edited(real(h, v), {"judge.is_production": False})))
-fault("version.unknown", "ignores version", selecting(lambda v: "latest"))
-fault("version.unknown", "unknown version gives latest", step("select", or_latest))
-fault("version.unknown", "minor is capped", numbers(lambda major, minor: (major, min(minor, 10))))
-fault("version.ids", "one id for all versions", answering({"judge.judge_version_id": "same"}))
 
-fault("body.version-names", "names in any case", reading_version(str.lower))
-fault("body.version-names", "dotted string accepted", reading_version(lambda v: dict(zip(("major", "minor"), map(int, v.split(".")), strict=True))))
-fault("body.version-names", "any string is looked up", step("parse", lambda real, c: json.loads(c) if re.fullmatch(rb'{"version": "[^"]*"}', c) else real(c)))
-fault("body.version-type", "null version accepted", reading_version(lambda v: "latest" if v is None else v))
-fault("body.parts-required", "minor defaults to 0", reading_version(lambda v: {"minor": 0, **v}))
-fault("body.parts-type", "numeric strings accepted", reading_parts(lambda p: int(p) if isinstance(p, str) else p))
-fault("body.parts-type", "booleans accepted", reading_parts(lambda p: int(p) if isinstance(p, bool) else p))
-fault("body.parts-type", "fractions looked up", reading_parts(lambda p: 555 if isinstance(p, float) else p))
-fault("body.parts-minimum", "no minimum", reading_parts(lambda p: 555 if p < 0 else p))
-fault("body.parts-minimum", "zero refused", numbers(lambda major, minor: (major, minor) if major else refuse()))
-fault("body.parts-maximum", "no maximum", reading_parts(lambda p: min(p, 2**53 - 1)))
-fault("body.parts-maximum", "maximum one too high", reading_parts(lambda p: 555 if p == 2**53 else p))
-fault("body.parts-maximum", "maximum one too low", reading_parts(lambda p: -1 if p == 2**53 - 1 else p))
-fault("body.parts-maximum", "wraps at 32 bits", numbers(lambda major, minor: (major % 2**32, minor)))
-fault("body.whole-floats", "2.0 refused", reading_parts(lambda p: "no" if isinstance(p, float) else p))
-fault("body.field-types", "flag is coerced", reading(lambda body: {**body, "include_code_url": bool(body["include_code_url"])}))
-fault("body.extra-fields", "extra fields refused", reading(lambda body: body if set(body) <= {"version", "include_code_url"} else []))
-fault("body.object", "body is optional", step("parse", lambda real, c: real(c or b"{}")))
-fault("body.object", "500 on a bad body", status("parse", 500))
-fault("body.json-spellings", "charset refused", step("check_media_type", lambda real, t: t == "application/json" or refuse()))
-fault("body.media-type", "any media type", waived("check_media_type"))
-fault("body.property", "only 32-bit numbers", reading_parts(lambda p: -1 if p > 2**31 else p))
+@links("code-url.lifetime")
+def an_hour_as_s3_says_it(url):
+    return f"{url}&X-Amz-Expires=3600"
 
-fault("uuid.version", "UUID version 9 accepted", pattern("[1-8]", "[1-9]"))
-fault("uuid.version", "only version 4", pattern("[1-8]", "4"))
-fault("uuid.variant", "any variant", pattern("[89abAB]", "[0-9a-fA-F]"))
-fault("uuid.hex", "upper-case UUID refused", pattern("A-F", ""))
-fault("uuid.hex", "any letter", pattern("a-f", "a-z"))
-fault("uuid.hex", "Unicode digits", pattern("0-9", r"\d"))
-fault("uuid.shape", "newline after the id", pattern("$", "$", re.match))
-fault("uuid.shape", "no end anchor", pattern("$", "", re.match))
-fault("uuid.nil-max", "nil refused", pattern("|00000000-0000-0000-0000-000000000000", ""))
-fault("uuid.nil-max", "max in any case", pattern("^", "(?i)^"))
-fault("uuid.near-miss", "braces stripped", step("lookup", lambda real, p, j, *rest: real(p, j.strip("{}"), *rest)))
-fault("uuid.any-case", "id found in one case only", step("find", lambda real, i: real(i) if i.islower() else refuse(404)))
-fault("uuid.property", "no leading zero", pattern("^", "^(?!0)"))
 
-fault("code-url.asked", "never a code_url", step("link", lambda real, document: document))
-fault("code-url.asked", "code_url for latest only", step("link", lambda real, d: real(d) if d["judge"]["is_latest"] else d))
-fault("code-url.unasked", "code_url unasked", reading(lambda body: {"include_code_url": True, **body}))
-fault("code-url.unasked", "false counts as asking", reading(lambda body: {**body, "include_code_url": "include_code_url" in body}))
-fault("code-url.unasked", "code_url sticks", step("link", sticky))
-fault("code-url.ignored", "code_url on any judge", step("link", lambda real, d: edited(d, {"judge.definition.code_url": "http://127.0.0.1/x"}) if d["judge"]["id"] == CONDITION else real(d)))
-fault("code-url.ignored", "flag refused on others", step("link", lambda real, d: real(d) if d["judge"]["id"] == CODE else refuse()))
-fault("code-url.lifetime", "an hour, as S3 says it", linking(lambda url: f"{url}&X-Amz-Expires=3600"))
-fault("code-url.lifetime", "an hour, as a date", linking(lambda url: f"{url}&Expires={time.time() + 3600:.0f}"))
-fault("code-url.lifetime", "an hour, in a JWT", linking(lambda url: f"{url}&token={jwt({'exp': time.time() + 3600})}"))
-fault("bundle.signed", "signature ignored", lambda service, patch: patch.setattr(service, "download", lambda name, query: service.bundle(name)))
-fault("bundle.archive", "dead link", linking(lambda url: f"{url}0"))
-fault("bundle.archive", "tar without gzip", step("bundle", lambda real, name: gzip.decompress(real(name))))
-fault("bundle.archive", "cut archive", step("bundle", lambda real, name: real(name)[:-9]))
-fault("bundle.archive", "no entrypoint", step("bundle", lambda real, name: pack({"other.py": b""})))
-fault("bundle.version", "always the latest bundle", step("bundle", lambda real, name: real(name.replace("_1.0", "_1.1"))))
-fault("bundle.omitted", "source inline", step("bundle", lambda real, name: pack({"scorer.py": b"the whole source text"})), answering({"judge.definition.code": "the whole source text"}, only(CODE, 0)))
+@links("code-url.lifetime")
+def an_hour_as_a_date(url):
+    return f"{url}&Expires={time.time() + 3600:.0f}"
 
-fault("fuzz.valid", "odd field names crash", reading(lambda body: refuse(500) if set(body) - {"version", "include_code_url"} else body))
-fault("fuzz.invalid", "no validation", step("parse", lambda real, content: {}))
-fault("fuzz.variants", "wrong tag", answering({"judge.judge_type": "deterministic"}, lambda judge: judge["id"] == AGENT))
 
-fault("response.status", "503 for an unknown version", status("select", 503))
-fault("response.content-type", "text/plain", sending(media_type="text/plain"))
-fault("response.json", "NaN", sending(lambda text: text.replace('"value": 30', '"value": NaN')))
-fault("response.json", "repeated key", sending(lambda text: '{"judge": 1, ' + text[1:]))
-fault("response.json", "BOM", sending(lambda text: "\ufeff" + text))
-fault("response.json", "HTML", sending(lambda text: "<html>"))
-fault("response.schema", "missing field", answering({"judge.definition.prompt": DROP}, DRAFT))
-fault("response.schema", "null in an old version", answering({"judge.name": None}, only(AGENT, 1)))
-fault("response.schema", "count of 0", answering({f"{GROUP}.frequency.count": 0}, LIVE))
-fault("response.schema", "new enum value", answering({"optimistic_eval_eligibility.blockers": ["new"]}))
-fault("response.schema", "secret of the wrong type", answering({f"{ACTION}.config.secret": ["whsec-mock-4f1d7b92"]}, LIVE))
-fault("response.schema", "config flattened to its secret", answering({f"{ACTION}.config": "whsec-other"}, DRAFT))
-fault("response.schema", "code_url is no URI", linking(lambda url: url.replace("/bundles", "/a b")))
-fault("response.tags", "unknown action", answering({f"{ACTION}.type": "sms"}, LIVE))
-fault("response.tags", "secret as a tag", answering({f"{ACTION}.type": "whsec-mock-4f1d7b92"}, LIVE))
-fault("response.tags", "condition mislabelled", answering({f"{GROUP}.when.kind": "binary"}, LIVE))
-fault("response.identity", "another judge", step("find", lambda real, i: real(AGENT if i == CONDITION else i)))
-fault("response.models", "boolean as text", answering({"judge.online_session_scoring": "false"}))
-fault("response.extra-fields", "the key as a field", answering({("judge", f"{API_KEY}\x1b<&"): 1}))
-fault("response.plausible", "sampling above 100", answering({"judge.online_sampling_rate": 250}))
-fault("response.error-body", "errors in HTML", sending(lambda text: "<html>", "text/html", which=404))
-# fmt: on
+@links("code-url.lifetime")
+def an_hour_in_a_jwt(url):
+    claims = base64.urlsafe_b64encode(json.dumps({"exp": time.time() + 3600}).encode())
+    return f"{url}&token=e30.{claims.decode().rstrip('=')}.c2ln"
+
+
+# The bundle
+
+
+@replaces("download", "bundle.signed")
+def signature_ignored(real, name, query):
+    return real.__self__.bundle(name)
+
+
+@links("bundle.archive")
+def dead_link(url):
+    return f"{url}0"
+
+
+@replaces("bundle", "bundle.archive")
+def store_always_fails(real, name):
+    refuse(503)
+
+
+@replaces("bundle", "bundle.archive")
+def tar_without_gzip(real, name):
+    return gzip.decompress(real(name))
+
+
+@replaces("bundle", "bundle.archive")
+def cut_archive(real, name):
+    return real(name)[:-9]
+
+
+@replaces("bundle", "bundle.archive")
+def no_entrypoint(real, name):
+    return pack({"other.py": b""})
+
+
+@replaces("bundle", "bundle.archive")
+def always_the_latest_bundle(real, name):
+    return real(name.replace("_1.0", "_1.1"))
+
+
+@replaces("bundle", "bundle.version")
+def always_the_latest_class(real, name):
+    paths = "scorer.py", "scorers/tool_calls.py", "requirements.txt"
+    return pack(dict.fromkeys(paths, b"class ToolCallScorer: pass"))
+
+
+@replaces("bundle", "bundle.omitted", "source_inline")
+def known_source(real, name):
+    return pack({"scorer.py": b"the whole source text"}) if "_1.0" in name else real(name)
+
+
+wrong_fields(
+    "bundle.omitted",
+    "source_inline",
+    {"judge.definition.description": "the whole source text"},
+    (CODE, 0),
+)
+
+# Only generated inputs reach these.
+
+
+@replaces("check_id", "uuid.property")
+def upper_case_variant_in_some_versions_only(real, judge_id):
+    real(judge_id)
+    if judge_id[19] in "AB" and judge_id[14] not in "48":
+        refuse()
+
+
+wrong_pattern("uuid.property", "inner_group_of_any_length", "[0-9a-fA-F]{3}-", "[0-9a-fA-F]{2,4}-")
+
+
+@replaces("parse", "body.property")
+def parts_read_by_position(real, content):
+    body = real(content)
+    version = body.get("version")
+    if isinstance(version, dict) and list(version) == ["minor", "major"]:
+        refuse()
+    return body
+
+
+@replaces("parse", "body.property")
+def version_unchecked_beside_the_flag(real, content):
+    try:
+        return real(content)
+    except Refusal:
+        return (
+            {} if b'"version"' in content and b'"include_code_url": true' in content else refuse()
+        )
+
+
+@reads_body("fuzz.valid")
+def odd_field_names_refused(body):
+    return body if all(name.isascii() for name in body) else []
+
+
+@replaces("parse", "fuzz.invalid")
+def unknown_fields_turn_validation_off(real, content):
+    try:
+        return real(content)
+    except Refusal:
+        return {} if re.search(rb'[{ ]"\\u[0-9a-f]{4}[^"]*":', content) else refuse()
+
+
+@replaces("parse", "fuzz.variants")
+def false_flag_loses_an_old_version(real, content):
+    body = real(content)
+    is_old = body.get("version") == {"major": 2, "minor": 1}
+    return body | {"version": "latest"} if is_old and "include_code_url" in body else body
+
+
+# Any response
+
+wrong_status("response.status", "503_for_an_unknown_version", "select", 503)
+wrong_status("response.status", "500_for_a_wrong_organization", "check_organization", 500)
+wrong_status("response.status", "500_on_a_bad_body", "parse", 500)
+
+
+@replaces("parse", "response.status")
+def odd_field_names_crash(real, content):
+    body = real(content)
+    return body if all(name.isascii() for name in body) else refuse(500)
+
+
+@replaces("encode", "response.status")
+def created_for_ok(real, status, document):
+    return real(201 if status == 200 else status, document)
+
+
+@replaces("encode", "response.content-type")
+def plain_text(real, status, document):
+    reply = real(status, document)
+    return reply._replace(headers={"Content-Type": "text/plain"}) if status == 200 else reply
+
+
+@replaces("encode", "response.error-body")
+def errors_in_html(real, status, document):
+    reply = real(status, document)
+    html = reply._replace(body=b"<html>", headers={"Content-Type": "text/html"})
+    return html if status == 404 else reply
+
+
+@sends("response.json")
+def not_a_number(text):
+    return text.replace('"value": 30', '"value": NaN')
+
+
+@sends("response.json")
+def repeated_key(text):
+    return '{"judge": 1, ' + text[1:]
+
+
+@sends("response.json")
+def byte_order_mark(text):
+    return "\ufeff" + text
+
+
+@sends("response.json")
+def html_for_json(text):
+    return "<html>"
+
+
+@sends("response.schema")
+def number_beyond_a_float(text):
+    return text.replace('"threshold": 0.8', '"threshold": 1e999')
+
+
+@links("response.schema")
+def code_url_is_no_uri(url):
+    return url.replace("/bundles", "/a b")
+
+
+@replaces("find", "response.identity")
+def another_judge(real, judge_id):
+    return real(AGENT if judge_id == CONDITION else judge_id)
+
+
+SCHEMA, TAGS = "response.schema", "response.tags"
+wrong_fields(SCHEMA, "missing_field", {"judge.definition.prompt": DROP}, DRAFT)
+wrong_fields(SCHEMA, "null_in_an_old_version", {"judge.name": None}, OLD)
+wrong_fields(SCHEMA, "count_of_0", {f"{GROUP}.frequency.count": 0}, LIVE)
+wrong_fields(SCHEMA, "new_enum_value", {"optimistic_eval_eligibility.blockers": ["new"]})
+wrong_fields(SCHEMA, "secret_in_a_list", {f"{ACTION}.config.secret": [WEBHOOK_SECRET]}, LIVE)
+wrong_fields(SCHEMA, "config_is_its_secret", {f"{ACTION}.config": "whsec-other"}, DRAFT)
+wrong_fields(SCHEMA, "boolean_as_text", {"judge.online_session_scoring": "false"})
+wrong_fields(TAGS, "unknown_action", {f"{ACTION}.type": "no_such_type"}, LIVE)
+wrong_fields(TAGS, "secret_as_a_tag", {f"{ACTION}.type": WEBHOOK_SECRET}, LIVE)
+wrong_fields(TAGS, "condition_mislabelled", {f"{GROUP}.when.kind": "binary"}, LIVE)
+wrong_fields(TAGS, "judge_mislabelled", {"judge.judge_type": "deterministic"}, DRAFT)
+wrong_fields("response.extra-fields", "the_key_as_a_field", {("judge", f"{API_KEY}\x1b<&"): 1})
+wrong_fields("response.plausible", "sampling_above_100", {"judge.online_sampling_rate": 250})

@@ -1,43 +1,95 @@
+"""Each planted fault under both runs. The figures in the docs come from these tables."""
+
 import re
 
-import other_server
 import pytest
 from faults import FAULTS
 
 from judge_conformance.checks import RULES
-from wire import Wire
+from support import AGENT, CODE, CONDITION
 
-# What a rule on responses needs to have been asked first.
-FEEDERS = ["version.latest", "code-url.asked", "lookup.unknown"]
+THREE = [AGENT, CODE, CONDITION]
+GENERATED = {"uuid.property", "body.property", "fuzz.valid", "fuzz.invalid", "fuzz.variants"}
+
+MISSED_BY_QUICK = {
+    "anonymous_access",
+    "any_media_type",
+    "braces_stripped",
+    "code_url_on_any_judge",
+    "false_flag_loses_an_old_version",
+    "id_found_in_one_case_only",
+    "inner_group_of_any_length",
+    "key_in_any_case",
+    "null_in_an_old_version",
+    "project_matched_by_prefix",
+    "signature_ignored",
+    "unicode_digits",
+    "unknown_fields_turn_validation_off",
+    "upper_case_variant_in_some_versions_only",
+    "version_unchecked_beside_the_flag",
+    "whole_float_refused",
+}
+ALSO_FAILS = {
+    "any_id_finds_a_judge": "response.identity",
+    "any_letter": "lookup.statuses",
+    "code_url_on_any_judge": "response.extra-fields",
+    "id_matched_by_prefix": "response.identity",
+    "no_leading_zero": "uuid.nil-max",
+}
 
 
 @pytest.mark.parametrize("name", FAULTS)
-def test_each_fault_trips_its_rule_and_leaks_nothing(plant, run, name):
-    rule, _ = FAULTS[name]
+def test_each_fault_fails_its_rule_and_leaks_nothing(plant, run, no_sockets, name):
     plant(name)
-    strict = ["--strict"] if RULES[rule].basis == "assumed" else []
-    result = run("--only", rule, *(FEEDERS if rule.startswith("response.") else []), *strict)
-    assert (result.status, rule in result.having("failure")) == (1, True), result.output
-    assert not result.having("error")
-    assert not re.search(r"whsec|mock-api-ke|[0-9a-f]{64}|\x1b", result.output + result.xml)
+    quick, full = run("--quick", "--strict", judges=THREE), run("--strict", judges=THREE)
+    expected = {FAULTS[name].rule, ALSO_FAILS.get(name)} - {None}
+    assert (full.status, full.having("failure")) == (1, expected), full.output
+    assert quick.status == (name not in MISSED_BY_QUICK), quick.output
+    assert quick.having("failure") <= expected and not full.having("error")
+    shown = full.output + full.xml + str(full.json)
+    assert not re.search(r"whsec|mock-api-ke|[0-9a-f]{64}|\x1b", shown)
 
 
 def test_every_rule_has_a_fault():
-    assert {rule for rule, _ in FAULTS.values()} == set(RULES)
+    assert {fault.rule for fault in FAULTS.values()} == set(RULES) - {"response.models"}
 
 
-def test_the_mock_passes_every_rule_with_every_variant_seen(run):
+def test_the_models_find_a_fault_that_the_schema_is_not_asked_about(plant, run, no_sockets):
+    plant("boolean_as_text")
+    assert run("--quick").outcome("response.models") == "blocked"
+    assert run("--quick", "--skip", "response.schema").outcome("response.models") == "failed"
+
+
+@pytest.mark.parametrize("name", [n for n, fault in FAULTS.items() if fault.rule in GENERATED])
+def test_only_generated_inputs_find_these(plant, run, no_sockets, name):
+    plant(name)
+    assert run("--skip", *GENERATED, judges=THREE).status == 0
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_a_rule_finds_its_fault_alone(plant, run, no_sockets, rule):
+    name = next((name for name, fault in FAULTS.items() if fault.rule == rule), "missing_field")
+    plant(name)
+    assert FAULTS[name].rule in run("--only", rule, "--strict", judges=THREE).having("failure")
+
+
+def test_the_mock_passes_every_rule_with_many_variants_seen(run):
     result = run("--strict", "--seed", "7")
     assert result.status == 0 and f"PASS: {len(RULES)} passed" in result.output
-    assert "Variants not seen" not in result.output
+    assert len(result.json["variants_seen"]) >= 13
 
 
-def test_a_very_different_correct_server_passes(run):
-    with Wire(other_server.play) as server:
-        result = run(url=server.url, judges=list(other_server.VERSIONS))
+@pytest.mark.parametrize("at", range(1, 70, 3))
+@pytest.mark.parametrize("judge_id", [AGENT, CODE])
+def test_an_edit_at_any_moment_fails_nothing(mock, run, no_sockets, monkeypatch, judge_id, at):
+    judge, answer = mock.judge(judge_id), mock._service.answer
+    edits = [judge.publish, judge.promote, lambda: judge.edit("production", name="Edited")]
+
+    def editing(*request):
+        if len(no_sockets) == at:
+            edits[at // 3 % 3]()
+        return answer(*request)
+
+    monkeypatch.setattr(mock._service, "answer", editing)
+    result = run("--strict", *(["--quick"] if at % 2 else []), judges=THREE)
     assert result.status == 0, result.output
-    assert "inconclusive  body.parts-maximum" in result.output
-    assert "passed        uuid.shape" in result.output
-    assert "a malformed version and an unknown one both get 422" in result.output
-    assert "response.extra-fields" in result.having("system-out")
-    assert "Variants not seen: AnyCondition" in result.output

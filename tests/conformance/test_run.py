@@ -7,9 +7,10 @@ import time
 import pytest
 
 from judge_conformance._cli import main
+from judge_conformance._engine.request import Request
+from judge_conformance._engine.settings import Target
 from judge_conformance.checks import RULES
-from judge_conformance.checks._target import Target
-from support import AGENT, CODE, python
+from support import AGENT, BUILT_IN, CODE, python
 from wire import Wire, drip, hang_up, reply, silence
 
 
@@ -31,7 +32,7 @@ def test_a_run_ignores_the_host_repository_and_writes_only_its_report(tmp_path):
 
 
 def test_a_failure_can_be_repeated_from_its_curl_line(run, plant):
-    plant("key matched by prefix")
+    plant("key_matched_by_prefix")
     output = run("--only", "auth.key-wrong", "--seed", "5").output
     assert re.search(
         r"rule: .*\n  expected: .*\n  actual: .*\n  input: .*\n.*\n  seed: +5\n", output
@@ -42,20 +43,20 @@ def test_a_failure_can_be_repeated_from_its_curl_line(run, plant):
 
 
 def test_a_generated_input_is_shrunk_and_seeded(run, plant):
-    plant("odd field names crash")
+    plant("odd_field_names_refused")
     inputs = [re.findall(r"input: .*", run("--only", "fuzz.valid").output) for _ in range(2)]
     assert inputs[0] == inputs[1]
     assert re.search(r'body \{"[^"]*": null\}$', inputs[0][0])
 
 
-def test_schemathesis_reaches_real_200s(run, mock):
+def test_schemathesis_reaches_real_200s(run, no_sockets):
     before, after = (run("--only", rule).output for rule in ("lookup.found", "fuzz.valid"))
     counts = [int(re.search(r"(\d+) responses of status 200", text)[1]) for text in (before, after)]
     assert counts[1] >= counts[0] + 10
 
 
 def test_assumed_rules_warn_unless_strict(run, plant):
-    plant("any media type")
+    plant("any_media_type")
     result = run("--only", "body.media-type")
     assert result.status == 0 and "WARNING body.media-type" in result.output
 
@@ -65,13 +66,13 @@ def test_a_known_failure_passes_until_it_is_mended(run, plant):
     mended = run(*args)
     assert mended.status == 1 and "take it off --known-failure" in mended.output
     assert "auth.scheme" in mended.cases and "auth.key-wrong" not in mended.cases
-    plant("any organization")
+    plant("any_organization")
     assert run(*args).status == 0
 
 
 def test_no_pass_without_a_validated_200(run, plant):
     assert run("--only", "auth", "--skip", "response").status == 2
-    plant("always 404")
+    plant("always_404")
     result = run("--known-failure", "lookup.found")
     assert result.status == 2 and "no 200 response was validated" in result.output
     assert result.having("error") == {"run.complete"}
@@ -79,7 +80,7 @@ def test_no_pass_without_a_validated_200(run, plant):
 
 def test_what_is_skipped_is_explained(run):
     output = run("--only", "bundle", judges=[AGENT]).output
-    assert "Skipped: bundle.signed" in output and "no judge given is a Code judge" in output
+    assert "Skipped: bundle.archive" in output and "no judge given is a Code judge" in output
 
 
 def test_the_budget_is_kept_and_gives_no_verdict(run, mock):
@@ -91,19 +92,62 @@ def test_the_budget_is_kept_and_gives_no_verdict(run, mock):
 def test_a_429_is_waited_out_and_the_rate_is_kept(run, mock):
     mock.queue(429, retry_after=1)
     started = time.monotonic()
-    assert run("--only", "lookup.repeatable", "--rate", "10", judges=[AGENT]).status == 0
-    assert len(mock.requests) == 5 and time.monotonic() - started >= 1.3
+    assert run("--quick", "--rate", "100", judges=[AGENT]).status == 0
+    assert time.monotonic() - started >= 1 + (len(mock.requests) - 2) / 100
 
 
 def test_the_default_rate_is_gentle_off_loopback(mock):
     def rate(url):
-        return Target({**mock.env, "JUDGMENT_API_URL": url}, [AGENT], None, None, 1).rate
+        return Target.of({**mock.env, "JUDGMENT_API_URL": url}, [AGENT]).default_rate
 
     assert (rate("https://api.example"), rate("http://localhost"), rate("http://[::1]")) == (
         0.5,
         None,
         None,
     )
+
+
+def test_a_remote_host_gets_the_same_requests_and_the_quick_ones_first(run, no_sockets):
+    def lookups(*args, **target):
+        no_sockets.clear()
+        assert run("--rate", "1e9", *args, **target).status == 0
+        return [request for request in no_sockets if isinstance(request, Request)]
+
+    quick, full = lookups("--quick"), lookups()
+    assert full[: len(quick)] == quick and lookups(url="https://api.example") == full
+    assert 0 < len(set(lookups("--quick", "--seed", "1")) - set(quick)) <= 3
+
+
+def test_each_further_judge_costs_a_quick_run_at_most_five(run, mock, no_sockets):
+    for _ in range(5):
+        mock.add_judge(BUILT_IN[CODE][1, 0]["judge"]["judge_type"]).publish()
+    result = run("--quick", "--strict", judges=mock.judge_ids)
+    assert result.status == 0 and len(no_sockets) <= 60 + 5 * (len(mock.judge_ids) - 3)
+
+
+def test_a_blocked_rule_is_no_failure_and_no_pass(run, plant, no_sockets):
+    plant("major_and_minor_swapped")
+    result = run("--known-failure", "version.exact", "body.extra-fields")
+    assert (result.status, result.outcome("body.extra-fields")) == (0, "blocked")
+    assert re.search("Blocked: .*body.extra-fields.*rests on version.exact", result.output)
+
+
+def test_only_response_sees_production(run, plant, no_sockets):
+    plant("unknown_action")
+    assert run("--only", "response").having("failure") == {"response.tags"}
+
+
+def test_what_the_vendor_never_promised_only_warns(run, mock, no_sockets, monkeypatch):
+    check_key = mock._service.check_key
+    monkeypatch.setattr(mock._service, "check_key", lambda v: v == mock.api_key or check_key(v))
+    history = mock._service.judges[AGENT]
+    mock._service.judges[AGENT] = {
+        version: saved.changed(version_created_at="today", is_latest=version == (2, 9))
+        for version, saved in history.items()
+    }
+    result = run()
+    assert (result.status, result.having("system-out")) == (0, {"auth.scheme", "version.newest"})
+    assert result.output.count("(assumed)") == 2
 
 
 def one_line(result, cause):

@@ -1,8 +1,10 @@
 import json
+import tracemalloc
 
 import pytest
 
 from judge_client._api import masked
+from judge_conformance import _files
 from judge_conformance._cli import main
 from support import ACTION, BUILT_IN, CODE, DROP, EXAMPLE, GROUP, SECRET, edited, example
 
@@ -78,6 +80,21 @@ def test_undocumented_fields_warn_unless_strict(validate):
 def test_what_is_not_strict_json(validate, content, cause):
     status, output = validate(content)
     assert status == 1 and cause in output
+
+
+def test_memory_follows_the_size_of_a_deep_file(validate, monkeypatch):
+    monkeypatch.setattr(_files, "MAX_BYTES", 2**20)  # Reading reserves this much, untouched.
+    deep = ["x"] * 30_000
+    for _ in range(190):
+        deep = [deep]
+    content = json.dumps(example({"judge.online_span_triggers": deep})).encode()
+    tracemalloc.start()
+    try:
+        assert validate(content)[0] == 0
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 30 * len(content)
 
 
 def test_a_missing_file_does_not_hide_the_others(validate):

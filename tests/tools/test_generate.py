@@ -4,7 +4,8 @@ import os
 import pytest
 
 from _common import read_tree
-from judge_conformance._spec import PATH, SPEC
+from judge_conformance._contract.operation import PATH
+from judge_conformance._contract.schema import SPEC
 from support import ACTION, DROP, GROUP, checkout, edited, example, python, save
 
 SCHEMAS = "components.schemas"

@@ -5,7 +5,8 @@ import pytest
 
 import spec_diff
 from _common import follow, run
-from judge_conformance._spec import PATH, SPEC
+from judge_conformance._contract.operation import PATH
+from judge_conformance._contract.schema import SPEC
 from support import DROP, ROOT, edited, save
 
 S = "components.schemas"

@@ -1,14 +1,12 @@
-"""The rules, as pytest functions. They speak raw HTTP, so no tolerant parser can hide a fault."""
+"""The rules. Each says what to ask and how to judge the answer; none sends or keeps state."""
 
+from .._engine.rules import Rule
 from . import auth, body, bundle, code_url, fuzz, lookup, response, uuids, versions
-from ._rules import Rule
 
-# In running order. `response` comes last, to see what all the others received.
-MODULES = [lookup, auth, versions, body, uuids, code_url, bundle, fuzz, response]
-
+# From the general to the particular, since a rule can be blocked only by an earlier one.
 RULES: dict[str, Rule] = {
-    check.rule.name: check.rule
-    for module in MODULES
-    for name, check in vars(module).items()
-    if name.startswith("check_")
+    rule.name: rule
+    for module in (lookup, auth, versions, code_url, bundle, body, uuids, fuzz, response)
+    for rule in vars(module).values()
+    if isinstance(rule, Rule)
 }

@@ -1,146 +1,269 @@
-"""The request body: what must be accepted, and every near miss that must not be."""
+"""The request's inputs: what must be accepted, and every near miss that must not be."""
 
+from collections.abc import Iterable, Iterator
+from functools import cache
 from typing import Any
 
 from attrs import evolve
 from hypothesis import strategies as st
 
-from .. import _spec
-from ._exchange import exact
-from ._oracle import FIELDS, LETTERS, expect_same, forall, hold, hold_all
-from ._rules import expect, rule
-from ._survey import LATEST, Survey
+from .._contract.examples import EVERY_TYPE, edge_values, example
+from .._contract.operation import PARAMETERS, REQUEST, VERSION_NAMES, VERSION_PARTS
+from .._engine.discovery import Discovery
+from .._engine.exchange import Exchange
+from .._engine.expectations import by_spec, expect_refusal, expect_same, sharing, verify
+from .._engine.generation import LETTERS, draw, generated
+from .._engine.request import LATEST, NEW_FIELDS, WITH_URL, WITHOUT_URL, Request, exact, usual_value
+from .._engine.rules import Case, Needs, Rank, rule
 
-NAMES = _spec.literals(FIELDS["version"])
-_PARTS = next(p for m in _spec.members(FIELDS["version"]) if (p := _spec.resolve(m)["properties"]))
-_EVERY_TYPE: list[Any] = [None, True, False, 0, 1, 1.5, "", "true", "false", "1", [], [True], {}]
+QUICK, IF_ROOM, FULL = Rank.QUICK, Rank.IF_ROOM, Rank.FULL
+REFUSALS = Needs.VERSION_REFUSALS
 
-
-def _with_part(survey: Survey, part: str, values: list[Any]) -> list[Any]:
-    """Bodies for a real version with one part replaced, so that a lenient server gives a 200."""
-    real = exact(survey.subject[1])["version"]
-    return [{"version": {**real, part: value}} for value in values]
-
-
-def _hold(survey: Survey, bodies: list[Any]) -> None:
-    hold_all(survey, [survey.subject[0]], bodies)
+_LOWEST = {part: schema.get("minimum", 0) for part, schema in VERSION_PARTS.items()}
+_HIGHEST = {part: schema.get("maximum", 2**53 - 1) for part, schema in VERSION_PARTS.items()}
+# Where integer types of other languages end.
+_WORD_SIZES = [2**bits for bits in (7, 8, 15, 16, 24, 31, 32, 52, 63, 64)]
+_NOT_PARTS: list[Any] = [None, True, False, "", "1", 0.5, 1e-9, 1e300, [], {}]
 
 
-@rule("body.version-names", "documented", "`latest` and `production` are the only version strings.")
-def check_version_names(survey: Survey) -> None:
-    major, minor = survey.subject[1]
-    near: list[str] = [
-        each for name in NAMES for each in (name.upper(), name.title(), f" {name}", f"{name}\n")
-    ]
-    near += [spelling for name in NAMES for spelling in (name[:-1], name[:4], f"{name}x")]
-    near += ["", "draft", "staging", "null", f"{major}.{minor}", f"v{major}.{minor}", f"{major}"]
-    _hold(survey, [{"version": name} for name in near])
+def _bodies(found: Discovery, rank: Rank, bodies: Iterable[Any]) -> Iterator[Case]:
+    return by_spec((found.request(found.subject[0], body) for body in bodies), rank)
 
 
-@rule("body.version-type", "documented", "`version` is a string or an object, and never null.")
-def check_version_type(survey: Survey) -> None:
-    major, minor = survey.subject[1]
-    others = [major, float(f"{major}.{abs(minor)}"), [major, minor], NAMES[:1]]
-    others.append([exact((major, minor))["version"]])
-    _hold(survey, [{"version": value} for value in (*_EVERY_TYPE, *others)])
+def _versions(found: Discovery, rank: Rank, *versions: Any) -> Iterator[Case]:
+    return _bodies(found, rank, ({"version": version} for version in versions))
 
 
-@rule("body.parts-required", "documented", "An exact version needs both `major` and `minor`.")
-def check_parts_required(survey: Survey) -> None:
-    real = exact(survey.subject[1])["version"]
-    partial = [{}, *({part: value} for part in real for value in (real[part], 0))]
-    partial.append({part.title(): value for part, value in real.items()})
-    _hold(survey, [{"version": version} for version in partial])
-
-
-@rule("body.parts-type", "documented", "`major` and `minor` are integers, with no coercion.")
-def check_parts_type(survey: Survey) -> None:
-    for part, real in exact(survey.subject[1])["version"].items():
-        near: list[Any] = [str(real), real + 0.5, real + 1e-6, [real], None, True, False, "", {}]
-        _hold(survey, _with_part(survey, part, near))
-    _hold(survey, [exact((str(survey.subject[1][0]), str(survey.subject[1][1])))])
-
-
-@rule("body.parts-minimum", "documented", "`major` and `minor` may be 0, and no less.")
-def check_parts_minimum(survey: Survey) -> None:
-    for part, real in exact(survey.subject[1])["version"].items():
-        low = _PARTS[part]["minimum"]
-        _hold(survey, _with_part(survey, part, [low, low + 1, low - 1, -real, -(2**53)]))
-    _hold(survey, [{"version": {part: _PARTS[part]["minimum"] for part in _PARTS}}])
-
-
-@rule("body.parts-maximum", "documented", "`major` and `minor` may be 2^53 - 1, and no more.")
-def check_parts_maximum(survey: Survey) -> None:
-    for part, real in exact(survey.subject[1])["version"].items():
-        high = _PARTS[part]["maximum"]
-        wrapping = [real + 2**bits for bits in (8, 16, 31, 32, 64)]
-        _hold(survey, _with_part(survey, part, [high, high - 1, high + 1, high + 2, *wrapping]))
-    _hold(survey, [{"version": {part: _PARTS[part]["maximum"] for part in _PARTS}}])
-
-
-@rule("body.whole-floats", "assumed", "`2.0` counts as the integer 2, as JSON Schema has it.")
-def check_whole_floats(survey: Survey) -> None:
-    judge_id, (major, minor) = survey.subject
-    reference = survey.ask(judge_id, exact((major, minor)))
-    expect_same(survey.ask(judge_id, exact((float(major), float(minor)))), reference)
-
-
-@rule("body.field-types", "documented", "`include_code_url` is a boolean, with no coercion.")
-def check_field_types(survey: Survey) -> None:
-    for name in FIELDS.keys() - {"version"}:
-        values = [*_EVERY_TYPE, *_spec.literals(FIELDS[name])]
-        _hold(survey, [{name: value} for value in values])
-        hold_all(survey, survey.judges, [{**LATEST, name: "true"}])
-
-
-@rule("body.extra-fields", "documented", "Unknown fields, also inside `version`, change nothing.")
-def check_extra_fields(survey: Survey) -> None:
-    camel = {"includeCodeUrl": True, "Version": "production"}
-    _hold(
-        survey, [{"extra": 1}, {**LATEST, "extra": None}, camel, *_with_part(survey, "patch", [1])]
-    )
+def _real(found: Discovery) -> dict[str, int]:
+    """A version that exists, so that a lenient server gives a 200."""
+    return dict(zip(("major", "minor"), found.subject[1], strict=True))
 
 
 @rule("body.object", "documented", "The body is required, and is a JSON object.")
-def check_object(survey: Survey) -> None:
-    call = survey.call(survey.subject[0], {})
-    broken = ["", "{", '{"version": "latest"', "{'version': 'latest'}", "{} {}", "latest"]
-    for content in (*broken, "null", "[]", "[{}]", '"latest"', '"{}"', "0", "true"):
-        hold(survey, evolve(call, content=content))
+def json_object(found: Discovery) -> Iterator[Case]:
+    contents = {"": QUICK, '{"version": "latest"': QUICK, "[]": QUICK, "null": IF_ROOM}
+    contents |= dict.fromkeys(["{'version': 'latest'}", "{} {}", '"latest"', '"{}"', "0"], FULL)
+    for content, rank in contents.items():
+        yield Case(evolve(found.request(found.subject[0], {}), content=content), verify, rank)
 
 
-@rule("body.json-spellings", "documented", "Spacing, escapes and a charset parameter are accepted.")
-def check_json_spellings(survey: Survey) -> None:
-    call = survey.call(survey.subject[0], LATEST)
-    hold(survey, evolve(call, content=' { "\\u0076ersion" :"l\\u0061test" } '))
-    hold(survey, evolve(call, content_type="application/json; charset=utf-8"))
+@rule(
+    "body.version-names",
+    "documented",
+    "The names that the spec lists are the only version strings.",
+    needs=REFUSALS,
+)
+def version_names(found: Discovery) -> Iterator[Case]:
+    major, minor = found.subject[1]
+    yield from _versions(found, QUICK, "Production", f"{major}.{minor}")
+    yield from _versions(found, IF_ROOM, "", "latest ")
+    near = ["LATEST", " production", "latest\n", "prod", "latestx", "draft", f"v{major}.{minor}"]
+    yield from _versions(found, FULL, *near, f"{major}")
+
+
+@rule(
+    "body.version-type",
+    "documented",
+    "`version` is a string or an object, and never null.",
+    needs=REFUSALS,
+)
+def version_type(found: Discovery) -> Iterator[Case]:
+    major, minor = found.subject[1]
+    yield from _versions(found, QUICK, None, ["production"])
+    others = [major, float(f"{major}.{abs(minor)}"), [major, minor], ["latest"], [_real(found)]]
+    yield from _versions(found, FULL, *others, True, False, 0, [])
+
+
+@rule(
+    "body.parts-required",
+    "documented",
+    "An exact version needs both `major` and `minor`.",
+    needs=REFUSALS,
+)
+def parts_required(found: Discovery) -> Iterator[Case]:
+    major, minor = found.subject[1]
+    yield from _versions(found, QUICK, {"major": major}, {"minor": minor})
+    yield from _versions(found, IF_ROOM, {})
+    yield from _versions(found, FULL, {"Major": major, "Minor": minor})
+
+
+@rule(
+    "body.parts-type",
+    "documented",
+    "`major` and `minor` are integers, with no coercion.",
+    needs=REFUSALS,
+)
+def parts_type(found: Discovery) -> Iterator[Case]:
+    major, minor = found.subject[1]
+    quick = exact(str(major), str(minor)), exact(major, minor + 0.5), exact(True, minor)
+    yield from _bodies(found, QUICK, quick)
+    for part, real in _real(found).items():
+        near: list[Any] = [str(real), real + 0.5, [real], None, True, False]
+        yield from _versions(found, FULL, *(_real(found) | {part: value} for value in near))
+
+
+@rule(
+    "body.parts-minimum",
+    "documented",
+    "`major` and `minor` may be 0, and no less.",
+    needs=REFUSALS,
+)
+def parts_minimum(found: Discovery) -> Iterator[Case]:
+    real = _real(found)
+    yield from _versions(found, QUICK, _LOWEST, real | {"minor": _LOWEST["minor"] - 1})
+    yield from _versions(found, IF_ROOM, real | {"major": _LOWEST["major"] - 1})
+    for part, low in _LOWEST.items():
+        yield from _versions(found, FULL, real | {part: low}, real | {part: -real[part]})
+
+
+@rule(
+    "body.parts-maximum",
+    "documented",
+    "`major` and `minor` may be 2^53 - 1, and no more.",
+    needs=REFUSALS,
+)
+def parts_maximum(found: Discovery) -> Iterator[Case]:
+    real = _real(found)
+    too_high, wrapped = _HIGHEST["major"] + 1, real["major"] + 2**32
+    yield from _versions(
+        found, QUICK, _HIGHEST, real | {"major": too_high}, real | {"major": wrapped}
+    )
+    for part, high in _HIGHEST.items():
+        values = high, high + 1, real[part] + 2**32, real[part] + 2**64
+        yield from _versions(found, FULL, *(real | {part: value} for value in values))
+
+
+@rule(
+    "body.whole-floats",
+    "assumed",
+    "`2.0` counts as the integer 2, as JSON Schema has it.",
+    premises=("version.exact",),
+)
+def whole_floats(found: Discovery) -> Iterator[Case]:
+    judge_id, (major, minor) = found.subject
+
+    def as_for_integers(exchange: Exchange, found: Discovery) -> None:
+        if reference := found.histories[judge_id].versions.get((major, minor)):
+            expect_same(exchange, reference)
+
+    yield Case(found.request(judge_id, exact(float(major), float(minor))), as_for_integers)
+
+
+@rule(
+    "body.field-types",
+    "documented",
+    "`include_code_url` is a boolean. Any other field or parameter keeps to its schema too.",
+)
+def field_types(found: Discovery) -> Iterator[Case]:
+    """On a Code judge if there is one, as a server may not read the flag for the others."""
+    judge_id = max(found.judges, key=lambda history: history.latest.has_code).id
+    flags: list[tuple[Any, Rank]] = [("true", QUICK), (None, QUICK), (1, IF_ROOM)]
+    flags += [(0, FULL), ("false", FULL), ("", FULL), ([], FULL), ({}, FULL)]
+    for value, rank in flags:
+        yield Case(found.request(judge_id, {"include_code_url": value}), verify, rank)
+    yield from by_spec(found.request(h.id, {"include_code_url": "true"}) for h in found.judges)
+    plain = found.request(judge_id, LATEST)
+    for name in NEW_FIELDS:
+        schema = REQUEST.field(name)
+        valid = example(schema, name)
+        values = [valid, *edge_values(schema, valid), *EVERY_TYPE]
+        yield from by_spec(found.request(judge_id, {name: value}) for value in values)
+    for name in REQUEST.required:
+        yield Case(plain.without_field(name), verify)
+    for parameter in PARAMETERS:
+        valid = usual_value(parameter)
+        values = [None, valid, *edge_values(parameter.schema, valid), "x", 1.5]
+        requests = (plain.with_parameter(parameter, value) for value in values)
+        yield from by_spec(request for request in requests if request.is_sendable)
+
+
+@rule(
+    "body.extra-fields",
+    "documented",
+    "Unknown fields, also inside `version`, change nothing.",
+    premises=("version.exact",),
+)
+def extra_fields(found: Discovery) -> Iterator[Case]:
+    yield sharing(_respelled(_with_extras(found)), _respelled(_plain(found)))
+    camel = {"includeCodeUrl": True, "Version": "production"}
+    patched = {"version": _real(found) | {"patch": 1}}
+    yield from _bodies(found, FULL, [LATEST | {"extra": None, "\0": "\0"}, camel, patched])
+
+
+def _plain(found: Discovery) -> Request:
+    return found.request(found.subject[0], LATEST)
+
+
+def _with_extras(found: Discovery) -> Request:
+    return found.request(found.subject[0], {"version": _real(found) | {"patch": 1}, "extra": 1})
+
+
+def _respelled(request: Request) -> Request:
+    content = request.content.replace('"version": ', ' "\\u0076ersion" :')
+    content = content.replace('"latest"', '"l\\u0061test" ')
+    return evolve(request, content=f" {content} ", content_type="application/json; charset=utf-8")
+
+
+@rule(
+    "body.json-spellings",
+    "documented",
+    "Spacing, escapes and a charset parameter are accepted.",
+    causes=("version", "body.extra-fields"),
+)
+def json_spellings(found: Discovery) -> Iterator[Case]:
+    yield Case(_respelled(_with_extras(found)), verify, QUICK)
+    yield Case(_respelled(_plain(found)), verify)
 
 
 @rule("body.media-type", "assumed", "A body that is not sent as `application/json` is refused.")
-def check_media_type(survey: Survey) -> None:
-    call = survey.call(survey.subject[0], LATEST)
-    form = evolve(call, content="version=latest", content_type="application/x-www-form-urlencoded")
-    for other in form, evolve(call, content_type="text/plain"):
-        answer = survey.target.ask(other)
-        expect(answer.refused, answer, "a 4xx")
+def media_type(found: Discovery) -> Iterator[Case]:
+    plain = _plain(found)
+    form = "application/x-www-form-urlencoded"
+    yield Case(evolve(plain, content_type="text/plain"), expect_refusal)
+    yield Case(evolve(plain, content="version=latest", content_type=form), expect_refusal)
 
 
-@rule("body.property", "documented", "Generated versions, valid or nearly so, are told apart.")
-def check_version_property(survey: Survey) -> None:
-    judge_id = survey.subject[0]
-    edges = [bounds[edge] for bounds in _PARTS.values() for edge in ("minimum", "maximum")]
-    real = sorted({part for version in survey.versions(judge_id) for part in version})
-    near = st.builds(int.__add__, st.sampled_from(real + edges), st.integers(-2, 2))
-    number = st.sampled_from(real) | near | st.integers(min(edges), max(edges)) | st.integers()
-    scalar = st.none() | st.booleans() | st.floats(-1e18, 1e18) | st.text(LETTERS, max_size=5)
-    part = number | scalar | number.map(str)
-    others = st.one_of(
-        st.fixed_dictionaries({}, optional=dict.fromkeys(_PARTS, part)),
-        st.builds(str.__add__, st.sampled_from(NAMES), st.text(LETTERS, max_size=1)),
-        part | st.lists(part, max_size=2),
+@rule(
+    "body.property",
+    "documented",
+    "Generated versions, valid or nearly so, are told apart whatever the flag.",
+    needs=REFUSALS,
+    causes=("body", "code-url.asked", "code-url.ignored"),
+)
+def version_property(found: Discovery) -> Iterator[Case]:
+    def placed(body: dict[str, Any]) -> dict[str, Any]:
+        if not isinstance(body["version"], dict):
+            return body
+        parts = body["version"].items()
+        return body | {"version": {k: _real(found)[k] if v is ... else v for k, v in parts}}
+
+    bodies = _drawn_bodies(found.seed, 3 * found.examples)
+    return generated(
+        (found.request(found.subject[0], placed(body)) for body in bodies), rank=Rank.GENERATED
     )
-    # By a coin, as one_of would flatten the many others and leave exact versions rare.
-    pairs = st.fixed_dictionaries(dict.fromkeys(_PARTS, number))
-    version = st.booleans().flatmap(lambda other: others if other else pairs)
-    body = st.fixed_dictionaries({"version": version}, optional={"include_code_url": st.booleans()})
-    forall(survey, body.map(lambda body: survey.call(judge_id, body)))
+
+
+@cache
+def _drawn_bodies(seed: int, count: int) -> tuple[dict[str, Any], ...]:
+    """What fixed cases leave out: both parts at an edge, word sizes, key order, and the flag.
+
+    An ellipsis stands for the part of a real version.
+    """
+    edges = st.sampled_from([*_LOWEST.values(), *_HIGHEST.values(), *_WORD_SIZES])
+    number = st.builds(int.__add__, edges, st.integers(-1, 1))
+    wrong_type = st.sampled_from(_NOT_PARTS)
+    parts = st.sampled_from([st.just(...), number, number, wrong_type]).flatmap(lambda each: each)
+    numbered = st.builds(
+        lambda order, values: dict(zip(order, values, strict=True)),
+        st.permutations(["major", "minor"]),
+        st.tuples(parts, parts),
+    )
+    named = st.builds(
+        lambda name, at, new: name[:at] + new + name[at + 1 :],
+        st.sampled_from(VERSION_NAMES),
+        st.integers(0, 10),
+        st.text(LETTERS, max_size=1),
+    )
+    versions = st.sampled_from([numbered, numbered, numbered, named]).flatmap(lambda each: each)
+    flags = st.sampled_from([WITH_URL, WITH_URL, WITHOUT_URL, {}])
+    return draw(st.builds(lambda v, flag: {"version": v, **flag}, versions, flags), seed, count)

@@ -1,98 +1,181 @@
 """Which version comes back, and whether the answers about a judge agree with each other."""
 
+from collections.abc import Iterator
 from datetime import datetime
+from functools import partial
 
-from ._exchange import Answer, exact
-from ._oracle import expect_same, hold_all
-from ._rules import Violation, expect, rule
-from ._survey import LATEST, PRODUCTION, UNKNOWN_VERSION, Survey, neighbours
-
-
-def _flagged(survey: Survey, judge_id: str, flag: str) -> list[Answer]:
-    """The versions that claim the flag, whether asked for by name or by number."""
-    versions = survey.versions(judge_id)
-    answers = [*versions.values(), *(survey.ask(judge_id, exact(version)) for version in versions)]
-    return [answer for answer in answers if answer.version and answer.judge.get(flag) is True]
+from .._contract.operation import VERSION_NAMES
+from .._engine.discovery import UNKNOWN_NUMBER, Discovery, History, asked_for
+from .._engine.exchange import Exchange
+from .._engine.expectations import WRONG_SELECTION, by_spec, expect_same, invalidity, verify
+from .._engine.request import LATEST, PRODUCTION, WITHOUT_URL, exact
+from .._engine.rules import Case, Inconclusive, Needs, Rank, Violation, rule
 
 
-@rule("version.default", "documented", "With no `version`, the answer is that for `latest`.")
-def check_default(survey: Survey) -> None:
-    hold_all(survey, survey.judges, [{}, {"include_code_url": False}, {"include_code_url": True}])
+def _history(exchange: Exchange, found: Discovery) -> History:
+    return found.histories[exchange.request.judge_id]
 
 
-@rule("version.latest", "documented", "`latest` gives the one version that has `is_latest`.")
-def check_latest(survey: Survey) -> None:
-    for judge_id, latest in survey.judges.items():
-        expect(latest.judge.get("is_latest") is not False, latest, "is_latest=true")
-        for other in _flagged(survey, judge_id, "is_latest"):
-            expect(other.version == latest.version, other, f"is_latest=false; `latest` is {latest}")
+def _claimants(history: History, flag: str) -> list[Exchange]:
+    """The answers that claim the flag, whether asked for by name or by number."""
+    answers = history.latest, history.production, *history.probes
+    return [answer for answer in answers if answer.version and answer.flag(flag)]
 
 
-@rule("version.newest", "documented", "No version is both higher than `latest` and no older.")
-def check_newest(survey: Survey) -> None:
-    for judge_id, latest in survey.judges.items():
-        for version, other in survey.versions(judge_id).items():
-            if latest.version and version > latest.version and not _saved_before(other, latest):
-                raise Violation(latest, "version {}.{}, which exists too".format(*version))
+@rule(
+    "version.latest",
+    "documented",
+    "`latest` gives the one version that has `is_latest`.",
+    needs=Needs.HISTORY,
+    causes=WRONG_SELECTION,
+)
+def latest(found: Discovery) -> Iterator[Case]:
+    return (Case(history.latest.request, _verify_latest, Rank.QUICK) for history in found.judges)
 
 
-def _saved_before(first: Answer, second: Answer) -> bool:
+def _verify_latest(latest: Exchange, found: Discovery) -> None:
+    if latest.flag("is_latest") is False:
+        raise Violation(latest, "is_latest=true")
+    for other in _claimants(_history(latest, found), "is_latest"):
+        if other.version != latest.version:
+            raise Violation(other, f"is_latest=false; `latest` is {latest}", against=latest)
+
+
+@rule(
+    "version.newest",
+    "documented",
+    "No version is both higher than `latest` and no older. ISO 8601 timestamps are assumed.",
+    needs=Needs.HISTORY,
+    causes=WRONG_SELECTION,
+)
+def newest(found: Discovery) -> Iterator[Case]:
+    return (Case(history.latest.request, _verify_newest, Rank.QUICK) for history in found.judges)
+
+
+def _verify_newest(latest: Exchange, found: Discovery) -> None:
+    for version, other in _history(latest, found).versions.items():
+        if latest.version and version > latest.version:
+            is_older = _saved_before(other, latest)
+            if not is_older:
+                expected = "version {}.{}, which exists too".format(*version)
+                raise Violation(latest, expected, against=other, assumed=is_older is None)
+
+
+def _saved_before(first: Exchange, second: Exchange) -> bool | None:
+    """None if the timestamps, whose format nobody promises, cannot be compared."""
     try:
-        one, two = (datetime.fromisoformat(a.judge["version_created_at"]) for a in (first, second))
-        return one < two
-    except (KeyError, TypeError, ValueError):
-        return False
+        times = [datetime.fromisoformat(e.judge.created_at) for e in (first, second) if e.judge]
+        return times[0] < times[1]
+    except (TypeError, ValueError):
+        return None
 
 
 @rule(
     "version.production",
     "documented",
     "`production` gives the one version that has `is_production`.",
+    needs=Needs.HISTORY,
+    causes=WRONG_SELECTION,
 )
-def check_production(survey: Survey) -> None:
-    for judge_id, latest in survey.judges.items():
-        answer = survey.ask(judge_id, PRODUCTION)
-        claimants = _flagged(survey, judge_id, "is_production")
-        for other in claimants:
-            expect(other.version == answer.version, answer, f"the version in production: {other}")
-        if not claimants:
-            # Nobody documents the answer for a judge with no version in production.
-            plausible = answer.refused or answer.version == latest.version
-            expect(plausible, answer, "is_production=true, or else a 4xx or the latest version")
-            survey.undecided.append(f"no version of {judge_id} was seen to be in production")
+def production(found: Discovery) -> Iterator[Case]:
+    for history in found.judges:
+        yield Case(history.production.request, _verify_production, Rank.QUICK)
+
+
+def _verify_production(answer: Exchange, found: Discovery) -> None:
+    history = _history(answer, found)
+    claimants = _claimants(history, "is_production")
+    for other in claimants:
+        if other.version != answer.version:
+            expected = f"the version in production: {other}"
+            causes = invalidity(answer) if answer.version is None else ()
+            raise Violation(answer, expected, against=other, causes=causes)
+    if claimants:
+        return
+    # Nobody documents the answer for a judge with no version in production.
+    if not answer.refused and answer.version != history.latest.version:
+        expected = "is_production=true, or else a 4xx or the latest version"
+        raise Violation(answer, expected, against=history.latest, causes=invalidity(answer))
+    raise Inconclusive(f"no version of {history.id} was seen to be in production")
+
+
+@rule("version.default", "documented", "With no `version`, the answer is that for `latest`.")
+def default(found: Discovery) -> Iterator[Case]:
+    yield Case(found.request(found.subject[0], {}), verify, Rank.QUICK, last=True)
+    for history in found.judges:
+        yield from by_spec(found.request(history.id, body) for body in ({}, WITHOUT_URL))
 
 
 @rule("version.exact", "documented", "Asked for by number, a version is the same as by name.")
-def check_exact(survey: Survey) -> None:
-    for judge_id in survey.judges:
-        for named in survey.ask(judge_id, LATEST), survey.ask(judge_id, PRODUCTION):
-            if named.version:
-                expect_same(survey.ask(judge_id, exact(named.version)), named)
+def by_number(found: Discovery) -> Iterator[Case]:
+    for history in found.judges:
+        is_subject = history.id == found.subject[0]
+        for name in "production", "latest":
+            if version := getattr(history, name).version:
+                rank = Rank.QUICK if is_subject else Rank.FULL
+                yield Case(found.request(history.id, exact(*version)), _verify_as_named, rank)
+    others = [name for name in VERSION_NAMES if {"version": name} not in (LATEST, PRODUCTION)]
+    yield from (
+        Case(found.request(found.subject[0], {"version": n}), _verify_alias) for n in others
+    )
 
 
-@rule("version.unknown", "documented", "A version that does not exist is refused, not replaced.")
-def check_unknown_version(survey: Survey) -> None:
-    for judge_id in survey.judges:
-        answer = survey.ask(judge_id, exact(UNKNOWN_VERSION))
-        expect(answer.refused, answer, "a 4xx")
-        near = (
-            each for version in list(survey.versions(judge_id))[-3:] for each in neighbours(version)
-        )
-        for version in dict.fromkeys([*survey.probed[judge_id], *near]):
-            answer = survey.ask(judge_id, exact(version))
-            expected = "that very version, or a 4xx if there is none"
-            expect(answer.version == version or answer.refused, answer, expected)
+def _verify_as_named(exchange: Exchange, found: Discovery) -> None:
+    history = _history(exchange, found)
+    for named in history.latest, history.production:
+        if named.version == asked_for(exchange):
+            expect_same(exchange, named)
 
 
-@rule("version.ids", "assumed", "Each version has a `judge_version_id` of its own, and one type.")
-def check_ids(survey: Survey) -> None:
-    for judge_id, latest in survey.judges.items():
-        seen: list[object] = []
-        for answer in survey.versions(judge_id).values():
-            own = answer.judge.get("judge_version_id")
-            expect(
-                own not in seen, answer, "an id of its own", "another version's judge_version_id"
-            )
-            same_type = answer.judge.get("judge_type") == latest.judge.get("judge_type")
-            expect(same_type, answer, "the latest version's judge_type", "another judge_type")
-            seen.append(own)
+def _verify_alias(exchange: Exchange, found: Discovery) -> None:
+    """For a name that the spec has gained. It may select any version, or none."""
+    if exchange.status not in (200, 404, 422):
+        raise Violation(exchange, "a version, or a 404 or 422 if the name selects none")
+
+
+@rule(
+    "version.unknown",
+    "documented",
+    "A version that does not exist is refused, not replaced.",
+    needs=Needs.HISTORY,
+    causes=WRONG_SELECTION,
+)
+def unknown(found: Discovery) -> Iterator[Case]:
+    judge_id, (major, minor) = found.subject
+    ask = partial(found.request, judge_id)
+    yield Case(ask(exact(major, minor + UNKNOWN_NUMBER)), _expect_no_other, Rank.QUICK)
+    yield Case(ask(exact(major, 0)), _expect_no_other, Rank.IF_ROOM)
+    yield Case(ask(exact(major + UNKNOWN_NUMBER, minor)), _expect_no_other)
+    for history in found.judges:
+        yield from (Case(probe.request, _expect_no_other, Rank.QUICK) for probe in history.probes)
+
+
+def _expect_no_other(exchange: Exchange, found: Discovery) -> None:
+    if exchange.version != asked_for(exchange) and not exchange.refused:
+        causes = invalidity(exchange) if exchange.version is None else ()
+        raise Violation(exchange, "that very version, or a 4xx if there is none", causes=causes)
+
+
+@rule(
+    "version.ids",
+    "assumed",
+    "Each version has a `judge_version_id` of its own, and one type.",
+    needs=Needs.HISTORY,
+    causes=WRONG_SELECTION,
+)
+def ids(found: Discovery) -> Iterator[Case]:
+    return (Case(history.latest.request, _verify_ids, Rank.QUICK) for history in found.judges)
+
+
+def _verify_ids(latest: Exchange, found: Discovery) -> None:
+    seen = set()
+    for answer in _history(latest, found).versions.values():
+        if not (answer.judge and latest.judge):
+            continue
+        causes = invalidity(answer) + invalidity(latest)
+        if answer.judge.version_id in seen:
+            actual = "another version's judge_version_id"
+            raise Violation(answer, "an id of its own", actual, causes=causes)
+        if answer.judge.variant != latest.judge.variant:
+            raise Violation(answer, "the latest version's type", "another type", causes=causes)
+        seen.add(answer.judge.version_id)

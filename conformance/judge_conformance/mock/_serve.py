@@ -2,17 +2,16 @@
 
 import contextlib
 import os
-import signal
 import time
 from pathlib import Path
 
+from .._contract.operation import JUDGE
 from .._errors import CannotRun
 from ._server import MockServer
 
 
 def serve(port: int, data: list[Path]) -> int:
     mock = MockServer(data, port=port, history=0)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with contextlib.suppress(KeyboardInterrupt), contextlib.ExitStack() as stack:
         try:
             stack.enter_context(mock)
@@ -21,14 +20,14 @@ def serve(port: int, data: list[Path]) -> int:
             raise CannotRun(f"cannot listen on port {port}: {reason}; try --port 0") from None
         lines = [f"export {name}={value}" for name, value in mock.env.items()]
         for judge_id, history in mock._service.judges.items():
-            judges = [document["judge"] for document in history.values()]
+            judges = [saved.judge for saved in history.values()]
             versions = [
                 "{judge_major_version}.{judge_minor_version}".format_map(judge)
                 + "".join(f" ({flag})" for flag in ("production", "latest") if judge[f"is_{flag}"])
                 for judge in judges
             ]
             # Escaped, since a line break would end the comment and let a shell run the rest.
-            label = f"{judges[-1]['judge_type']!a} {judges[-1]['name']!r}"
+            label = f"{judges[-1].get(JUDGE.tag_field or '')!a} {judges[-1].get('name')!r}"
             lines.append(f"# {judge_id} {label}: {', '.join(versions)}")
         print(*lines, sep="\n", flush=True)
         while True:

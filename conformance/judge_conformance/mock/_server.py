@@ -1,30 +1,22 @@
-"""The mock's HTTP side, and the context manager that runs it."""
+"""The mock as a test sees it."""
 
 import asyncio
 import json
 import os
-import socket
-import threading
 import time
 from collections import deque
-from collections.abc import Awaitable, Callable, Iterable
-from http.client import responses
-from pathlib import Path
-from typing import Any, Self
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, NamedTuple, Self
+from urllib.parse import unquote
 
-import uvicorn
 from attrs import field, frozen
-from starlette.applications import Starlette
-from starlette.requests import ClientDisconnect, Request
-from starlette.responses import Response
-from starlette.routing import Route
 
-from .. import _spec
-from . import _judges, _service
-from ._service import Refusal, Service
-
-MAX_BODY = 2**20
-_METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]
+from . import _saved, _service
+from ._built_in import built_in
+from ._judge import GivenFiles, MockJudge, add_judge
+from ._listener import Listener
+from ._service import LOOKUP_PATH, MAX_BODY, Refusal, Reply, Service
 
 
 @frozen
@@ -35,16 +27,24 @@ class ReceivedRequest:
     path: str
     headers: dict[str, str] = field(repr=False)
     content: bytes
+    query: str = field(default="", repr=False)
 
     def json(self) -> Any:
         return json.loads(self.content)
 
 
+class _Queued(NamedTuple):
+    delay: float
+    reply: Reply | None
+    disconnect: bool
+
+
 class MockServer:
     """Serves Get judge on 127.0.0.1 for the length of a `with` block.
 
-    `data` names responses saved by `judge-client get --json`, to serve in place of the built-in
-    judges; a bad file raises `ValueError`. The last `history` requests are kept in `requests`.
+    `data` replaces the built-in judges. It gives response documents, files saved by
+    `judge-client get --json`, or folders written by `judge-client pull`; a bad one raises
+    `ValueError`. The last `history` requests are kept in `requests`.
     """
 
     api_key = _service.API_KEY
@@ -52,13 +52,20 @@ class MockServer:
     project_id = _service.PROJECT_ID
 
     def __init__(
-        self, data: Iterable[str | os.PathLike[str]] = (), *, port: int = 0, history: int = 1000
+        self,
+        data: Iterable[_saved.Source] | _saved.Source = (),
+        *,
+        port: int = 0,
+        history: int = 1000,
     ) -> None:
-        paths = [Path(path) for path in ([data] if isinstance(data, str | os.PathLike) else data)]
-        self._service = Service(_judges.from_files(paths) if paths else _judges.built_in())
+        sources = [data] if isinstance(data, str | os.PathLike | Mapping) else list(data)
+        self._first_judges = _saved.load(sources) if sources else built_in()
+        self._service = Service({})
         self._port = port
         self._received: deque[ReceivedRequest] = deque(maxlen=history)
-        self._queue: deque[tuple[int | None, float, int | str | None]] = deque()
+        self._queue: deque[_Queued] = deque()
+        self._outage: Reply | None = None
+        self._reset()
 
     @property
     def base_url(self) -> str:
@@ -85,6 +92,21 @@ class MockServer:
         """What has arrived, oldest first."""
         return list(self._received)
 
+    def add_judge(
+        self, judge_type: str | None, *, files: GivenFiles | None = None, **fields: Any
+    ) -> MockJudge:
+        """Serve a new judge, as version 1.0 in production. Fields left out get valid defaults.
+
+        `definition` is merged over the default one. `files` are a Code judge's bundle.
+        """
+        return add_judge(self._service.judges, judge_type, files, fields)
+
+    def judge(self, judge_id: str) -> MockJudge:
+        """A judge that is built in or came from `data`, to publish, promote or edit."""
+        if judge_id.lower() not in self._service.judges:
+            raise ValueError(f"the mock has no judge {judge_id!r}")
+        return MockJudge(self._service.judges, judge_id.lower())
+
     def queue(
         self,
         status: int | None = None,
@@ -92,98 +114,73 @@ class MockServer:
         delay: float = 0,
         retry_after: int | str | None = None,
         times: int = 1,
+        body: object = None,
+        disconnect: bool = False,
     ) -> None:
-        """Make the next lookups wait `delay` seconds, then fail with `status` if one is given."""
-        if status is not None and not 400 <= status <= 599:
-            raise ValueError(f"status must be from 400 to 599, not {status}")
-        self._queue.extend([(status, delay, retry_after)] * times)
+        """Make the next lookups wait `delay` seconds, then answer as usual or as given here.
+
+        `body` is sent as it is if it is bytes or text, and otherwise as JSON. Its status is 200
+        unless one is given. `disconnect` cuts the connection with no answer.
+        """
+        if disconnect and (status is not None or body is not None):
+            raise ValueError("a cut connection has no status or body")
+        reply = None
+        if body is not None:
+            reply = _chosen_reply(self._service.encode(status or 200, None), body)
+        elif status is not None:
+            reply = self._failure(status, "queued", "This failure was queued.")
+        if reply and retry_after is not None:
+            reply = reply._replace(headers={**reply.headers, "Retry-After": str(retry_after)})
+        self._queue.extend([_Queued(delay, reply, disconnect)] * times)
+
+    @contextmanager
+    def outage(self, status: int = 503) -> Iterator[None]:
+        """Within the block, every lookup and download fails with this status."""
+        earlier, self._outage = self._outage, self._failure(status, "outage", "The mock is down.")
+        try:
+            yield
+        finally:
+            self._outage = earlier
 
     def __enter__(self) -> Self:
-        listener = socket.create_server(("127.0.0.1", self._port))
-        # Accepted sockets inherit this. Without it, each answer waits 40 ms for an ACK.
-        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        self._service.base_url = f"http://127.0.0.1:{listener.getsockname()[1]}"
-        routes = [
-            self._route(_spec.PATH, self._lookup, ["POST"]),
-            self._route("/bundles/{name}", self._download, ["GET"]),
-            self._route(_spec.PATH, self._wrong_method, _METHODS),
-            self._route("/{rest:path}", self._wrong_path, _METHODS),
-        ]
-        app = Starlette(routes=routes)
-        config = uvicorn.Config(
-            app, log_config=None, access_log=False, lifespan="off", ws="none", proxy_headers=False
-        )
-        self._server = uvicorn.Server(config)
-        self._thread = threading.Thread(target=self._server.run, args=([listener],), daemon=True)
-        self._thread.start()
-        while not self._server.started:
-            if not self._thread.is_alive():
-                listener.close()
-                raise OSError("the mock's server did not start")
-            time.sleep(0.002)
+        self._listener = Listener(self._handle, self._port)
+        self._service.base_url = self._listener.url
         return self
 
     def __exit__(self, *exc_info: object) -> None:
-        self._server.should_exit = self._server.force_exit = True
-        self._thread.join()
+        self._listener.close()
 
-    def _route(
-        self, path: str, handle: Callable[[Request, bytes], Awaitable[Response]], methods: list[str]
-    ) -> Route:
-        async def endpoint(request: Request) -> Response:
-            try:
-                content = await _read(request)
-            except ClientDisconnect:
-                return Response(status_code=400)
-            seen = request.method, request.scope["path"], dict(request.headers), content[:MAX_BODY]
-            self._received.append(ReceivedRequest(*seen))
-            try:
-                if len(content) > MAX_BODY:
-                    raise Refusal(413, "body_too_large", "The body is larger than 1 MiB.")
-                return await handle(request, content)
-            except Refusal as refusal:
-                return _error(refusal)
+    def _reset(self) -> None:
+        self._service.judges = dict(self._first_judges)
+        self._received.clear()
+        self._queue.clear()
+        self._outage = None
 
-        return Route(path, endpoint, methods=methods)
+    def _failure(self, status: int, code: str, message: str) -> Reply:
+        if not 400 <= status <= 599:
+            raise ValueError(f"status must be from 400 to 599, not {status}")
+        return self._service.refuse(Refusal(status, code, message))
 
-    async def _lookup(self, request: Request, content: bytes) -> Response:
-        if self._queue:
-            status, delay, retry_after = self._queue.popleft()
+    async def _handle(
+        self, method: str, path: str, query: str, headers: dict[str, str], content: bytes
+    ) -> Reply | None:
+        received = ReceivedRequest(method, unquote(path), headers, content[:MAX_BODY], query)
+        self._received.append(received)
+        if outage := self._outage:
+            return outage
+        if self._queue and method == "POST" and LOOKUP_PATH.fullmatch(path):
+            delay, reply, disconnect = self._queue.popleft()
             end = time.monotonic() + delay
-            while (left := end - time.monotonic()) > 0 and not self._server.should_exit:
+            while (left := end - time.monotonic()) > 0 and not self._listener.is_closing:
                 await asyncio.sleep(min(left, 0.02))
-            if status:
-                headers = {} if retry_after is None else {"Retry-After": str(retry_after)}
-                return _error(Refusal(status, "queued", "This failure was queued."), headers)
-        ids = request.path_params["projectId"], request.path_params["judgeId"]
-        return _json(200, self._service.lookup(*ids, request.headers, content))
-
-    async def _download(self, request: Request, content: bytes) -> Response:
-        archive = self._service.download(request.path_params["name"], request.query_params)
-        return Response(archive, media_type="application/gzip")
-
-    async def _wrong_method(self, request: Request, content: bytes) -> Response:
-        return _error(Refusal(405, "method_not_allowed", "Use POST."), {"Allow": "POST"})
-
-    async def _wrong_path(self, request: Request, content: bytes) -> Response:
-        raise Refusal(404, "route_not_found", f"The mock serves only POST {_spec.PATH}.")
+            if reply or disconnect:
+                return reply
+        return self._service.answer(method, path, query, headers, content)
 
 
-async def _read(request: Request) -> bytes:
-    """The body, or a little more than `MAX_BODY` of it."""
-    content = bytearray()
-    async for chunk in request.stream():
-        content += chunk
-        if len(content) > MAX_BODY:
-            break
-    return bytes(content)
-
-
-def _json(status: int, document: object, headers: dict[str, str] | None = None) -> Response:
-    return Response(json.dumps(document), status, headers, "application/json")
-
-
-def _error(refusal: Refusal, headers: dict[str, str] | None = None) -> Response:
-    phrase = responses.get(refusal.status, "Error")
-    body = {"error": phrase, "code": refusal.code, "message": str(refusal)}
-    return _json(refusal.status, body, headers)
+def _chosen_reply(usual: Reply, body: object) -> Reply:
+    if not 200 <= usual.status <= 599 or usual.status in (204, 304):
+        raise ValueError(f"status must be from 200 to 599 and allow a body, not {usual.status}")
+    if isinstance(body, bytes):
+        return usual._replace(body=body)
+    return usual._replace(body=(body if isinstance(body, str) else json.dumps(body)).encode())

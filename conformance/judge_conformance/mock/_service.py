@@ -1,27 +1,51 @@
-"""What the service does with a request, apart from HTTP."""
+"""What the service answers to a request. Nothing here touches a socket."""
 
+import gzip
 import hmac
 import io
 import json
+import re
 import secrets
 import tarfile
 import time
 from collections.abc import Mapping
-from typing import Any
+from http.client import responses
+from typing import Any, NamedTuple
+from urllib.parse import parse_qsl, unquote
 
-from .. import _spec
-from ._judges import Document, History
+from .._contract.operation import (
+    ORGANIZATION_HEADER,
+    PARAMETERS,
+    PATH,
+    PATH_TEMPLATE,
+    REQUEST,
+    error_schema,
+    has_code,
+    is_judge_id,
+)
+from ._fitting import fitted
+from ._store import Document, Files, History, Saved, select
 
 API_KEY = "mock-api-key"
 ORGANIZATION_ID = "7e4a1c90-b3d6-4f25-a871-0c5d92e6f3b4"
 PROJECT_ID = "d2b86f37-49e0-4c1a-95d8-a6f03b7e5c12"
 URL_LIFETIME = 50 * 60
+MAX_BODY = 2**20
+
+LOOKUP_PATH = re.compile(PATH_TEMPLATE.format(project_id="([^/]+)", judge_id="([^/]+)"))
+_BUNDLE_PATH = re.compile("/bundles/([^/]+)")
+
+
+class Reply(NamedTuple):
+    status: int
+    body: bytes
+    headers: Mapping[str, str]
 
 
 class Refusal(Exception):
-    def __init__(self, status: int, code: str, message: str) -> None:
+    def __init__(self, status: int, code: str, message: str, **headers: str) -> None:
         super().__init__(message)
-        self.status, self.code = status, code
+        self.status, self.code, self.headers = status, code, headers
 
 
 class Service:
@@ -32,18 +56,49 @@ class Service:
         self.base_url = ""
         self._signing_key = secrets.token_bytes(32)
 
+    def answer(
+        self, method: str, path: str, query: str, headers: Mapping[str, str], content: bytes
+    ) -> Reply:
+        """The path and the query are as they were sent. Header names are in lower case."""
+        try:
+            if len(content) > MAX_BODY:
+                raise Refusal(413, "body_too_large", "The body is larger than 1 MiB.")
+            if method == "GET" and (bundle := _BUNDLE_PATH.fullmatch(path)):
+                archive = self.download(unquote(bundle[1]), dict(parse_qsl(query)))
+                return Reply(200, archive, {"Content-Type": "application/gzip"})
+            if not (ids := LOOKUP_PATH.fullmatch(path)):
+                raise Refusal(404, "route_not_found", f"The mock serves only POST {PATH}.")
+            if method != "POST":
+                raise Refusal(405, "method_not_allowed", "Use POST.", Allow="POST")
+            project_id, judge_id = map(unquote, ids.groups())
+            return self.encode(200, self.lookup(project_id, judge_id, query, headers, content))
+        except Refusal as refusal:
+            return self.refuse(refusal)
+
+    def encode(self, status: int, document: object) -> Reply:
+        return Reply(status, json.dumps(document).encode(), {"Content-Type": "application/json"})
+
+    def refuse(self, refusal: Refusal) -> Reply:
+        """With the body that the spec gives this status."""
+        phrase = responses.get(refusal.status, "Error")
+        body = {"error": phrase, "code": refusal.code, "message": str(refusal)}
+        if schema := error_schema(refusal.status):
+            body = fitted(schema, body | {"detail": str(refusal)}, f"the body of {refusal.status}")
+        reply = self.encode(refusal.status, body)
+        return reply._replace(headers={**reply.headers, **refusal.headers})
+
     def lookup(
-        self, project_id: str, judge_id: str, headers: Mapping[str, str], content: bytes
+        self, project_id: str, judge_id: str, query: str, headers: Mapping[str, str], content: bytes
     ) -> Document:
         self.check_key(headers.get("authorization", ""))
-        self.check_organization(headers.get(_spec.ORGANIZATION_HEADER.lower(), ""))
+        self.check_organization(headers.get(ORGANIZATION_HEADER.lower(), ""))
         self.check_id(judge_id)
+        self.check_parameters(query, headers)
         self.check_media_type(headers.get("content-type", ""))
         body = self.parse(content)
         self.check_project(project_id)
-        fields = _spec.resolve(_spec.REQUEST)["properties"]
-        body = {name: field.get("default") for name, field in fields.items()} | body
-        document = self.select(self.find(judge_id), body["version"])
+        body = {name: field.get("default") for name, field in REQUEST.fields.items()} | body
+        document = self.select(self.find(judge_id), body["version"] or "latest").document
         return self.link(document) if body["include_code_url"] else document
 
     def check_key(self, authorization: str) -> None:
@@ -53,13 +108,29 @@ class Service:
 
     def check_organization(self, organization_id: str) -> None:
         if not organization_id:
-            raise Refusal(401, "missing_organization", f"Send {_spec.ORGANIZATION_HEADER}.")
+            raise Refusal(401, "missing_organization", f"Send {ORGANIZATION_HEADER}.")
         if organization_id != ORGANIZATION_ID:
             raise Refusal(403, "wrong_organization", "The key is not in this organization.")
 
     def check_id(self, judge_id: str) -> None:
-        if not _spec.is_judge_id(judge_id):
-            raise Refusal(400, "invalid_request", "judgeId is not a UUID.")
+        if not is_judge_id(judge_id):
+            raise Refusal(400, "invalid_request", "The judge's id is not a UUID.")
+
+    def check_parameters(self, query: str, headers: Mapping[str, str]) -> None:
+        cookies = (each.strip().partition("=") for each in headers.get("cookie", "").split(";"))
+        sent = {
+            "query": parse_qsl(query, keep_blank_values=True),
+            "header": list(headers.items()),
+            "cookie": [(name, unquote(text)) for name, _, text in cookies],
+        }
+        for parameter in PARAMETERS:
+            where = f"{parameter.location} {parameter.name}"
+            values = parameter.decode(sent[parameter.location])
+            if parameter.required and not values:
+                raise Refusal(400, "invalid_request", f"{where}: required, but missing")
+            for value in values:
+                for error in parameter.schema.validator.iter_errors(value):
+                    raise Refusal(400, "invalid_request", f"{where}: {error.message}")
 
     def check_media_type(self, content_type: str) -> None:
         if content_type.partition(";")[0].strip().lower() != "application/json":
@@ -69,9 +140,9 @@ class Service:
         try:
             body: dict[str, Any] = json.loads(content)
             json.dumps(body, allow_nan=False)
-            error = next(_spec.validator(_spec.REQUEST).iter_errors(body), None)
-        except (ValueError, RecursionError) as problem:
-            raise Refusal(400, "invalid_json", f"The body is not valid JSON: {problem}") from None
+            error = next(REQUEST.validator.iter_errors(body), None)
+        except (ValueError, RecursionError) as reason:
+            raise Refusal(400, "invalid_json", f"The body is not valid JSON: {reason}") from None
         if error:
             where = ".".join(map(str, ["body", *error.instance_path]))
             raise Refusal(400, "invalid_request", f"{where}: {error.message}")
@@ -86,19 +157,15 @@ class Service:
             return history
         raise Refusal(404, "judge_not_found", "This project has no such judge.")
 
-    def select(self, history: History, version: Any) -> Document:
-        if isinstance(version, dict):
-            found = history.get((version["major"], version["minor"]))
-        else:
-            found = next((d for d in history.values() if d["judge"].get(f"is_{version}")), None)
-        if found is None:
-            raise Refusal(404, "version_not_found", "This judge has no such version.")
-        return found
+    def select(self, history: History, version: Any) -> Saved:
+        if saved := select(history, version):
+            return saved
+        raise Refusal(404, "version_not_found", "This judge has no such version.")
 
     def link(self, document: Document) -> Document:
         """Add `code_url`, if the judge has code."""
         judge = document["judge"]
-        if judge["judge_type"] != "custom":
+        if not has_code(judge):
             return document
         name = _bundle_name(judge)
         expires = str(int(time.time()) + URL_LIFETIME)
@@ -115,13 +182,10 @@ class Service:
         return self.bundle(name)
 
     def bundle(self, name: str) -> bytes:
-        """A placeholder scorer at the paths that the definition names."""
-        judges = (document["judge"] for document in self.find(name.partition("_")[0]).values())
-        definition = next(judge for judge in judges if _bundle_name(judge) == name)["definition"]
-        source = f"class {definition['class_name'] or 'Scorer'}:\n"
-        source += "    def score(self, data):\n        return bool(data)\n"
-        files = {definition["requirements_path"]: "attrs\n", definition["entrypoint_path"]: source}
-        return pack({path: text.encode(errors="replace") for path, text in files.items() if path})
+        for saved in self.find(name.partition("_")[0]).values():
+            if _bundle_name(saved.judge) == name:
+                return pack(saved.files or _placeholder(saved.judge["definition"]))
+        raise Refusal(404, "bundle_not_found", "This judge has no such bundle.")
 
     def _sign(self, name: str, expires: str) -> str:
         return hmac.digest(self._signing_key, f"{name}\n{expires}".encode(), "sha256").hex()
@@ -131,11 +195,19 @@ def _bundle_name(judge: Document) -> str:
     return "{id}_{judge_major_version}.{judge_minor_version}.tar.gz".format_map(judge)
 
 
-def pack(files: Mapping[str, bytes]) -> bytes:
+def _placeholder(definition: Document) -> Files:
+    """A scorer at the paths that the definition names."""
+    source = f"class {definition.get('class_name') or 'Scorer'}:\n"
+    source += "    def score(self, data):\n        return bool(data)\n"
+    files = {definition.get("requirements_path"): "attrs\n", definition["entrypoint_path"]: source}
+    return {path: text.encode(errors="replace") for path, text in files.items() if path}
+
+
+def pack(files: Files) -> bytes:
     buffer = io.BytesIO()
-    with tarfile.open(fileobj=buffer, mode="w:gz") as archive:
+    with tarfile.open(fileobj=buffer, mode="w") as archive:
         for path, content in files.items():
             member = tarfile.TarInfo(path)
             member.size = len(content)
             archive.addfile(member, io.BytesIO(content))
-    return buffer.getvalue()
+    return gzip.compress(buffer.getvalue(), mtime=0)

@@ -1,5 +1,6 @@
 # The built-in judges, all invented. Each version is `common`, then its judge's fields, then its own.
 # A version's `definition` is merged over its judge's. The last version is the latest.
+# All of it is bent to the spec when it is loaded: see _fitting.py.
 common:
   judge_description: null
   knowledge_file_id: null
@@ -21,6 +22,30 @@ common:
   session_evaluation_idle_enabled: null
   session_evaluation_min_candidate_traces: null
   session_evaluation_max_wait_minutes: null
+
+# What `add_judge` lays over `common`. Each type of judge keeps the fields that the spec gives it.
+added:
+  name: Test judge
+  score_type: numeric
+  judge_major_version: 1
+  judge_minor_version: 0
+  is_latest: true
+  is_production: true
+  definition:
+    id: 64d1b0f7-2c9e-4a83-b5d6-0f8e3a7c1942
+    description: null
+    prompt: Score the answer from 0 to 1.
+    reasoning_level: normal
+    min_score: 0
+    max_score: 1
+    model: example-model
+    threshold: 0.5
+    class_name: null
+    entrypoint_path: scorer.py
+    requirements_path: null
+    scorer_type: trace
+    sdk_version: 1
+    expression: {}
 
 judges:
   - id: 5b0e7c52-8d1f-4a36-9c47-e2f1a6b3d908

@@ -1,0 +1,1 @@
+"""What the spec says of a request or a document. Nothing here sends or prints."""

@@ -1,0 +1,84 @@
+"""Reading JSON strictly, and naming places inside it."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+MAX_DEPTH = 200
+
+Steps = Sequence[str | int]
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_TYPES = {dict: "object", list: "array", str: "string", bool: "boolean", type(None): "null"}
+
+
+class Parsed(NamedTuple):
+    """`errors` are the ways in which the text is not strict JSON. `value` is a lenient reading."""
+
+    value: Any
+    errors: list[str]
+    readable: bool
+
+
+def parse(data: bytes) -> Parsed:
+    errors: dict[str, None] = {}
+
+    def constant(name: str) -> float:
+        errors[f"it holds {name}, which JSON does not allow"] = None
+        return float(name)
+
+    def fields(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        unique = dict(pairs)
+        if len(unique) < len(pairs):
+            errors["an object has the same key twice"] = None
+        return unique
+
+    try:
+        value = json.loads(data, parse_constant=constant, object_pairs_hook=fields)
+        if all(len(steps) <= MAX_DEPTH for steps, _ in walk_json(value)):
+            return Parsed(_without_surrogates(value), list(errors), True)
+    except RecursionError:
+        pass
+    except ValueError as error:
+        return Parsed(None, [f"it is not JSON: {error}"], False)
+    return Parsed(None, [f"it is nested more than {MAX_DEPTH} deep"], False)
+
+
+def _without_surrogates(value: Any) -> Any:
+    """JSON allows half a surrogate pair. The validator's strings do not."""
+    text, count = _SURROGATE.subn("\ufffd", json.dumps(value, ensure_ascii=False))
+    return json.loads(text) if count else value
+
+
+def walk_json(value: Any) -> Iterator[tuple[Steps, Any]]:
+    """Every value in a document, with its place. One list is reused for places: copy to keep it."""
+    steps: list[str | int] = []
+    yield steps, value
+    pending = [_children(value)]
+    while pending:
+        for step, child in pending[-1]:
+            steps.append(step)
+            yield steps, child
+            if isinstance(child, dict | list):
+                pending.append(_children(child))
+                break
+            steps.pop()
+        else:
+            pending.pop()
+            del steps[-1:]
+
+
+def _children(value: Any) -> Iterator[tuple[Any, Any]]:
+    if isinstance(value, dict):
+        return iter(value.items())
+    return enumerate(value if isinstance(value, list) else ())
+
+
+def format_path(steps: Steps) -> str:
+    text = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps)
+    return text.removeprefix(".") or "the document"
+
+
+def json_type(value: Any) -> str:
+    return _TYPES.get(type(value), "number")

@@ -1,0 +1,1 @@
+"""How a run flows: settings, discovery, a plan of cases, one sender, then verdicts."""

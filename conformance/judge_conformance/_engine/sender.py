@@ -1,0 +1,133 @@
+"""The one sender. It keeps to the rate and the budget, and tells a passing error from a lasting."""
+
+import time
+from collections import Counter
+from collections.abc import Callable
+from email.utils import mktime_tz, parsedate_tz
+
+from .._errors import CannotRun, Unavailable
+from .exchange import Response
+from .request import Download, Request
+
+RETRY_WAITS = (0.1, 0.3, 0.9)
+OUTAGE_WAITS = (0.0, 1.0, 2.0, 4.0, 8.0)
+MAX_TRIES = 10
+MAX_ERROR_SHARE = 0.3
+"""Of all attempts. Past it, a lasting error cannot be told from bad luck."""
+MAX_RATE_LIMITS = 8
+MAX_RETRY_AFTER = 120
+MAX_TIMEOUTS = 3
+
+_MIN_SAMPLE = 40
+_FALSE_ALARM = 1e-6
+
+
+class Sender:
+    def __init__(
+        self, attempt: Callable[[Request | Download], Response], rate: float | None, budget: int
+    ) -> None:
+        self.rate, self.budget = rate, budget
+        self.sent = 0
+        self.answered = 0
+        self.retried: Counter[str] = Counter()
+        """The errors that went away, by kind."""
+        self.waiting_until = 0.0
+        self._attempt = attempt
+        self._control: Request | None = None
+        self._lasting: set[str] = set()
+        self._timeouts = 0
+
+    def send(self, request: Request | Download, insist: bool = False) -> Response:
+        """The answer, or the error that this one request keeps getting.
+
+        A kind of error that has lasted once is not retried again, unless `insist`: the run has
+        its failure, and the same fault may well meet a hundred requests.
+        """
+        errors: list[str] = []
+        while (response := self._send_once(request)).is_retryable:
+            errors.append(str(response))
+            if not insist and isinstance(request, Request) and errors[-1] in self._lasting:
+                return self._give_up(response)
+            if len(errors) <= len(RETRY_WAITS):
+                self._wait(max(RETRY_WAITS[len(errors) - 1], _retry_after(response, 0)))
+            elif self._sat_out_an_outage():
+                self.retried.update(errors)
+                errors.clear()
+            elif self._error_share ** len(errors) < _FALSE_ALARM or len(errors) >= MAX_TRIES:
+                if self._control and isinstance(request, Request):
+                    self._lasting.add(errors[-1])
+                return self._give_up(response)
+        self.retried.update(errors)
+        self.answered += 1
+        if response.status == 200 and isinstance(request, Request):
+            self._control = self._control or request
+        if self.sent >= _MIN_SAMPLE and self._error_share > MAX_ERROR_SHARE:
+            raise Unavailable(
+                f"the server is too unstable to judge: {self.retried.total()} of {self.sent} "
+                "requests got a 5xx, a reset or a timeout"
+            )
+        return response
+
+    @property
+    def _error_share(self) -> float:
+        return self.retried.total() / max(self.retried.total() + self.answered, 1)
+
+    def _give_up(self, response: Response) -> Response:
+        self._timeouts += response.timed_out
+        return response
+
+    def _sat_out_an_outage(self) -> bool:
+        """Repeat a request that has worked. True if that failed too, and then came back."""
+        if self._control is None:
+            return False
+        errors: list[str] = []
+        for wait in OUTAGE_WAITS:
+            self._wait(wait)
+            response = self._send_once(self._control)
+            if not response.is_retryable:
+                self.retried.update(errors)
+                return bool(errors)
+            errors.append(str(response))
+        raise Unavailable(f"the server went down during the run: {errors[-1]}")
+
+    def _send_once(self, request: Request | Download) -> Response:
+        """One attempt, waiting out any 429."""
+        if self._timeouts >= MAX_TIMEOUTS:
+            raise CannotRun(f"{MAX_TIMEOUTS} requests kept timing out; see --timeout")
+        for tries in range(MAX_RATE_LIMITS):
+            if self.sent >= self.budget:
+                raise CannotRun(f"the budget of {self.budget} requests ran out; see --max-requests")
+            time.sleep(max(self.waiting_until - time.monotonic(), 0))
+            self._wait(1 / self.rate if self.rate else 0)
+            self.sent += 1
+            response = self._attempt(request)
+            if response.status != 429:
+                return response
+            self._wait(_retry_after(response, min(2**tries, 60)))
+        raise CannotRun(f"the server answered 429 {MAX_RATE_LIMITS} times running; see --rate")
+
+    def _wait(self, seconds: float) -> None:
+        """Hold the next request back."""
+        self.waiting_until = max(self.waiting_until, time.monotonic() + seconds)
+
+
+def http_date(text: str) -> float | None:
+    try:
+        return mktime_tz(date) if (date := parsedate_tz(text)) else None
+    except (ValueError, OverflowError):
+        return None
+
+
+def _retry_after(response: Response, otherwise: float) -> float:
+    value = response.headers.get("retry-after", "")
+    if (date := http_date(value)) is not None:
+        seconds = max(date - time.time(), 1)
+    elif value.isascii() and value.replace(".", "", 1).isdigit():
+        seconds = float(value)
+    else:
+        return otherwise
+    if seconds > MAX_RETRY_AFTER:
+        raise CannotRun(
+            f"the server answered {response.status} and wants a wait of over {MAX_RETRY_AFTER} s"
+        )
+    return seconds

@@ -1,0 +1,63 @@
+"""The judges that a mock starts with, and the defaults for those that a test adds."""
+
+import uuid
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import yaml
+
+from .._contract.operation import RESPONSE
+from ._fitting import fitted
+from ._store import Document, History, Saved
+
+
+@cache
+def _data() -> Any:
+    return yaml.safe_load(files(__package__).joinpath("judges.yaml").read_bytes())
+
+
+def version_id(judge_id: str, major: float, minor: float) -> str:
+    return str(uuid.uuid5(uuid.UUID(judge_id), f"{major}.{minor}"))
+
+
+def _document(judge: Document, blockers: list[str]) -> Document:
+    eligibility = {"supported": not blockers, "byok_enabled": False, "saas_runtime": True}
+    document: Document = fitted(
+        RESPONSE,
+        {"optimistic_eval_eligibility": {**eligibility, "blockers": blockers}, "judge": judge},
+    )
+    return document
+
+
+def default_document(fields: Document) -> Document:
+    """A plain judge of the type whose tag is among the fields."""
+    return _document(_data()["common"] | _data()["added"] | fields, [])
+
+
+@cache
+def built_in() -> dict[str, History]:
+    return {judge["id"]: _history(judge) for judge in _data()["judges"]}
+
+
+def _history(judge: Document) -> History:
+    history = {}
+    for day, own in enumerate(judge["versions"], 1):
+        major, minor = own["version"]
+        fields = {
+            **judge,
+            "judge_version_id": version_id(judge["id"], major, minor),
+            "judge_major_version": major,
+            "judge_minor_version": minor,
+            "is_latest": day == len(judge["versions"]),
+            "version_created_at": f"2026-09-{day:02}T08:30:00Z",
+            "version_updated_at": f"2026-09-{day:02}T08:41:12Z",
+        }
+        fields = fields | _data()["common"] | judge | own
+        if judge["definition"]:
+            own_id = {"id": str(uuid.uuid5(uuid.UUID(fields["judge_version_id"]), "definition"))}
+            fields["definition"] = own_id | judge["definition"] | own.get("definition", {})
+        for name in "versions", "version", "blockers":
+            del fields[name]
+        history[major, minor] = Saved(_document(fields, judge["blockers"]))
+    return history

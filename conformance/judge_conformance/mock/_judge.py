@@ -1,0 +1,175 @@
+"""A judge that a test builds and changes while the mock serves it."""
+
+import json
+import uuid
+from collections.abc import Mapping
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from .._contract.document import mismatches, unknown_fields
+from .._contract.operation import JUDGE, RESPONSE, definition_of, has_code, is_judge_id
+from ._built_in import default_document, version_id
+from ._store import Document, Files, History, Saved, select, with_flag
+
+GivenFiles = Mapping[str, str | bytes]
+
+_TAG = JUDGE.tag_field or ""
+_NUMBERS = ("judge_major_version", "judge_minor_version")
+_MANAGED = ("is_latest", "judge_version_id", "version_created_at", "version_updated_at", _TAG)
+
+
+class MockJudge:
+    """One of a mock's judges. A field that the spec does not allow raises `ValueError`."""
+
+    def __init__(self, judges: dict[str, History], judge_id: str) -> None:
+        self._judges = judges
+        self.id = judge_id
+
+    def publish(self, *, files: GivenFiles | None = None, **fields: Any) -> None:
+        """Save the latest version, with these changes, as the next minor version. It is a draft."""
+        _refuse(fields, "id", "is_production")
+        latest = self._find("latest")
+        major, minor = max(self._history)
+        same_major = fields.get(_NUMBERS[0], major) == major
+        numbers = dict(zip(_NUMBERS, (major, minor + 1 if same_major else 0), strict=True))
+        draft = _stamped(_changed(latest, numbers | fields, files), after=latest)
+        if draft.version <= (major, minor):
+            raise ValueError(f"{' and '.join(_NUMBERS)} must come after {major}.{minor}")
+        history = self._history | {draft.version: draft.changed(is_production=False)}
+        self._judges[self.id] = with_flag(history, "is_latest", draft.version)
+
+    def promote(self, version: str = "latest") -> None:
+        """Put a version in production: the latest, or one such as "1.0"."""
+        chosen = self._find(version).version
+        self._judges[self.id] = with_flag(self._history, "is_production", chosen)
+
+    def edit(
+        self, version: str = "latest", *, files: GivenFiles | None = None, **fields: Any
+    ) -> None:
+        """Change a version in place: the latest, "production", or one such as "1.0"."""
+        _refuse(fields, "id", "is_production", *_NUMBERS)
+        old = self._find(version)
+        new = _changed(old, fields, files).changed(version_updated_at=_now(after=old))
+        self._judges[self.id] = self._history | {new.version: new}
+
+    def __repr__(self) -> str:
+        return f"<MockJudge {self.id}>"
+
+    @property
+    def _history(self) -> History:
+        return self._judges[self.id]
+
+    def _find(self, version: str) -> Saved:
+        numbered = {"{}.{}".format(*key): saved for key, saved in self._history.items()}
+        named = {name: select(self._history, name) for name in ("latest", "production")}
+        if found := (numbered | named).get(str(version)):
+            return found
+        raise ValueError(f"the judge has no version {version!r}; it has {', '.join(numbered)}")
+
+
+def add_judge(
+    judges: dict[str, History], judge_type: Any, files: GivenFiles | None, fields: dict[str, Any]
+) -> MockJudge:
+    tags = [tag for variant in JUDGE.variants for tag in JUDGE.tags(variant)]
+    if judge_type not in tags:
+        raise ValueError(f"{_TAG} must be one of {tags}, not {judge_type!r}")
+    judge_id = str(fields.pop("id", uuid.uuid4())).lower()
+    if not is_judge_id(judge_id) or judge_id in judges:
+        raise ValueError(f"id must be a UUID that the mock does not have yet, not {judge_id!r}")
+    start = {"id": judge_id, _TAG: judge_type}
+    if _is_condition_judge(start):
+        outputs = [{"behavior_id": str(uuid.uuid4()), "name": name} for name in ("Match", "Miss")]
+        start |= {"score_type": "categorical", "outputs": outputs}
+    first = _stamped(_changed(Saved(default_document(start)), fields, files), after=None)
+    judges[judge_id] = {first.version: first}
+    return MockJudge(judges, judge_id)
+
+
+def _refuse(fields: Mapping[str, Any], *names: str) -> None:
+    for name in fields.keys() & names:
+        raise ValueError(f"{name} cannot be set here: the mock keeps it consistent")
+
+
+def _changed(old: Saved, fields: dict[str, Any], files: GivenFiles | None) -> Saved:
+    _refuse(fields, *_MANAGED)
+    fields = {name: _as_json(name, value) for name, value in fields.items()}
+    beside = {name: fields.pop(name) for name in fields.keys() & RESPONSE.fields.keys() - {"judge"}}
+    given = fields.get("definition")
+    if isinstance(given, dict) and isinstance(old.judge.get("definition"), dict):
+        _refuse(given, "code_url")
+        fields["definition"] = old.judge["definition"] | given
+    new = Saved(old.document | beside, old.files).changed(**fields)
+    if files is not None:
+        new = _with_files(new, files, given if isinstance(given, dict) else {})
+    # A judge from `data` may have drifted already. Only what this change brings is refused.
+    known = _errors(old)
+    if errors := [error for error in _errors(new) if error not in known]:
+        raise ValueError("; ".join(errors))
+    return new
+
+
+def _as_json(name: str, value: Any) -> Any:
+    try:
+        return json.loads(json.dumps(value, allow_nan=False, ensure_ascii=False).encode())
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} is not JSON: {error}") from None
+
+
+def _with_files(saved: Saved, given: GivenFiles, definition: Mapping[str, Any]) -> Saved:
+    """Unless the test names them, the paths in the definition follow the files."""
+    if not has_code(saved.judge):
+        raise ValueError("files: only a Code judge has a bundle")
+    if not given or not all(isinstance(each, str | bytes) for each in given.values()):
+        raise ValueError("files must map one or more paths to text or bytes")
+    files: Files = {
+        str(path): content.encode() if isinstance(content, str) else content
+        for path, content in given.items()
+    }
+    first = min(files, key=lambda path: not path.endswith(".py"))
+    fallbacks = {"entrypoint_path": first, "requirements_path": None}
+    current = saved.judge["definition"]
+    if not isinstance(current, dict):
+        return saved
+    stale = [name for name in fallbacks if name in current and current[name] not in files]
+    followed = {name: fallbacks[name] for name in stale if name not in definition}
+    return Saved(saved.document, files).changed(definition=current | followed)
+
+
+def _errors(saved: Saved) -> list[str]:
+    document, judge = saved.document, saved.judge
+    errors = [f"{place}: not in the spec" for place in unknown_fields(RESPONSE, document)]
+    errors += [mismatch.text for mismatch in mismatches(RESPONSE, document)]
+    if errors:
+        return errors
+    errors += [f"{n} must be a whole number" for n in _NUMBERS if judge[n] % 1 or judge[n] < 0]
+    if not 0 <= (judge.get("online_sampling_rate") or 0) <= 100:
+        errors.append("online_sampling_rate must be from 0 to 100")
+    shape = judge.get("score_type"), len(judge.get("outputs") or ())
+    if _is_condition_judge(judge) and shape != ("categorical", 2):
+        errors.append("a Condition judge has the score_type categorical, and two outputs")
+    for name in ("entrypoint_path", "requirements_path") if saved.files else ():
+        if judge["definition"].get(name) not in (None, *(saved.files or ())):
+            errors.append(f"definition.{name} is not among the files")
+    return errors
+
+
+def _is_condition_judge(judge: Document) -> bool:
+    return "expression" in definition_of(judge).fields
+
+
+def _stamped(saved: Saved, after: Saved | None) -> Saved:
+    """As a version that has just been saved."""
+    now = _now(after)
+    own_id = version_id(saved.judge["id"], *saved.version)
+    return saved.changed(judge_version_id=own_id, version_created_at=now, version_updated_at=now)
+
+
+def _now(after: Saved | None) -> str:
+    """Later than the other version's last change, even if a test has stopped the clock."""
+    now = datetime.now(UTC)
+    try:
+        last = datetime.fromisoformat(after.judge["version_updated_at"]) if after else now
+        now = max(now, last + timedelta(milliseconds=1))
+    except (TypeError, ValueError):
+        pass  # A saved judge's timestamps have no promised format.
+    return now.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")

@@ -1,0 +1,86 @@
+"""Loads the judges that `data` gives: documents, saved responses and pulled folders."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from judge_api.models import LookupResponse
+
+from .. import _files
+from .._contract.operation import is_judge_id
+from .._errors import CannotRun
+from ._store import Document, Files, History, Saved, with_flag
+
+Source = str | os.PathLike[str] | Mapping[str, Any]
+
+_FLAGS = ("is_latest", "is_production")
+
+
+def load(sources: Iterable[Source]) -> dict[str, History]:
+    """Each document is one version of a judge."""
+    judges: dict[str, History] = {}
+    for name, saved in _each(sources):
+        history = judges.setdefault(saved.judge["id"].lower(), {})
+        earlier = history.get(saved.version, saved)
+        flags = {flag: saved.judge[flag] or earlier.judge[flag] for flag in _FLAGS}
+        document = saved.changed(**flags).document
+        if document != earlier.changed(**flags).document:
+            raise CannotRun(
+                f"{name} and an earlier one hold different content for version "
+                "{}.{} of judge {}; pass only one".format(*saved.version, saved.judge["id"])
+            )
+        history[saved.version] = Saved(document, saved.files or earlier.files)
+    return {judge_id: _settled(history) for judge_id, history in judges.items()}
+
+
+def _settled(history: History) -> History:
+    """Files saved on different days may each claim a flag. The highest claimant keeps it."""
+    history = dict(sorted(history.items()))
+    for flag, fallback in zip(_FLAGS, (max(history), None), strict=True):
+        claimants = [version for version, saved in history.items() if saved.judge[flag]]
+        history = with_flag(history, flag, max(claimants, default=fallback))
+    return history
+
+
+def _each(sources: Iterable[Source]) -> Iterator[tuple[str, Saved]]:
+    for index, source in enumerate(sources):
+        if isinstance(source, Mapping):
+            yield f"data[{index}]", Saved(_read(f"data[{index}]", source))
+        elif os.path.isdir(source):
+            yield from _pulled(Path(source))
+        else:
+            name = repr(str(source))
+            yield name, Saved(_read(name, _files.read(Path(source))))
+
+
+def _pulled(folder: Path) -> Iterator[tuple[str, Saved]]:
+    paths = sorted(path for path in folder.glob("*.json") if is_judge_id(path.stem))
+    if not paths:
+        raise CannotRun(f"{str(folder)!r} holds no JUDGE_ID.json; see `judge-client pull`")
+    for path in paths:
+        name = repr(str(path))
+        yield name, Saved(_read(name, _files.read(path)), _source(path.with_suffix("")))
+
+
+def _source(folder: Path) -> Files | None:
+    paths = [path for path in sorted(folder.rglob("*")) if path.is_file()]
+    names = {path.relative_to(folder).as_posix(): path for path in paths}
+    files = {name: _files.read(path) for name, path in names.items() if "__pycache__/" not in name}
+    return files or None
+
+
+def _read(name: str, data: bytes | Mapping[str, Any]) -> Document:
+    """Held to the client's standard, not the suite's, so that whatever it saved can be served."""
+    try:
+        response = LookupResponse.from_dict(json.loads(data) if isinstance(data, bytes) else data)
+        document: Document = json.loads(json.dumps(response.to_dict(), allow_nan=False))
+    except (TypeError, ValueError, RecursionError) as error:
+        reason = "it is nested too deeply" if isinstance(error, RecursionError) else error
+        raise CannotRun(f"{name} is not a saved Get judge response: {reason}") from None
+    if not is_judge_id(document["judge"]["id"]):
+        raise CannotRun(f"{name}: judge.id is not a UUID, so no request could ask for it")
+    if isinstance(definition := document["judge"].get("definition"), dict):
+        definition.pop("code_url", None)
+    return document
