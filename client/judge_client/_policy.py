@@ -19,7 +19,7 @@ from ._errors import (
     JudgeTimeoutError,
 )
 from ._http import Attempt, Reply, SignedURL
-from .models import CodeJudge, LookupRequest, LookupResponse
+from .models import CodeJudge, LookupResponse
 
 T = TypeVar("T")
 Flow: TypeAlias = Generator[Attempt, Reply | JudgeError, T]
@@ -57,9 +57,7 @@ class Policy(NamedTuple):
             _inputs.project_id(project_id),
             _inputs.judge_id(judge_id),
             client=self.account,
-            body=LookupRequest(
-                version=_version.to_wire(version), include_code_url=include_code_url
-            ),
+            values={"include_code_url": include_code_url, "version": _version.to_wire(version)},
             headers=_HEADERS,
         )
         reply = yield from self._retrying(Attempt(request, MAX_RESPONSE))

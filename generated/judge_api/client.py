@@ -1,24 +1,103 @@
 # Generated from the OpenAPI spec by `make generate`. Do not edit.
 
+"""Turns a caller's values into a request. Sending it is up to the caller."""
+
+import json
+from collections.abc import Callable, Mapping
+from typing import Any, Final, NamedTuple
+from urllib.parse import quote, urlencode
+
+import httpx
 from attrs import field, frozen
 
-SERVER_URL = "https://api.judgmentlabs.ai"
+from .errors import DecodeError
+from .types import located, to_json
+
+SERVER_URL: Final = "https://api.judgmentlabs.ai"
+ORGANIZATION_HEADER: Final = "X-Organization-Id"
+
+_SEPARATORS: Final = {"spaceDelimited": " ", "pipeDelimited": "|"}
+_ENCODER: Final = json.JSONEncoder(separators=(",", ":"), allow_nan=False)
+
+
+class Keyword(NamedTuple):
+    """A field of the body, or a parameter in the query, a header or a cookie."""
+
+    name: str
+    location: str
+    decode: Callable[[Any], Any]
+    required: bool = False
+    deprecated: bool = False
+    style: str = "form"
+    explode: bool | None = None
+    description: str = ""
+
+    def pairs(self, value: Any) -> list[tuple[str, str]]:
+        """The names and texts that stand for a parameter's value. Null is left out."""
+        if value is None:
+            return []
+        if isinstance(value, dict):
+            deep = self.style == "deepObject"
+            return [(f"{self.name}[{k}]" if deep else k, _text(v)) for k, v in value.items()]
+        texts = [_text(item) for item in (value if isinstance(value, list) else [value])]
+        exploded = self.style == "form" if self.explode is None else self.explode
+        if not (exploded and self.location == "query"):
+            texts = [_SEPARATORS.get(self.style, ",").join(texts)]
+        if self.location == "header" and not is_header_text(texts[0]):
+            raise DecodeError("a header holds only printable ASCII, with no space at either end")
+        return [(self.name, text) for text in texts]
 
 
 @frozen(kw_only=True)
 class Client:
-    """Where requests go and whose they are. Sending them is up to the caller."""
+    """Where requests go and whose they are."""
 
     base_url: str
     """Without a trailing slash."""
     api_key: str = field(repr=False)
-    """A personal API key."""
     organization_id: str = field(repr=False)
-    """The organization on whose behalf the key is used."""
 
-    def credentials(self) -> dict[str, str]:
-        """The headers that the security schemes ask for."""
-        return {
-            "Authorization": "Bearer " + self.api_key,
-            "X-Organization-Id": self.organization_id,
-        }
+    def request(
+        self,
+        method: str,
+        path: str,
+        keywords: Mapping[str, Keyword],
+        values: Mapping[str, Any],
+        headers: Mapping[str, str],
+    ) -> httpx.Request:
+        body = {}
+        sent: dict[str, list[tuple[str, str]]] = {"query": [], "header": [], "cookie": []}
+        for name, given in values.items():
+            keyword = keywords[name]
+            try:
+                value = to_json(given)
+                if keyword.location == "body":
+                    body[keyword.name] = to_json(keyword.decode(value))
+                elif value is not None or keyword.required:
+                    sent[keyword.location] += keyword.pairs(to_json(keyword.decode(value)))
+            except DecodeError as error:
+                raise located(error, name) from None
+        if cookies := [f"{name}={quote(text, safe=',')}" for name, text in sent["cookie"]]:
+            sent["header"].append(("Cookie", "; ".join(cookies)))
+        sent["header"] += [
+            ("Content-Type", "application/json"),
+            ("Authorization", f"Bearer {self.api_key}"),
+            (ORGANIZATION_HEADER, self.organization_id),
+        ]
+        own = {name.lower() for name, _ in sent["header"]}
+        others = [(name, text) for name, text in headers.items() if name.lower() not in own]
+        query = "?" + urlencode(sent["query"], quote_via=quote) if sent["query"] else ""
+        return httpx.Request(
+            method,
+            self.base_url + path + query,
+            headers=others + sent["header"],
+            content=_ENCODER.encode(body).encode(),
+        )
+
+
+def is_header_text(text: str) -> bool:
+    return text.isascii() and text.isprintable() and text == text.strip()
+
+
+def _text(value: Any) -> str:
+    return value if isinstance(value, str) else _ENCODER.encode(value)

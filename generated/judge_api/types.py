@@ -3,12 +3,13 @@
 """What the models share: their base class, and one checker for each JSON type."""
 
 import enum
+import itertools
 import math
 import re
 from collections.abc import Callable, Mapping
-from typing import Any, Final, Literal, TypeVar
+from typing import Any, ClassVar, Final, Literal, TypeVar
 
-from attrs import define, field, fields
+from attrs import NOTHING, define, field, fields
 
 from .errors import DecodeError
 
@@ -19,7 +20,7 @@ MASK: Final = "redacted:***"
 
 _SENSITIVE: Final = frozenset[str](["code_url", "secret"])
 _SOUNDS_SECRET = re.compile(r"(secret|token|password|api[_-]?key|signature|authorization)$", re.I)
-_URL = re.compile(r"(https?://)([^/?#\s]*@)?([^?#\s]*)([?#]\S+)?", re.I)
+_URL = re.compile(r"(\s*https?://)([^/?#]*@)?([^?#\n]*)([?#].*)?(\s*)", re.I)
 
 
 class Unset(enum.Enum):
@@ -45,6 +46,8 @@ class JsonObject:
     share one `__eq__`, which attrs would otherwise compile for each on import.
     """
 
+    _literals: ClassVar[dict[str, list[Any]]] = {}
+
     # None for none, since most objects have none and an empty dict would double their size.
     _unknown: dict[str, Any] | None = field(default=None, repr=False, alias="additional_properties")
 
@@ -57,12 +60,20 @@ class JsonObject:
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON object that this stands for, secrets and unknown fields included."""
-        return {key: _encode(value) for key, value in self._fields().items() if value is not UNSET}
+        return {key: to_json(value) for key, value in self._fields().items() if value is not UNSET}
 
     def _fields(self) -> dict[str, Any]:
         known = fields(type(self))[1:]
         values = {each.metadata.get("wire", each.name): getattr(self, each.name) for each in known}
         return values | (self._unknown or {})
+
+    @classmethod
+    def _misfit(cls, data: Mapping[str, Any]) -> tuple[bool, int, int]:
+        """Whether a value is unlisted, how many required fields are absent, and how many are new."""
+        known = {each.metadata.get("wire", each.name): each for each in fields(cls)[1:]}
+        missing = [key for key in known if known[key].default is NOTHING and key not in data]
+        unlisted = (data[key] not in cls._literals[key] for key in cls._literals if key in data)
+        return any(unlisted), len(missing), len(data.keys() - known.keys())
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, JsonObject) or type(other) is not type(self):
@@ -75,13 +86,13 @@ class JsonObject:
         return f"{type(self).__name__}({shown})"
 
 
-def _encode(value: Any) -> Any:
+def to_json(value: Any) -> Any:
     if isinstance(value, JsonObject):
         return value.to_dict()
-    if isinstance(value, list):
-        return [_encode(item) for item in value]
+    if isinstance(value, list | tuple):
+        return [to_json(item) for item in value]
     if isinstance(value, dict):
-        return {key: _encode(item) for key, item in value.items()}
+        return {key: to_json(item) for key, item in value.items()}
     return value
 
 
@@ -102,7 +113,9 @@ def masked(value: Any, secret: bool = False) -> Any:
         if secret:
             return MASK
         if url := _URL.fullmatch(value):
-            return url[1] + ("***@" if url[2] else "") + url[3] + ("?***" if url[4] else "")
+            return (
+                url[1] + ("***@" if url[2] else "") + url[3] + ("?***" if url[4] else "") + url[5]
+            )
     return value
 
 
@@ -134,6 +147,10 @@ def located(error: KeyError | DecodeError, step: str | int) -> DecodeError:
         error = DecodeError("this required field is missing")
     error._steps.insert(0, step)
     return error
+
+
+def as_any(value: object) -> Any:
+    return value
 
 
 def as_object(value: object) -> dict[str, Any]:
@@ -179,6 +196,14 @@ def as_integer(value: object) -> int:
     raise _wrong_type(value, "integer")
 
 
+def as_string_literal(value: object) -> Any:
+    return as_string(value)
+
+
+def as_integer_literal(value: object) -> Any:
+    return as_integer(value)
+
+
 def as_tag(value: object, tag: T) -> T:
     if value == tag:
         return tag
@@ -197,6 +222,12 @@ def as_list(value: object, decode: Callable[[Any], T]) -> list[T]:
     return items
 
 
+def as_tuple(value: object, *decoders: Callable[[Any], Any]) -> list[Any]:
+    """Each item has a decoder of its own, and the last decoder takes all that remain."""
+    each = itertools.chain(decoders, itertools.repeat(decoders[-1]))
+    return as_list(value, lambda item: next(each)(item))
+
+
 def as_map(value: object, decode: Callable[[Any], T]) -> dict[str, T]:
     items = as_object(value)
     try:
@@ -211,3 +242,22 @@ def as_one_of(value: object, **by_json_type: Callable[[Any], Any]) -> Any:
     if decode := by_json_type.get(_json_type(value)):
         return decode(value)
     raise _wrong_type(value, " or ".join(by_json_type))
+
+
+def as_best_fit(value: Any, *decoders: Callable[[Any], Any]) -> Any:
+    """For a union with no tag. The closest member is tried first, and words the error.
+
+    A member whose enums lack one of the values is tried only if every member's do.
+    """
+    models = {decode: getattr(decode, "__self__", None) for decode in decoders}
+    misfits = {
+        each: model._misfit(value) if model else (False, 0, 1) for each, model in models.items()
+    }
+    listed = [decode for decode in decoders if not misfits[decode][0]]
+    errors = []
+    for decode in sorted(listed or decoders, key=misfits.__getitem__):
+        try:
+            return decode(value)
+        except DecodeError as error:
+            errors.append(error)
+    raise errors[0]

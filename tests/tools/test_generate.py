@@ -52,19 +52,11 @@ def test_check_names_changed_missing_and_extra_files_and_writes_nothing(copy):
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({f"{SCHEMAS}.Unused": {"type": "array"}}, "the generator warned"),
+        ({f"{SCHEMAS}.User.properties": {"@id": {}, "id": {}}}, "Properties id and @id have"),
         ({f"{SCHEMAS}.User.properties.x": {"$ref": REF + "Nothing"}}, "Nothing"),
         ({f"{SCHEMAS}.User.type": "thing"}, "the spec is invalid"),
         ({f"{SCHEMAS}.User.properties.x": {"title": "Mapping", "enum": ["a"]}}, "called Mapping"),
         ({f"{SCHEMAS}.BinaryCondition.properties.kind.const": "any"}, "have the tag 'any'"),
-        (
-            {
-                f"{SCHEMAS}.User.properties.x": {
-                    "oneOf": [{"$ref": REF + "Output"}, {"$ref": REF + "Frequency"}]
-                }
-            },
-            "needs a `discriminator`",
-        ),
     ],
 )
 def test_a_bad_spec_leaves_the_output_untouched(copy, changes, cause):

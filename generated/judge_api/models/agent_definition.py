@@ -17,7 +17,7 @@ class AgentDefinition(JsonObject):
     """The prompt, model and score range of an Agent judge."""
 
     id: str
-    description: str | None
+    description: None | str
     prompt: str
     reasoning_level: ReasoningLevel | str
     """How much reasoning an Agent judge spends."""

@@ -27,13 +27,13 @@ class CodeDefinition(JsonObject):
     """Where a Code judge's scorer lies in its bundle. The source itself is not sent."""
 
     id: str
-    description: str | None
-    class_name: str | None
+    description: None | str
+    class_name: None | str
     entrypoint_path: str
     """The bundle member that holds the scorer."""
-    requirements_path: str | None
+    requirements_path: None | str
     """The bundle member that lists its dependencies."""
-    scorer_type: ScorerType | str | None
+    scorer_type: None | ScorerType | str
     sdk_version: float
     code_url: str | Unset = field(default=UNSET, repr=False)
     """A signed link to the tar.gz bundle, good for 55 minutes or less. Sent only on request."""

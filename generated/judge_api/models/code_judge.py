@@ -37,8 +37,8 @@ class CodeJudge(JsonObject):
     id: str
     """The same in every version of the judge."""
     name: str
-    judge_description: str | None
-    knowledge_file_id: str | None
+    judge_description: None | str
+    knowledge_file_id: None | str
     score_type: ScoreType | str
     """The kind of result that a judge gives."""
     outputs: list[Output]
@@ -52,13 +52,13 @@ class CodeJudge(JsonObject):
     """True of the version that `production` selects."""
     optimistic_eval_enabled: bool
     """The toggle, which is separate from eligibility."""
-    preprocessor_artifact_revision_id: str | None
+    preprocessor_artifact_revision_id: None | str
     """The revision of the preprocessing artifact that this version is tied to."""
     version_created_at: str
     """A timestamp in no promised format."""
     version_updated_at: str
     """A timestamp in no promised format."""
-    updated_by: User | None
+    updated_by: None | User
     online_environment_names: list[str] | None
     """Where the judge runs online. Empty means everywhere; null means not set up."""
     online_evaluation_mode: EvaluationMode | str

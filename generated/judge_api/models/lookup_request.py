@@ -19,7 +19,7 @@ class LookupRequest(JsonObject):
 
     include_code_url: bool | Unset = UNSET
     """Ask for a link to a Code judge's source bundle. Has no effect on other judges."""
-    version: NamedVersion | str | ExactVersion | Unset = UNSET
+    version: ExactVersion | NamedVersion | str | Unset = UNSET
     """A named version or an exact one. Left out, it means the latest."""
 
     @classmethod

@@ -23,13 +23,13 @@ from ..types import (
 
 @define(kw_only=True, repr=False, eq=False)
 class UnknownAction(JsonObject):
-    """A variant of `Action` that the spec does not know. Its other fields are kept in
+    """A variant that the spec does not know. Its other fields are kept in
     `additional_properties`.
     """
 
     id: str | Unset = UNSET
     enabled: bool | Unset = UNSET
-    type: str | None
+    type: None | str
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:

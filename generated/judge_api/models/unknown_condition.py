@@ -13,11 +13,11 @@ from ..types import JsonObject, as_null, as_object, as_one_of, as_string, locate
 
 @define(kw_only=True, repr=False, eq=False)
 class UnknownCondition(JsonObject):
-    """A variant of `Condition` that the spec does not know. Its other fields are kept in
+    """A variant that the spec does not know. Its other fields are kept in
     `additional_properties`.
     """
 
-    kind: str | None
+    kind: None | str
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:

@@ -30,15 +30,15 @@ from .user import User
 
 @define(kw_only=True, repr=False, eq=False)
 class UnknownJudge(JsonObject):
-    """A variant of `Judge` that the spec does not know. Its other fields are kept in
+    """A variant that the spec does not know. Its other fields are kept in
     `additional_properties`.
     """
 
     id: str
     """The same in every version of the judge."""
     name: str
-    judge_description: str | None
-    knowledge_file_id: str | None
+    judge_description: None | str
+    knowledge_file_id: None | str
     score_type: ScoreType | str
     """The kind of result that a judge gives."""
     outputs: list[Output]
@@ -52,13 +52,13 @@ class UnknownJudge(JsonObject):
     """True of the version that `production` selects."""
     optimistic_eval_enabled: bool
     """The toggle, which is separate from eligibility."""
-    preprocessor_artifact_revision_id: str | None
+    preprocessor_artifact_revision_id: None | str
     """The revision of the preprocessing artifact that this version is tied to."""
     version_created_at: str
     """A timestamp in no promised format."""
     version_updated_at: str
     """A timestamp in no promised format."""
-    updated_by: User | None
+    updated_by: None | User
     online_environment_names: list[str] | None
     """Where the judge runs online. Empty means everywhere; null means not set up."""
     online_evaluation_mode: EvaluationMode | str
@@ -73,7 +73,7 @@ class UnknownJudge(JsonObject):
     session_evaluation_idle_enabled: bool | None
     session_evaluation_min_candidate_traces: float | None
     session_evaluation_max_wait_minutes: float | None
-    judge_type: str | None
+    judge_type: None | str
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
