@@ -1,11 +1,10 @@
-"""What the scripts share: exit statuses, reading a spec, and replacing a folder in one step."""
+"""What the scripts share: exit statuses, and reading a spec."""
 
 import json
-import shutil
 import sys
-import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
+from types import ModuleType
 from typing import Any, NoReturn
 from urllib.parse import unquote
 
@@ -72,39 +71,8 @@ def follow(spec: Schema, reference: str) -> Any:
     return node
 
 
-def read_tree(folder: Path) -> dict[str, bytes]:
-    """A folder's files by relative name, without caches and with git's CRLF conversion undone."""
-    files = {path.relative_to(folder): path for path in sorted(folder.rglob("*")) if path.is_file()}
-    return {
-        name.as_posix(): path.read_bytes().replace(b"\r\n", b"\n")
-        for name, path in files.items()
-        if not {"__pycache__", ".mypy_cache", ".ruff_cache", ".DS_Store"} & set(name.parts)
-    }
-
-
-def differences(actual: Mapping[str, object], expected: Mapping[str, object]) -> list[str]:
-    """One line for each file that is changed, missing or extra."""
-    kinds = {
-        name: "missing" if name not in actual else "changed" if name in expected else "extra"
-        for name in sorted({*actual, *expected})
-        if actual.get(name) != expected.get(name)
-    }
-    return [f"  {kind}: {name}" for name, kind in kinds.items()]
-
-
-def write_tree(folder: Path, files: Mapping[str, bytes]) -> None:
-    """Make `folder` hold exactly `files`, or leave it as it was."""
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    scratch = Path(tempfile.mkdtemp(prefix=f".{folder.name}-", dir=folder.parent))
-    new, old = scratch / "new", scratch / "old"
-    try:
-        for name, content in files.items():
-            (new / name).parent.mkdir(parents=True, exist_ok=True)
-            (new / name).write_bytes(content)
-        if folder.exists():
-            folder.rename(old)
-        new.rename(folder)
-    finally:
-        if old.exists() and not folder.exists():
-            old.rename(folder)
-        shutil.rmtree(scratch)
+def import_without_init(folder: str) -> None:
+    """Let a package's plain modules be imported while its dependencies are absent or stale."""
+    package = ModuleType(Path(folder).name)
+    package.__path__ = [str(ROOT / folder)]
+    sys.modules[package.__name__] = package

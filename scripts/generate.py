@@ -11,7 +11,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from _common import ROOT, CannotRun, Schema, differences, load_spec, read_tree, run, write_tree
+from _common import ROOT, CannotRun, Schema, import_without_init, load_spec, run
 
 SPEC = ROOT / "openapi" / "openapi.yaml"
 OUTPUT = ROOT / "generated" / "judge_api"
@@ -32,7 +32,7 @@ def validate(spec: Schema) -> None:
 
 def try_importing(scratch: str) -> None:
     """The client and the suite know a few classes and fields by name."""
-    trial = "import judge_client._cli, judge_conformance._contract.operation"
+    trial = "import judge_client._cli.arguments, judge_conformance._contract.operation"
     paths = os.pathsep.join([scratch, str(ROOT / "client"), str(ROOT / "conformance")])
     result = subprocess.run(
         [sys.executable, "-B", "-c", trial],
@@ -53,6 +53,7 @@ def build() -> dict[str, bytes]:
 
     import prepare
     from _render import render
+    from judge_client._files.folders import read_text_files
 
     # Through JSON, so that keys are strings and YAML aliases are separate objects.
     written = json.loads(json.dumps(load_spec(SPEC)))
@@ -67,22 +68,25 @@ def build() -> dict[str, bytes]:
         (package / "openapi.json").write_bytes(json.dumps(spec, indent=1).encode() + b"\n")
         (package / "py.typed").write_bytes(b"")
         try_importing(scratch)
-        return read_tree(package)
+        return read_text_files(package)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--check", action="store_true", help="write nothing; name the stale files")
     check = parser.parse_args().check
+    import_without_init("client/judge_client")
+    from judge_client._files import folders
+
     files = build()
-    stale = differences(read_tree(OUTPUT), files)
+    stale = folders.differences(folders.read_text_files(OUTPUT), files)
     if not stale:
         print("generated/ matches the spec")
     elif check:
         print("generated/judge_api is stale; run `make generate`", *stale, sep="\n")
         return 1
     else:
-        write_tree(OUTPUT, files)
+        folders.update(OUTPUT, lambda: folders.Change(files, folders.children(OUTPUT)))
         print(f"generated/judge_api: {len(stale)} of {len(files)} files updated")
     return 0
 

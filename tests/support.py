@@ -61,10 +61,16 @@ def python(*args, executable=sys.executable, **options):
     return subprocess.run(command, capture_output=True, text=True, timeout=200, **options)
 
 
+def git(folder, *args):
+    identity = "-c", "user.name=test", "-c", "user.email=test@example.com"
+    command = ["git", *identity, *args]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True).stdout
+
+
 def checkout(folder):
     """A copy of the project that a test may change."""
     for name in "client", "conformance", "generated", "openapi", "scripts":
         shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
-    for name in "pyproject.toml", "README.md":
+    for name in "pyproject.toml", "README.md", ".gitignore":
         shutil.copy(ROOT / name, folder)
     return folder

@@ -10,7 +10,7 @@ from jsonschema_rs import Draft202012
 from schemathesis.generation.jsonschema.builder import build
 
 from judge_client import models
-from judge_client._summary import summary
+from judge_client._cli.summary import summary
 from judge_client.models import UNSET, DecodeError, LookupResponse
 from judge_conformance._contract.document import mismatches
 from judge_conformance._contract.json_values import format_path

@@ -1,7 +1,17 @@
 """An unofficial client for the Get judge operation of the Judgment Labs API."""
 
+import sys as _sys
+
+if _sys.orig_argv[-3:] == ["-m", __name__, "verify"]:
+    # Ahead of the imports below, which the very edit that it is to find may have broken.
+    from ._cli import running as _running
+    from ._cli import vendor as _vendor
+
+    _sys.exit(_running.run(_vendor.verify))
+
 from ._about import __version__ as __version__
-from ._bundle import Bundle
+from ._cache import AsyncJudgeCache, JudgeCache
+from ._cache.store import CacheEntry
 from ._client import AsyncJudgeClient, JudgeClient
 from ._errors import (
     AuthenticationError,
@@ -18,16 +28,20 @@ from ._errors import (
     ServerError,
     StatusError,
 )
+from ._files.bundle import Bundle
 from ._version import Version
 
 __all__ = [
+    "AsyncJudgeCache",
     "AsyncJudgeClient",
     "AuthenticationError",
     "BadRequestError",
     "Bundle",
     "BundleError",
+    "CacheEntry",
     "InvalidInputError",
     "InvalidResponseError",
+    "JudgeCache",
     "JudgeClient",
     "JudgeConnectionError",
     "JudgeError",

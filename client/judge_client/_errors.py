@@ -1,10 +1,15 @@
 import re
+from collections.abc import Sequence
+from typing import Any
 
 _CONTROL = r"[\x00-\x08\n-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 
 
 class JudgeError(Exception):
     """The base of everything that a client raises."""
+
+    retryable: bool = False
+    """Whether the same call may succeed later."""
 
 
 class InvalidInputError(JudgeError, ValueError):
@@ -14,13 +19,20 @@ class InvalidInputError(JudgeError, ValueError):
 class JudgeConnectionError(JudgeError):
     """The server could not be reached, or the connection broke."""
 
+    retryable = True
+
 
 class JudgeTimeoutError(JudgeError):
-    """The last attempt did not finish within `timeout`."""
+    """The last attempt did not finish within `timeout`, or the call within `total_timeout`."""
+
+    retryable = True
 
 
 class InvalidResponseError(JudgeError):
     """A 200 that is not the promised document. `path` names the field at fault, if one is."""
+
+    body: Any = None
+    """The parsed JSON, secrets and all. None if it was not JSON."""
 
     def __init__(self, problem: str, path: str | None = None) -> None:
         super().__init__(problem)
@@ -37,6 +49,10 @@ class StatusError(JudgeError):
     `code`, `message` and `hint` are the server's, if it sent them. `retry_after` is in seconds.
     """
 
+    body: Any = None
+    """The parsed JSON. None if it was not JSON."""
+    _notes: Sequence[str] = ()
+
     def __init__(
         self,
         status_code: int,
@@ -51,10 +67,12 @@ class StatusError(JudgeError):
         self.message = message
         self.hint = hint
         self.retry_after = retry_after
+        self.retryable = is_retryable(status_code)
 
     def __str__(self) -> str:
         notes = [
             self.code != self.message and self.code,
+            *self._notes,
             self.hint and f"hint: {self.hint}",
             self.retry_after and f"retry after {self.retry_after:.0f} s",
             300 <= self.status_code < 400 and "redirects are not followed; check the base URL",
@@ -96,6 +114,10 @@ BY_STATUS: dict[int, type[StatusError]] = {
     429: RateLimitError,
     **dict.fromkeys(range(500, 600), ServerError),
 }
+
+
+def is_retryable(status: int) -> bool:
+    return status in (408, 429) or 500 <= status <= 599
 
 
 def printable(text: str) -> str:

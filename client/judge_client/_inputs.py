@@ -2,7 +2,7 @@
 
 import os
 import re
-import ssl
+from collections.abc import Mapping
 from uuid import UUID
 
 import httpx
@@ -14,8 +14,9 @@ MAX_LENGTH = 4096
 MAX_TIMEOUT = 86_400
 
 _JUDGE_ID = re.compile(_api.JUDGE_ID_PATTERN)
-
-Trust = bool | str | os.PathLike[str] | ssl.SSLContext
+_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+_CREDENTIALS = {"authorization", _api.ORGANIZATION_HEADER.lower()}
+_FRAMING = {"content-length", "content-type", "transfer-encoding", "accept-encoding"}
 
 
 def _text(name: str, value: object, variable: str | None = None, default: str = "") -> str:
@@ -54,10 +55,10 @@ def _base_url(value: object) -> str:
     return str(url).rstrip("/")
 
 
-def web_url(text: str) -> httpx.URL | None:
+def web_url(text: str, base: httpx.URL | None = None) -> httpx.URL | None:
     """The URL, if it is one that a request can go to."""
     try:
-        url = httpx.URL(text)
+        url = base.join(text) if base else httpx.URL(text)
         host = url.host.encode("idna")
     except (httpx.InvalidURL, ValueError):
         return None
@@ -80,36 +81,44 @@ def project_id(value: object) -> str:
     return text
 
 
+def is_judge_id(text: str) -> bool:
+    return bool(_JUDGE_ID.search(text)) and text not in (".", "..")
+
+
 def judge_id(value: object) -> str:
     text = _text("judge_id", value)
-    if not _JUDGE_ID.fullmatch(text):
+    if not is_judge_id(text):
         raise InvalidInputError(
             "judge_id must be a UUID, like 5b0e7c52-8d1f-4a36-9c47-e2f1a6b3d908"
         )
     return text
 
 
-def check_limits(timeout: float, max_retries: int) -> None:
-    if (
-        type(timeout) is bool
-        or not isinstance(timeout, int | float)
-        or not 0 < timeout <= MAX_TIMEOUT
-    ):
-        raise InvalidInputError(f"timeout must be a number of seconds above 0, up to {MAX_TIMEOUT}")
-    if type(max_retries) is not int or max_retries < 0:
-        raise InvalidInputError("max_retries must be a whole number, 0 or more")
+def seconds(name: str, value: float) -> float:
+    if type(value) is bool or not isinstance(value, int | float) or not 0 < value <= MAX_TIMEOUT:
+        raise InvalidInputError(f"{name} must be a number of seconds above 0, up to {MAX_TIMEOUT}")
+    return value
 
 
-def trust(verify: Trust) -> bool | ssl.SSLContext:
-    if isinstance(verify, bool | ssl.SSLContext):
-        return verify
-    try:
-        path = os.fspath(verify)
-        folder = os.path.isdir(path)
-        return ssl.create_default_context(
-            cafile=None if folder else os.path.abspath(path), capath=path if folder else None
-        )
-    except (OSError, TypeError, ValueError) as error:
-        raise InvalidInputError(
-            f"verify: cannot load certificates from {verify!r}: {error}"
-        ) from None
+def count(name: str, value: int, least: int) -> int:
+    if type(value) is not int or value < least:
+        raise InvalidInputError(f"{name} must be a whole number, {least} or more")
+    return value
+
+
+def headers(given: Mapping[str, str]) -> dict[str, str]:
+    if not isinstance(given, Mapping):
+        raise InvalidInputError("headers must be a mapping of names to strings")
+    for name, value in given.items():
+        if not isinstance(name, str) or not _HEADER_NAME.fullmatch(name):
+            raise InvalidInputError("headers has a name that HTTP does not allow")
+        if name.lower() in _CREDENTIALS | _FRAMING:
+            raise InvalidInputError(f"headers cannot hold {name}, which the client sets itself")
+        if not isinstance(value, str) or not _api.is_header_text(value.strip()):
+            raise InvalidInputError(f"the header {name} must be a string of printable ASCII")
+    return {name.lower(): value.strip() for name, value in given.items()}
+
+
+def check_transport(transport: object, kind: type) -> None:
+    if transport is not None and not isinstance(transport, kind):
+        raise InvalidInputError(f"transport must be an httpx.{kind.__name__}")

@@ -9,8 +9,13 @@ from .models import ExactVersion, Judge, LookupResponse, NamedVersion
 
 VersionLike: TypeAlias = str | tuple[int, int] | Mapping[str, int] | ExactVersion
 
-_NAMES: tuple[str, ...] = get_args(NamedVersion)
-_BOUNDS = {field.name: field.metadata for field in fields(ExactVersion)}
+NAMES: tuple[str, ...] = get_args(NamedVersion)
+
+_BY_LOWER_CASE = {name.lower(): name for name in NAMES}
+_BOUNDS = {
+    field.name: (field.metadata.get("minimum", 0), field.metadata.get("maximum", 2**63 - 1))
+    for field in fields(ExactVersion)
+}
 _DOTTED = re.compile(r"v?([0-9]{1,20})\.([0-9]{1,20})")
 
 
@@ -38,8 +43,8 @@ def to_wire(version: object) -> str | ExactVersion:
     parts: Sequence[Any] = ()
     if isinstance(version, str):
         text = version.strip().lower()
-        if text in _NAMES:
-            return text
+        if text in _BY_LOWER_CASE:
+            return _BY_LOWER_CASE[text]
         if dotted := _DOTTED.fullmatch(text):
             parts = [int(part) for part in dotted.groups()]
     elif isinstance(version, ExactVersion):
@@ -49,15 +54,16 @@ def to_wire(version: object) -> str | ExactVersion:
     elif isinstance(version, tuple | list):
         parts = version
     if len(parts) == 2 and _fits("major", parts[0]) and _fits("minor", parts[1]):
-        return ExactVersion(major=int(parts[0]), minor=int(parts[1]))
+        exact = ExactVersion(major=int(parts[0]), minor=int(parts[1]))
+        return version if isinstance(version, ExactVersion) else exact
     given = repr(version[:40]) if isinstance(version, str) else f"this {type(version).__name__}"
-    low, high = _BOUNDS["major"]["minimum"], _BOUNDS["major"]["maximum"]
+    low, high = _BOUNDS["major"]
     raise InvalidInputError(
-        f"{given} is not a version; use {', '.join(map(repr, _NAMES))}, '2.10', (2, 10) or "
+        f"{given} is not a version; use {', '.join(map(repr, NAMES))}, '2.10', (2, 10) or "
         f"{{'major': 2, 'minor': 10}}, with whole numbers from {low} to {high}"
     )
 
 
 def _fits(name: str, part: Any) -> bool:
-    low, high = _BOUNDS[name]["minimum"], _BOUNDS[name]["maximum"]
+    low, high = _BOUNDS[name]
     return type(part) in (int, float) and low <= part <= high and not part % 1

@@ -20,7 +20,9 @@ MASK: Final = "redacted:***"
 
 _SENSITIVE: Final = frozenset[str](["code_url", "secret"])
 _SOUNDS_SECRET = re.compile(r"(secret|token|password|api[_-]?key|signature|authorization)$", re.I)
-_URL = re.compile(r"(\s*https?://)([^/?#]*@)?([^?#\n]*)([?#].*)?(\s*)", re.I)
+_URL = re.compile(r"(\s*https?://)([^/?#\s]*@)?([^?#\s]*)([?#]\S+)?\s*", re.I)
+# In a field that is named as a URL, any text is one, however badly it was pasted.
+_ANY_URL = re.compile(r"([^/?#@]*//|)([^/?#]*@)?([^?#]*)([?#].+)?", re.S)
 
 
 class Unset(enum.Enum):
@@ -82,7 +84,7 @@ class JsonObject:
 
     def __repr__(self) -> str:
         names = (attribute.name for attribute in fields(type(self)) if attribute.repr)
-        shown = ", ".join(f"{name}={masked(getattr(self, name))!r}" for name in names)
+        shown = ", ".join(f"{name}={masked(getattr(self, name), name)!r}" for name in names)
         return f"{type(self).__name__}({shown})"
 
 
@@ -96,26 +98,25 @@ def to_json(value: Any) -> Any:
     return value
 
 
-def masked(value: Any, secret: bool = False) -> Any:
-    """A copy of a JSON value without its secrets.
+def masked(value: Any, name: str = "", secret: bool = False) -> Any:
+    """A copy of a JSON value without its secrets. `name` is that of the field that holds it.
 
     Masks the strings under fields that the spec marks or whose names suggest a credential, and
     the login and query of a URL. Going by name also covers variants that the spec does not know.
     """
     if isinstance(value, dict):
         return {
-            key: masked(item, secret or key in _SENSITIVE or bool(_SOUNDS_SECRET.search(key)))
+            key: masked(item, key, secret or key in _SENSITIVE or bool(_SOUNDS_SECRET.search(key)))
             for key, item in value.items()
         }
     if isinstance(value, list):
-        return [masked(item, secret) for item in value]
+        return [masked(item, name, secret) for item in value]
     if isinstance(value, str):
         if secret:
             return MASK
-        if url := _URL.fullmatch(value):
-            return (
-                url[1] + ("***@" if url[2] else "") + url[3] + ("?***" if url[4] else "") + url[5]
-            )
+        url = (_ANY_URL if name.lower().endswith(("url", "urls")) else _URL).fullmatch(value)
+        if url and (url[2] or url[4]):
+            return url[1] + ("***@" if url[2] else "") + url[3] + ("?***" if url[4] else "")
     return value
 
 

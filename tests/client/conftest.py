@@ -3,8 +3,10 @@ from contextlib import ExitStack
 
 import pytest
 
-from judge_client import AsyncJudgeClient, JudgeClient, _policy
-from wire import Wire
+from judge_client import AsyncJudgeClient, JudgeClient
+from judge_client._cli import main
+from judge_client._http import retries
+from wire import Wire, reply
 
 
 class Blocking:
@@ -45,7 +47,7 @@ def connect(request, stack):
 @pytest.fixture
 def scripted(connect, stack, monkeypatch):
     """A client, and a server that plays it a script."""
-    monkeypatch.setattr(_policy, "backoff", lambda retries_made, jitter: 0.001)
+    monkeypatch.setattr(retries, "backoff", lambda retries_made, jitter: 0.001)
 
     def scripted(*script, tls=None, prefix="", **options):
         server = stack.enter_context(Wire(*script, tls=tls))
@@ -57,3 +59,16 @@ def scripted(connect, stack, monkeypatch):
         return connect(**settings | options), server
 
     return scripted
+
+
+@pytest.fixture
+def cli(mock, capsys):
+    """Runs a command on the mock, or on a server that gives these documents in turn."""
+
+    def cli(*args, serving=()):
+        with Wire(*map(reply, serving)) as server:
+            status = main([*map(str, args), *(["--base-url", server.url] if serving else [])])
+        captured = capsys.readouterr()
+        return status, captured.out + captured.err
+
+    return cli

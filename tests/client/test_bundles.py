@@ -5,13 +5,15 @@ import logging
 import os
 import tarfile
 import traceback
+from pathlib import PurePosixPath, PureWindowsPath
 
 import httpx
 import pytest
 
-from judge_client import BundleError, JudgeError, _archive, _bundle
+from judge_client import BundleError, JudgeError, _flows
+from judge_client._files import archive as archives
 from support import AGENT, BUILT_IN, CODE, edited
-from wire import hang_up, reply
+from wire import Wire, hang_up, reply
 
 JUDGE = BUILT_IN[CODE][1, 0]
 
@@ -22,6 +24,10 @@ def member(name, content=b"", **fields):
     for key, value in fields.items():
         setattr(info, key, value)
     return info, io.BytesIO(content)
+
+
+def link(name, target, kind=tarfile.SYMTYPE):
+    return member(name, type=kind, linkname=target)
 
 
 def archive(*members):
@@ -80,8 +86,15 @@ BAD = {
     "absolute": (archive(member("/out")), "leave"),
     "backslash": (archive(member("..\\out")), "leave"),
     "drive": (archive(member("C:out")), "leave"),
-    "symlink": (archive(member("l", type=tarfile.SYMTYPE, linkname="scorer.py")), "plain file"),
-    "hard link": (archive(member("l", type=tarfile.LNKTYPE, linkname="scorer.py")), "plain file"),
+    "link out": (archive(link("a/l", "../../out")), "leave"),
+    "absolute link": (archive(link("l", "/etc/hostname")), "leave"),
+    "hard link out": (archive(link("l", "../out", tarfile.LNKTYPE)), "leave"),
+    "out by a link's parent": (archive(link("a/b/up", ".."), link("l", "a/b/up/../..")), "leave"),
+    "dangling link": (archive(link("l", "nothing")), "nothing"),
+    "link cycle": (archive(link("a", "b"), link("b", "a")), "loops"),
+    "link to an ancestor": (archive(link("a/up", "..")), "loops"),
+    "file through a link": (archive(link("l", "a"), member("a/x"), member("l/y")), "twice"),
+    "scratch name": (archive(member(".judge-client-x/journal")), "reserves"),
     "fifo": (archive(member("f", type=tarfile.FIFOTYPE)), "plain file"),
     "twice": (archive(member("scorer.py", b"other")), "twice"),
     "file as folder": (archive(member("scorer.py/x")), "twice"),
@@ -110,11 +123,13 @@ def test_a_bad_archive_leaves_nothing(serving, tmp_path, data, reason):
         ("MAX_ENTRIES", 3, [member("a/b/c")]),
         ("MAX_ENTRIES", 3, [member("d", type=tarfile.DIRTYPE)] * 3),
         ("MAX_EXTRACTED", 1000, [member("a", bytes(500)), member("b", bytes(500))]),
+        ("MAX_EXTRACTED", 1000, [member("a", bytes(500)), link("b", "a")]),
+        ("MAX_ENTRIES", 6, [member("a/x"), member("a/y"), link("b", "a")]),
         ("MAX_DOWNLOAD", 50, []),
     ],
 )
 def test_caps(serving, tmp_path, monkeypatch, cap, value, members):
-    monkeypatch.setattr(_bundle if cap == "MAX_DOWNLOAD" else _archive, cap, value)
+    monkeypatch.setattr(_flows if cap == "MAX_DOWNLOAD" else archives, cap, value)
     with pytest.raises(BundleError, match=r"more than|larger than"):
         serving(reply(archive(*members)))[0].download_bundle("p", CODE, tmp_path)
     assert tree(tmp_path) == []
@@ -156,7 +171,10 @@ def test_failures_stop_and_keep_the_signature_out(serving, tmp_path, caplog, dow
     with pytest.raises(JudgeError) as caught:
         client.download_bundle("p", CODE, tmp_path)
     logged = [r.getMessage() for r in caplog.records if r.levelno >= logging.INFO]
-    assert "s1gn3d" not in "".join([*traceback.format_exception(caught.value), *logged])
+    told = traceback.TracebackException.from_exception(caught.value, capture_locals=True)
+    ours = [str(frame.locals) for frame in told.stack if "judge_client" in frame.filename]
+    assert ours and "s1gn3d" not in "".join([str(caught.value), *ours, *logged])
+    assert "s1gn3d" not in "".join(traceback.format_exception(caught.value))
     assert len(server.seen) == requests and server.seen[1][0].endswith("s1gn3d")
 
 
@@ -184,3 +202,66 @@ def test_another_judge_type(connect, mock, tmp_path):
     with pytest.raises(BundleError, match=r"only a Code judge.*AgentJudge"):
         connect().download_bundle(None, AGENT, tmp_path / "out")
     assert tree(tmp_path) == []
+
+
+def test_links_become_copies_and_backslashes_separate(serving, tmp_path):
+    members = (
+        link("early", "lib/../src/total.py"),
+        member("src\\total.py", b"T = 1"),
+        member("src/total.py", b"T = 1"),
+        link("lib", "src"),
+        link("hard", "./src/total.py", tarfile.LNKTYPE),
+    )
+    client, server = serving(reply(archive(*members)))
+    changes = {"code_url": server.url, "entrypoint_path": "src\\total.py"}
+    server.script[0] = reply(
+        edited(JUDGE, {f"judge.definition.{k}": v for k, v in changes.items()})
+    )
+    assert client.download_bundle("p", CODE, tmp_path).entrypoint == tmp_path / "src/total.py"
+    for name in "early", "hard", "lib/total.py":
+        assert (tmp_path / name).read_text() == "T = 1" and (tmp_path / name).stat().st_nlink == 1
+    assert not any(path.is_symlink() for path in tmp_path.rglob("*"))
+
+
+@pytest.mark.parametrize("name", ["./D:x.py", "s.py:stream", "a/NUL", "com1.txt", ".. /x", "a./b"])
+def test_names_that_are_special_on_windows_alone(name):
+    assert archives.steps_of(name, PurePosixPath)
+    with pytest.raises(BundleError, match="on Windows"):
+        archives.steps_of(name, PureWindowsPath)
+
+
+def test_a_redirect_is_followed_with_no_credentials_or_headers(serving, tmp_path):
+    with Wire(reply(b"", 302, location="/last"), reply(GOOD)) as store:
+        client, server = serving(reply(b"", 307, location=store.url), headers={"X-Team": "a"})
+        client.download_bundle("p", CODE, tmp_path)
+    sent = {name.lower() for _, headers, _ in (*store.seen, server.seen[1]) for name in headers}
+    assert sent == {"host", "user-agent", "accept-encoding"} and store.seen[1][0] == "/last"
+
+
+@pytest.mark.parametrize(
+    ("download", "retryable"),
+    [
+        (reply(b"", 503), True),
+        (reply(b"<html>"), False),
+        (reply(b"", 307, location="/again"), False),
+        (reply(b"", 307, location="file:///etc/hostname"), False),
+    ],
+)
+def test_an_error_says_whether_it_may_pass(serving, tmp_path, download, retryable):
+    with pytest.raises(BundleError) as caught:
+        serving(download)[0].download_bundle("p", CODE, tmp_path)
+    assert caught.value.retryable is retryable
+
+
+def test_exist_ok_accepts_exactly_this_bundle(connect, mock, tmp_path):
+    client = connect()
+    first = client.download_bundle(None, CODE, tmp_path, exist_ok=True)
+    (tmp_path / "__pycache__").mkdir()
+    (tmp_path / "__pycache__/scorer.pyc").touch()
+    assert client.download_bundle(None, CODE, tmp_path, exist_ok=True).path == first.path
+    for path in tmp_path / "extra.py", first.entrypoint:
+        path.write_text("mine")
+        with pytest.raises(BundleError, match="other than this bundle"):
+            client.download_bundle(None, CODE, tmp_path, exist_ok=True)
+        assert path.read_text() == "mine"
+        (tmp_path / "extra.py").unlink(missing_ok=True)

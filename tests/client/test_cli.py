@@ -1,8 +1,12 @@
 import json
+import re
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from judge_client._cli import main
+from judge_client._cli.line_diff import unified
+from judge_client.models import LookupResponse
 from judge_conformance.mock._service import pack
 from support import (
     ACTION,
@@ -18,17 +22,6 @@ from support import (
     python,
 )
 from wire import Wire, reply
-
-
-@pytest.fixture
-def cli(mock, capsys):
-    def cli(*args, serving=()):
-        with Wire(*map(reply, serving)) as server:
-            status = main([*map(str, args), *(["--base-url", server.url] if serving else [])])
-        captured = capsys.readouterr()
-        return status, captured.out + captured.err
-
-    return cli
 
 
 def test_the_summary(cli):
@@ -144,3 +137,39 @@ def test_errors_are_one_line_and_exit_2(mock, args, cause):
     result = python("-m", "judge_client", *args)
     assert (result.returncode, result.stdout, result.stderr.count("\n")) == (2, "", 1)
     assert cause in result.stderr
+
+
+@pytest.mark.parametrize("flags", [[], ["--json"]])
+def test_the_servers_text_is_no_ci_command(cli, flags):
+    odd = example({"judge.name": "::error::x", "judge.definition.prompt": "a\n ::stop\n##[error]y"})
+    text = cli("get", AGENT, *flags, serving=[odd])[1]
+    assert "##[" not in text and not any(line.strip().startswith("::") for line in text.split("\n"))
+    assert not flags or json.loads(text)["judge"]["definition"] == odd["judge"]["definition"]
+
+
+@pytest.mark.parametrize("url", ["https://h/x?t=hush ", " https://h/a b?t=hush", "h/x?a=1 &t=hush"])
+def test_a_badly_pasted_url_is_masked(cli, url):
+    document = example({f"{ACTION}.config.url": url})
+    assert "hush" not in cli("get", AGENT, serving=[document])[1]
+    assert "hush" not in repr(LookupResponse.from_dict(document))
+
+
+@given(*[st.lists(st.sampled_from("abcde "), max_size=30)] * 2)
+def test_a_line_diff_turns_the_old_text_into_the_new(old, new):
+    result, position = [], 0
+    for line in list(unified("x", old, new))[2:]:
+        if hunk := re.match(r"@@ -(\d+)(,0)?", line):
+            start = int(hunk[1]) - (not hunk[2])
+            result, position = result + old[position:start], start
+            continue
+        assert line[0] == "+" or old[position] == line[1:]
+        position += line[0] != "+"
+        result += [line[1:]] if line[0] != "-" else []
+    assert result + old[position:] == new
+
+
+def test_a_long_diff_shows_only_the_edited_lines():
+    old = [f"line {number}" for number in range(10_000)]
+    new = [line + "!" * (number % 2) for number, line in enumerate(old)]
+    marks = [line[0] for line in unified("x", old, new)][3:]
+    assert marks == [" ", "-", "+"] * 5000

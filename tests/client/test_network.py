@@ -17,7 +17,8 @@ import pytest
 import trustme
 
 import judge_client as jc
-from judge_client import _http, _policy
+from judge_client._http import attempt as attempts
+from judge_client._http import retries
 from support import AGENT, EXAMPLE, SECRET, example
 from wire import Wire, drip, hang_up, head, reply, silence, tunnel
 
@@ -48,17 +49,17 @@ def waits(monkeypatch):
     seen = []
     for name in "send", "asend":
 
-        def recording(http, attempt, timeout, real=getattr(_http, name)):  # noqa: B008
+        def recording(connections, attempt, real=getattr(attempts, name)):  # noqa: B008
             seen.append(attempt.wait)
             attempt.wait = 0
-            return real(http, attempt, timeout)
+            return real(connections, attempt)
 
-        monkeypatch.setattr(_http, name, recording)
+        monkeypatch.setattr(attempts, name, recording)
     return seen
 
 
 @pytest.mark.parametrize(
-    ("status", "kind", "attempts"),
+    ("status", "kind", "requests"),
     [
         (400, jc.BadRequestError, 1),
         (401, jc.AuthenticationError, 1),
@@ -74,13 +75,14 @@ def waits(monkeypatch):
         (307, jc.StatusError, 1),
     ],
 )
-def test_statuses(scripted, status, kind, attempts):
+def test_statuses(scripted, status, kind, requests):
     body = {"error": "Oops", "code": "c1", "message": "No key-7Qx2\x1b[2J", "hint": "Try"}
     client, server = scripted(reply(body, status, location="/elsewhere"))
     error = failure(client, kind)
     assert (error.status_code, error.code, error.hint) == (status, "c1", "Try")
     assert error.message == r"No ***\x1b[2J"
-    assert len(server.seen) == attempts
+    assert len(server.seen) == requests
+    assert error.retryable is (requests > 1) and error.body == body
 
 
 @pytest.mark.parametrize(
@@ -93,8 +95,14 @@ def test_statuses(scripted, status, kind, attempts):
         ({"detail": [{"loc": 1}], "error": "Bad"}, "Bad"),
         ({"detail": "First", "message": "Second"}, "First"),
         ({"message": "y" * 9000}, "y" * 300),
+        ({"detail": [{"loc": ["body", 0], "msg": "Odd", "input": "hush"}]}, "body.0: Odd"),
+        ({"error": {"message": "Inner", "code": "c"}}, "Inner"),
+        ({"errors": [{"message": "One"}, "Two"]}, "One; Two"),
+        ({"title": "Problem", "status": 502}, "Problem"),
+        (b"upstream\r\n is down\n", "upstream is down"),
+        ({"message": "See https://h/b?sig=hush now"}, "See https://h/b?*** now"),
     ],
-    ids=range(7),
+    ids=range(13),
 )
 def test_any_error_body_gives_a_short_status_error(scripted, body, message):
     error = failure(scripted(reply(body, 502), max_retries=0)[0], jc.ServerError)
@@ -127,7 +135,7 @@ def test_an_invalid_field_is_named(scripted):
     error = failure(
         scripted(reply(example({"judge.is_latest": SECRET})))[0], jc.InvalidResponseError
     )
-    assert error.path == "judge.is_latest"
+    assert error.path == "judge.is_latest" and error.body["judge"]["is_latest"] == SECRET
     assert "judge.is_latest: expected boolean, got string" in str(error)
 
 
@@ -176,8 +184,8 @@ def test_a_long_retry_after_fails_at_once(scripted, waits):
 
 
 def test_backoff_doubles_with_jitter_up_to_a_cap():
-    assert [_policy.backoff(n, 1) for n in (0, 1, 2, 4, 5000)] == [0.5, 1, 2, 8, 8]
-    assert _policy.backoff(1, 0) == 0.5
+    assert [retries.backoff(n, 1) for n in (0, 1, 2, 4, 5000)] == [0.5, 1, 2, 8, 8]
+    assert retries.backoff(1, 0) == 0.5
 
 
 # Each byte comes well within the timeout, so only a deadline stops these short of success.
@@ -258,8 +266,8 @@ def test_https_through_a_proxy_keeps_the_deadline(scripted, tls, tmp_path, monke
 
 
 def test_tls_trust(scripted, tls, tmp_path, waits):
-    assert "CERTIFICATE" in str(failure(scripted(OK, tls=tls)[0], jc.JudgeConnectionError))
-    assert len(waits) == 1
+    untrusted = failure(scripted(OK, tls=tls)[0], jc.JudgeConnectionError)
+    assert "CERTIFICATE" in str(untrusted) and not untrusted.retryable and len(waits) == 1
     for verify in (
         tmp_path / "ca.pem",
         ssl.create_default_context(cafile=tmp_path / "ca.pem"),
@@ -305,3 +313,79 @@ def test_two_clients_shared_by_32_threads_keep_their_own_headers():
         for client in clients:
             client.close()
     assert names == ["Bearer k0 o0", "Bearer k1 o1"] * 160
+
+
+@pytest.mark.parametrize("details", ["too low", ["too low"], {"major": ["too low"]}])
+def test_details_are_told_beside_the_message(scripted, details):
+    body = {"error": "Invalid", "details": details}
+    error = failure(scripted(reply(body, 400))[0], jc.BadRequestError)
+    assert error.message == "Invalid" and "too low" in str(error)
+    assert "too low" not in repr(error) and pickle.loads(pickle.dumps(error)).body == body
+
+
+def test_a_base_url_that_ends_in_v1_is_named(scripted):
+    for prefix, is_named in ("/v1", True), ("/api", False):
+        error = failure(scripted(reply(b"", 404), prefix=prefix)[0], jc.NotFoundError)
+        assert ("ends in /v1" in str(error)) is is_named
+
+
+def test_total_timeout_refuses_a_wait_that_would_pass_it(scripted, waits):
+    client, server = scripted(reply(b"", 429, retry_after=3), OK, total_timeout=2)
+    assert failure(client, jc.RateLimitError).retry_after == 3 and len(server.seen) == 1
+
+
+@pytest.mark.parametrize("slow", SLOW[:3], ids=["silence", "headers", "body"])
+def test_total_timeout_cuts_an_attempt_short(scripted, slow):
+    client, server = scripted(slow, OK, total_timeout=0.3)
+    assert "total_timeout" in str(failure(client, jc.JudgeTimeoutError)) and len(server.seen) == 1
+
+
+def test_retries_are_logged(scripted, caplog):
+    scripted(reply(b"key-7Qx2", 503), reset, OK)[0].get_judge("p", AGENT)
+    first, second = (r.getMessage() for r in caplog.records if r.name == "judge_client")
+    assert "HTTP 503" in first and "retry 1 of 2" in first and "retry 2 of 2" in second
+    assert "key-7Qx2" not in caplog.text
+
+
+def test_headers_are_added_once(scripted):
+    client, server = scripted(OK, headers={"X-Team": " billing ", "User-Agent": "mine"})
+    client.get_judge("p", AGENT)
+    headers = server.seen[0][1]
+    assert (headers["X-Team"], headers.get_all("User-Agent")) == ("billing", ["mine"])
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"AUTHORIZATION": "hush"},
+        {"x-organization-id": "hush"},
+        {"Content-Length": "0"},
+        {"X-A": "hush\r\nX-B: 1"},
+        {"X A": "hush"},
+        {"X-A": 1},
+        ["hush"],
+    ],
+)
+def test_headers_that_cannot_be_added(scripted, headers):
+    with pytest.raises(jc.InvalidInputError, match="header") as caught:
+        scripted(OK, headers=headers)
+    assert "hush" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("exempt", "is_proxied"),
+    [
+        ("localhost,fd00::/8", True),
+        ("fd00::/8, 127.0.0.0/8", False),
+        ("::1,127.0.0.1", False),
+        ("127.0.0.1:{port}", False),
+        ("127.0.0.1:1", True),
+        ("*", False),
+    ],
+)
+def test_no_proxy(connect, monkeypatch, exempt, is_proxied):
+    with Wire(OK) as proxy, Wire(OK) as server:
+        monkeypatch.setenv("HTTP_PROXY", proxy.url)
+        monkeypatch.setenv("NO_PROXY", exempt.format(port=server.server_port))
+        connect(api_key="k", organization_id="o", base_url=server.url).get_judge("p", AGENT)
+    assert (len(proxy.seen), len(server.seen)) == (is_proxied, not is_proxied)

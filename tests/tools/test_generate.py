@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from _common import read_tree
+from judge_client._files.folders import read_text_files as read_tree
 from judge_conformance._contract.operation import PATH
 from judge_conformance._contract.schema import SPEC
 from support import ACTION, DROP, GROUP, checkout, edited, example, python, save

@@ -5,10 +5,16 @@ from pathlib import Path
 
 import pytest
 
-from _common import read_tree, write_tree
-from support import AGENT, ROOT, checkout, python
+from judge_client._cli import main
+from judge_client._files import folders
+from judge_client._files.folders import read_text_files as read_tree
+from support import AGENT, ROOT, checkout, git, python
 
 MANIFEST = "vendor-manifest.json"
+
+
+def write_tree(folder, files):
+    folders.update(folder, lambda: folders.Change(files, folders.children(folder)))
 
 
 def vendor(destination, *args, source=ROOT):
@@ -47,7 +53,7 @@ def test_the_manifest(copy):
         name: hashlib.sha256(data).hexdigest() for name, data in files.items()
     }
     assert manifest["spec_sha256"] == manifest["files"]["_judge_api/openapi.json"]
-    assert (manifest["format"], manifest["version"]) == (1, "0.1.0")
+    assert (manifest["format"], manifest["version"]) == (1, "0.2.0")
 
 
 def test_a_format_1_copy_is_understood_and_updated(tmp_path):
@@ -118,7 +124,7 @@ def test_an_update_that_fails_changes_nothing(tmp_path, monkeypatch, failing):
     real = getattr(Path, failing)
 
     def fail(path, argument):
-        if path.name in ("b", "new"):
+        if path.name == "b":
             raise OSError("disk full")
         return real(path, argument)
 
@@ -126,3 +132,48 @@ def test_an_update_that_fails_changes_nothing(tmp_path, monkeypatch, failing):
     with pytest.raises(OSError, match="disk full"):
         write_tree(tmp_path / "judges", {"a": b"new", "b": b"new"})
     assert read_tree(tmp_path) == {"judges/a": b"old"}
+
+
+def test_a_copy_verifies_itself_even_if_it_no_longer_imports(copy, tmp_path):
+    def verify():
+        result = python("-m", "acme._vendor.judges", "verify", cwd=tmp_path)
+        return result.returncode, result.stdout.splitlines()[1:], result.stderr
+
+    assert verify() == (0, [], "")
+    (copy / "_client.py").write_text("not Python")
+    (copy / "_judge_api/models/user.py").unlink()
+    (copy / "mine.py").touch()
+    edits = ["  changed: _client.py", "  missing: _judge_api/models/user.py", "  extra: mine.py"]
+    assert verify() == (1, edits, "")
+    (copy / MANIFEST).write_text("{")
+    assert verify()[0] == 2
+
+
+def test_only_a_copy_verifies_and_only_an_install_vendors(copy, tmp_path, capsys):
+    assert main(["verify"]) == 2 and "vendored copy" in capsys.readouterr().err
+    assert main(["vendor", str(copy), "--check"]) == 0
+    result = python("-m", "acme._vendor.judges", "vendor", "other", cwd=tmp_path)
+    assert result.returncode == 2 and "installed" in result.stderr
+
+
+def test_the_commit_is_recorded_only_for_a_clean_checkout(tmp_path):
+    def recorded():
+        vendor(tmp_path / "judges", source=source)
+        return json.loads((tmp_path / "judges" / MANIFEST).read_text())["commit"]
+
+    source = checkout(tmp_path / "source")
+    assert recorded() is None
+    for args in ["init"], ["add", "."], ["commit", "-m", "test"]:
+        git(source, *args)
+    assert recorded() == git(source, "rev-parse", "HEAD").strip()
+    (source / "client/judge_client/new.py").touch()
+    assert recorded() is None
+
+
+def test_files_that_git_would_drop_are_warned_of(tmp_path):
+    git(tmp_path, "init")
+    (tmp_path / ".gitignore").write_text("*.json\n!*.json\nmodels/\n")
+    (tmp_path / "judges/__pycache__").mkdir(parents=True)
+    (tmp_path / "judges/__pycache__/a.pyc").touch()
+    status, output = vendor(tmp_path / "judges")
+    assert status == 0 and "'models/' (.gitignore:3)" in output and output.count("warning") == 1

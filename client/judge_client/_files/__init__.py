@@ -1,0 +1,1 @@
+"""Bundles, pulled judges and vendored copies, and the one way in which they are written."""

@@ -1,0 +1,107 @@
+"""What both clients do, without the I/O."""
+
+import math
+import time
+from collections.abc import Mapping
+from typing import Any
+
+import httpx
+from attrs import field, frozen
+
+from . import _api, _inputs, _json
+from ._about import __version__
+from ._errors import BundleError, InvalidInputError, is_retryable
+from ._http import replies
+from ._http.attempt import Attempt, Reply
+from ._http.retries import Flow, retrying
+from .models import CodeJudge, DecodeError, LookupResponse
+
+MAX_DOWNLOAD = 64 * 2**20
+MAX_REDIRECTS = 5
+
+_AGENT = {"user-agent": f"judge-client/{__version__}"}
+_HEADERS = {**_AGENT, "accept": "application/json", "accept-encoding": "gzip"}
+_REDIRECTS = (301, 302, 303, 307, 308)
+
+
+@frozen
+class Lookup:
+    """What to ask for, checked. `values` are by the names of the generated keywords."""
+
+    project_id: str
+    judge_id: str
+    values: Mapping[str, Any] = field(repr=False)
+
+
+@frozen
+class Flows:
+    account: _api.Client
+    headers: Mapping[str, str] = field(repr=False)
+    timeout: float
+    total_timeout: float | None
+    max_retries: int
+
+    @property
+    def has_doubled_prefix(self) -> bool:
+        return self.account.base_url.endswith("/v1")
+
+    def deadline(self) -> float:
+        """When a call that starts now must end."""
+        return time.monotonic() + (self.total_timeout or math.inf)
+
+    def lookup(self, lookup: Lookup, deadline: float) -> Flow[LookupResponse]:
+        try:
+            request = _api.build_request(
+                lookup.project_id,
+                lookup.judge_id,
+                client=self.account,
+                values=lookup.values,
+                headers={**_HEADERS, **self.headers},
+            )
+        except (DecodeError, ValueError, TypeError, httpx.InvalidURL) as error:
+            raise InvalidInputError(f"cannot send {error}") from None
+        attempt = Attempt(request, _json.MAX_BYTES, self.timeout, deadline)
+        reply = yield from retrying(attempt, self.max_retries)
+        if reply.status == 200:
+            return replies.lookup_response(reply)
+        secrets = (value for value in self.headers.values() if len(value) >= 16)
+        failure = replies.status_error(reply, (self.account.api_key, *secrets))
+        if self.has_doubled_prefix and reply.status in (404, 405):
+            failure._notes = [*failure._notes, "the base URL ends in /v1, which the client adds"]
+        raise failure
+
+    def download(
+        self, lookup: Lookup, deadline: float, may_refresh: bool = True
+    ) -> Flow[tuple[LookupResponse, bytearray]]:
+        """A lookup that asks for the code URL, and then the archive, if it is a Code judge."""
+        response = yield from self.lookup(lookup, deadline)
+        judge = response.judge
+        if not isinstance(judge, CodeJudge):
+            return response, bytearray()
+        url = _inputs.web_url(judge.definition.code_url or "")
+        if url is None:
+            raise BundleError("the server sent no http or https code_url for this Code judge")
+        reply = yield from self._following_redirects(url, deadline)
+        # Stores tell of an expired URL by one 4xx or another.
+        if may_refresh and 400 <= reply.status < 500 and not is_retryable(reply.status):
+            return (yield from self.download(lookup, deadline, may_refresh=False))
+        if reply.status != 200 or reply.cut_short:
+            reason = reply.cut_short if reply.status == 200 else f"HTTP {reply.status}"
+            failure = BundleError(f"the bundle could not be downloaded from {url.host}: {reason}")
+            failure.retryable = is_retryable(reply.status)
+            raise failure
+        return response, reply.body
+
+    def _following_redirects(self, url: httpx.URL, deadline: float) -> Flow[Reply]:
+        """No request to a store has our credentials or the caller's headers."""
+        for _ in range(MAX_REDIRECTS + 1):
+            request = httpx.Request("GET", url, headers={**_AGENT, "accept-encoding": "identity"})
+            attempt = Attempt(request, MAX_DOWNLOAD, self.timeout, deadline, unzip=False)
+            reply = yield from retrying(attempt, self.max_retries)
+            if reply.status not in _REDIRECTS or "location" not in reply.headers:
+                return reply
+            target = _inputs.web_url(reply.headers["location"], base=url)
+            if target is None or (url.scheme, target.scheme) == ("https", "http"):
+                raise BundleError(f"{url.host} redirects the bundle to an unusable or unsafe URL")
+            url = target
+        raise BundleError(f"the bundle's URL redirects more than {MAX_REDIRECTS} times")

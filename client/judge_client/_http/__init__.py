@@ -1,0 +1,1 @@
+"""One attempt at a request, its deadline and its connections, and when to try again."""

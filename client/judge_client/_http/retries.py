@@ -1,0 +1,62 @@
+"""When to try again, and after how long. It does no I/O, so both clients share it.
+
+A flow is a generator. It yields each `Attempt` that it wants made, and is sent the outcome.
+"""
+
+import math
+import random
+import time
+from collections.abc import Generator
+from email.utils import mktime_tz, parsedate_tz
+from typing import TypeAlias, TypeVar
+
+from .._errors import JudgeError, is_retryable
+from .attempt import LOGGER, Attempt, Reply
+
+T = TypeVar("T")
+Flow: TypeAlias = Generator[Attempt, Reply | JudgeError, T]
+
+MAX_RETRY_AFTER = 60
+
+
+def backoff(retries_made: int, jitter: float) -> float:
+    """From half to all of 0.5 s, 1 s, 2 s, and so on up to 8 s. `jitter` is from 0 to 1."""
+    return 0.5 * 2.0 ** min(retries_made, 4) * (1 + jitter) / 2
+
+
+def retrying(attempt: Attempt, max_retries: int) -> Flow[Reply]:
+    """The last reply. Raises if there was none."""
+    outcome = yield attempt
+    for retries_made in range(max_retries):
+        if isinstance(outcome, Reply):
+            may_pass, asked = is_retryable(outcome.status), retry_after(outcome)
+        else:
+            may_pass, asked = outcome.retryable, None
+        if not may_pass:
+            break
+        attempt.wait = backoff(retries_made, random.random()) if asked is None else asked
+        if attempt.wait > min(MAX_RETRY_AFTER, attempt.call_deadline - time.monotonic()):
+            break
+        reason = (
+            f"HTTP {outcome.status} from {attempt.host}" if isinstance(outcome, Reply) else outcome
+        )
+        LOGGER.warning(
+            "%s; retry %d of %d in %.1f s", reason, retries_made + 1, max_retries, attempt.wait
+        )
+        outcome = yield attempt
+    if isinstance(outcome, JudgeError):
+        raise outcome
+    return outcome
+
+
+def retry_after(reply: Reply) -> float | None:
+    """The seconds that the server asks us to wait, given as a number or as a date."""
+    value = reply.headers.get("retry-after") if reply.status != 200 else None
+    if value is None:
+        return None
+    try:
+        date = parsedate_tz(value)
+        seconds = mktime_tz(date) - time.time() if date else float(value)
+    except (ValueError, OverflowError):
+        return None
+    return None if math.isnan(seconds) else max(seconds, 0)

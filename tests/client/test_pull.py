@@ -1,0 +1,134 @@
+import json
+
+import pytest
+
+from judge_client._files.folders import walk
+from judge_conformance.mock import MockServer
+from support import AGENT, CODE, EXAMPLE, example, save
+
+UNKNOWN = "11111111-1111-4111-8111-111111111111"
+
+
+def files(folder):
+    return {name: path.read_bytes() for name, path in walk(folder).items()}
+
+
+@pytest.fixture
+def code(mock):
+    source = {"s.py": "A = 1\n", "lib/old.py": "", ".git/config": "x"}
+    return mock.add_judge("custom", definition={"entrypoint_path": "s.py"}, files=source)
+
+
+@pytest.fixture
+def folder(cli, code, tmp_path):
+    assert cli("pull", tmp_path / "judges", AGENT.upper(), code.id)[0] == 0
+    return tmp_path / "judges"
+
+
+def test_what_a_pull_saves(folder, code):
+    saved = files(folder)
+    assert set(saved) == {
+        f"{AGENT}.json",
+        *(code.id + n for n in (".json", "/s.py", "/lib/old.py")),
+    }
+    assert json.loads(saved[f"{AGENT}.json"])["judge"]["is_production"]
+    text = b"".join(saved.values())
+    assert b"redacted:***" in text and b"whsec" not in text and b"code_url" not in text
+
+
+def test_a_draft_is_no_change_to_check_or_to_pull(cli, folder, code):
+    before = files(folder)
+    code.publish(name="Draft", files={"s.py": "A = 2\n"})
+    assert cli("check", folder)[0] == 0
+    assert cli("pull", folder)[1].count("unchanged") == 2 and files(folder) == before
+    assert cli("check", folder, "--version", "latest")[0] == 1
+
+
+def test_a_promotion_is_found_and_then_pulled(cli, folder, code):
+    (folder / "README.md").write_text("mine")
+    code.publish(files={"s.py": "A = 2\n"})
+    code.promote()
+    status, text = cli("check", folder)
+    assert status == 1 and "1 of 2 judges" in text and "-> 1.1" in text
+    assert "\n-A = 1\n+A = 2\n" in text and "bundle/lib/old.py: removed" in text
+    assert cli("pull", folder)[0] == cli("check", folder)[0] == 0
+    assert files(folder / code.id) == {"s.py": b"A = 2\n"} and "README.md" in files(folder)
+
+
+def test_another_version_with_the_same_content(cli, folder, code):
+    code.publish()
+    code.promote()
+    status, text = cli("check", folder)
+    assert status == 1 and "the same content" in text
+
+
+def test_an_edit_in_place_names_its_editor(cli, mock, folder):
+    editor = {"user_id": "u", "first_name": "A", "last_name": "B", "user_email": "a@example.com"}
+    mock.judge(AGENT).edit(version="production", definition={"threshold": 0.1}, updated_by=editor)
+    status, text = cli("check", folder)
+    assert status == 1 and "-> 0.1" in text and "by A B <a@example.com>" in text
+
+
+def test_a_judge_that_is_gone_is_a_finding_and_an_outage_is_not(cli, mock, folder, monkeypatch):
+    with mock.outage():
+        assert cli("check", folder, "--max-retries", 0)[0] == 2
+    assert cli("check", folder, "--base-url", mock.base_url + "/v1")[0] == 2
+    save(folder / f"{UNKNOWN}.json", example({"judge.id": UNKNOWN}))
+    status, text = cli("check", folder)
+    assert status == 1 and f"{UNKNOWN}  Refund accuracy: gone" in text
+    monkeypatch.setenv("JUDGMENT_API_KEY", "wrong")
+    assert cli("check", folder)[0] == 2
+
+
+def test_a_failed_pull_changes_nothing(cli, folder, code, tmp_path):
+    before = files(folder)
+    code.edit(name="Edited")
+    status, text = cli("pull", folder, code.id, UNKNOWN)
+    assert status == 2 and UNKNOWN in text and files(folder) == before
+    assert cli("pull", tmp_path / "new", UNKNOWN)[0] == cli("pull", tmp_path / "new")[0] == 2
+    assert not (tmp_path / "new").exists()
+
+
+def test_files_as_editors_and_git_save_them(cli, folder, code):
+    for path in walk(folder).values():
+        path.write_text(path.read_text(), encoding="utf-8-sig", newline="\r\n")
+    (folder / code.id / "__pycache__").mkdir()
+    (folder / code.id / "__pycache__/s.pyc").touch()
+    assert cli("check", folder)[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("<<<<<<< HEAD", "not JSON"),
+        ("{}", "required field"),
+        (json.dumps(example({"judge.id": CODE})), "another judge"),
+    ],
+)
+def test_a_broken_file_is_named_and_a_pull_mends_it(cli, folder, content, cause):
+    (folder / f"{AGENT}.json").write_text(content)
+    status, text = cli("check", folder)
+    assert status == 2 and cause in text and AGENT in text
+    assert cli("pull", folder)[0] == cli("check", folder)[0] == 0
+
+
+def test_an_empty_or_absent_folder_is_no_pass(cli, tmp_path):
+    assert cli("check", tmp_path)[0] == cli("check", tmp_path / "absent")[0] == 2
+
+
+def test_the_mock_serves_a_pulled_folder(cli, folder, code):
+    with MockServer(data=folder) as server:
+        assert cli("check", folder, "--base-url", server.base_url)[0] == 0
+        server.judge(code.id).edit(files={"s.py": "A = 3\n"})
+        assert cli("check", folder, "--base-url", server.base_url)[0] == 1
+
+
+def test_diff_takes_a_saved_file_on_either_side(cli, folder, code, tmp_path, monkeypatch):
+    agent, source = folder / f"{AGENT}.json", folder / f"{code.id}.json"
+    assert cli("diff", AGENT, agent, "production")[0] == 0
+    assert '"high" -> "normal"' in cli("diff", AGENT, "latest", agent)[1]
+    code.edit(files={"s.py": "A = 2\n"})
+    assert "\n+A = 2\n" in cli("diff", code.id, source)[1]
+    monkeypatch.delenv("JUDGMENT_API_KEY")
+    assert cli("diff", AGENT, agent, save(tmp_path / "other.json", EXAMPLE))[0] == 1
+    assert "cannot read" in cli("diff", AGENT, tmp_path / "absent.json", agent)[1]
