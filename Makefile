@@ -47,7 +47,7 @@ check-generated: setup ## Fail if generated/ does not match the spec
 
 spec-diff: setup ## Compare the spec with git revision REV (default HEAD); fail if that breaks clients
 	@git show "$$REV:./openapi/openapi.yaml" > $(VENV)/old-openapi.yaml
-	@$(BIN)/python scripts/spec_diff.py $(VENV)/old-openapi.yaml openapi/openapi.yaml
+	@$(BIN)/python scripts/spec_diff.py --classes $(VENV)/old-openapi.yaml openapi/openapi.yaml
 
 vendor: check-generated ## Copy the client to the package folder DEST
 	$(BIN)/python scripts/vendor.py "$${DEST:?name the folder, as in DEST=acme/_vendor/judges}" $(ARGS)

@@ -14,7 +14,7 @@ from typing import Any
 
 import httpx
 
-from judge_client import JudgeClient
+from judge_client import JudgeCache, JudgeClient
 from judge_client.models import LookupResponse
 
 ROUNDS = 201
@@ -66,6 +66,7 @@ def main(judge_ids: list[str]) -> None:
     endpoint = importlib.import_module("stock.api.judges.get_judge")
     stock_client = stock.AuthenticatedClient(url, key, headers={"X-Organization-Id": org})
     ours = JudgeClient()
+    cache = JudgeCache(ours, ttl=3600)
 
     responses = [sdk.get_judge(project, judge_id, {}) for judge_id in judge_ids]
     text = with_groups(responses, 10)
@@ -87,6 +88,11 @@ def main(judge_ids: list[str]) -> None:
             stock=lambda: endpoint.sync(
                 project, judge_ids[0], client=stock_client, body=models.LookupRequest()
             ),
+        ),
+        "cache": interleaved(
+            20,
+            hit=lambda: cache.get(project, judge_ids[0]),
+            lookup=lambda: ours.get_judge(project, judge_ids[0], version="production"),
         ),
     }
     print(json.dumps(results))

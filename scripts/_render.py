@@ -13,8 +13,10 @@ from openapi_python_client.parser import GeneratorData
 from openapi_python_client.schema import UntrustedString
 
 import prepare
-from _common import ROOT, CannotRun, Schema
+from _common import ROOT
 from _template_context import TemplateContext
+from judge_conformance._errors import CannotRun
+from judge_conformance._specdiff.loading import Schema
 
 # Version 0.29.1 words its errors with these objects' addresses, in place of the names they hold.
 setattr(UntrustedString, "__format__", lambda self, _: self.get_untrusted_value())  # noqa: B010
@@ -50,4 +52,4 @@ def render(spec: Schema, package: Path) -> None:
 def _complaint(errors: Any) -> CannotRun:
     details = (str(error.detail or "").partition("Failure to process")[0] for error in errors)
     lines = (" ".join(f"{e.header} {d}".split()) for e, d in zip(errors, details, strict=True))
-    return CannotRun("\n  ".join(["the generator warned, so nothing was written:", *lines]))
+    return CannotRun("the generator warned, so nothing was written: " + "; ".join(lines))

@@ -10,7 +10,7 @@ from openapi_python_client.parser.openapi import Endpoint
 from openapi_python_client.parser.properties import LiteralEnumProperty, ModelProperty, Property
 from openapi_python_client.strings import snake_case
 
-from _common import Schema
+from judge_conformance._specdiff.loading import Schema
 from prepare import operation
 
 # An attribute of one of these names would hide something that the class body needs.

@@ -8,10 +8,10 @@ import asyncio
 import json
 import os
 import platform
-import ssl
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager
 from itertools import islice
@@ -20,12 +20,14 @@ from pathlib import Path
 from resource import RUSAGE_CHILDREN, getrusage
 from statistics import median
 
-from _common import ROOT, CannotRun, run
+from _common import ROOT
+from judge_conformance._cli import guarded
+from judge_conformance._errors import CannotRun
 
 SPEC = ROOT / "openapi" / "openapi.yaml"
 BIN = Path(sys.executable).parent
 PEERS = "judgeval==1.6.0", "opentelemetry-api<1.40"
-CLIENTS, LOOKUPS = 64, 10_000
+LOOKUPS, ROUNDS_OF_LOAD = 10_000, 5
 
 
 def output(*command: object, fine: tuple[int, ...] = (0,)) -> str:
@@ -76,13 +78,13 @@ def mock() -> Iterator[tuple[int, list[str]]]:
             process.terminate()
 
 
-async def load(pid: int, judge_ids: list[str]) -> tuple[int, dict[str, list[float]]]:
-    """The errors under load, and the mock's resident KiB after a tenth of it and at the end."""
+async def load(pid: int, judge_ids: list[str]) -> tuple[int, dict[str, dict[str, list[float]]]]:
+    """The errors, the CPU seconds by number of tasks and round, and the mock's resident KiB."""
     from judge_client import AsyncJudgeClient, JudgeError
 
-    trust = ssl.create_default_context()
-    clients = [AsyncJudgeClient(max_retries=0, verify=trust) for _ in range(CLIENTS)]
-    errors, memory = 0, {}
+    errors = 0
+    seconds: dict[str, list[float]] = {"500": [], "10": []}
+    memory: list[float] = []
 
     async def work(client: AsyncJudgeClient, numbers: Iterator[int]) -> None:
         nonlocal errors
@@ -94,12 +96,14 @@ async def load(pid: int, judge_ids: list[str]) -> tuple[int, dict[str, list[floa
             except JudgeError:
                 errors += 1
 
-    for name, count in ("early", LOOKUPS // 10), ("end", LOOKUPS - LOOKUPS // 10):
-        numbers = iter(range(count))
-        await asyncio.gather(*(work(client, numbers) for client in clients))
-        memory[name] = [float(output("ps", "-o", "rss=", "-p", pid))]
-    await asyncio.gather(*(client.aclose() for client in clients))
-    return errors, memory
+    for _ in range(ROUNDS_OF_LOAD):
+        for tasks, samples in seconds.items():
+            async with AsyncJudgeClient(max_retries=0) as client:
+                numbers, started = iter(range(LOOKUPS // ROUNDS_OF_LOAD)), time.process_time()
+                await asyncio.gather(*(work(client, numbers) for _ in range(int(tasks))))
+                samples.append(time.process_time() - started)
+        memory.append(float(output("ps", "-o", "rss=", "-p", pid)))
+    return errors, {"tasks": seconds, "resident": {"early": memory[:1], "end": memory[-1:]}}
 
 
 def main() -> int:
@@ -111,9 +115,9 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
         python = install_peers(Path(scratch))
         with mock() as (pid, judge_ids):
-            errors, resident = asyncio.run(load(pid, judge_ids))
+            errors, under_load = asyncio.run(load(pid, judge_ids))
             got = json.loads(output(python, ROOT / "scripts/_bench_peers.py", *judge_ids))
-            got["resident"] = resident
+            got |= under_load
             got["import"] = whole_processes(
                 21,
                 (0,),
@@ -141,16 +145,18 @@ def main() -> int:
             )
     rows = [
         ("from_dict / stock from_dict", "decode", "ours", "stock", 0.25),
-        ("from_dict / json.loads", "decode", "ours", "loads", 2.5),
+        ("from_dict / json.loads", "decode", "ours", "loads", 1.6),
         ("stock from_dict / json.loads", "decode", "stock", "loads", None),
         ("100 groups / 10 groups, time", "growth", "large", "small", 12),
         ("100 groups / 10 groups, peak memory", "memory", "large", "small", 12),
-        ("get_judge / SDK", "lookup", "ours", "sdk", 1.1),
+        ("get_judge / SDK", "lookup", "ours", "sdk", 1.05),
         ("stock lookup / SDK", "lookup", "stock", "sdk", None),
+        ("fresh cache entry / get_judge", "cache", "hit", "lookup", 0.02),
+        ("lookup among 500 tasks / among 10", "tasks", "500", "10", 1.5),
         ("import / SDK", "import", "ours", "sdk", 0.45),
         ("stock import / SDK", "import", "stock", "sdk", None),
         ("conformance run / schemathesis run", "suite", "ours", "plain", 1.5),
-        ("mock's memory, at the end / at a tenth", "resident", "end", "early", 1.05),
+        ("mock's memory, last round / first", "resident", "end", "early", 1.05),
     ]
     missed = errors > 0
     for label, group, top, bottom, target in rows:
@@ -159,10 +165,10 @@ def main() -> int:
         missed |= target is not None and ratio > target
         verdict = "" if target is None else f"{'within' if ratio <= target else 'MISSES'} {target}"
         figures = f"{median(tops):.3g} / {median(bottoms):.3g}"
-        print(f"{label:40} {ratio:6.2f}  {verdict:12} ({figures})")
-    print(f"{errors} errors in {LOOKUPS} lookups by {CLIENTS} async clients")
+        print(f"{label:40} {ratio:6.3f}  {verdict:12} ({figures})")
+    print(f"{errors} errors in {LOOKUPS} lookups from 500 tasks, and as many from 10")
     return int(missed)
 
 
 if __name__ == "__main__":
-    run(main)
+    sys.exit(guarded(main))

@@ -11,7 +11,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-from _common import ROOT, CannotRun, Schema, import_without_init, load_spec, run
+from _common import ROOT, import_without_init
+from judge_conformance._cli import guarded
+from judge_conformance._errors import CannotRun
+from judge_conformance._specdiff.loading import Schema, load_spec
+from judge_conformance._specdiff.operations import Spec
 
 SPEC = ROOT / "openapi" / "openapi.yaml"
 OUTPUT = ROOT / "generated" / "judge_api"
@@ -57,6 +61,8 @@ def build() -> dict[str, bytes]:
 
     # Through JSON, so that keys are strings and YAML aliases are separate objects.
     written = json.loads(json.dumps(load_spec(SPEC)))
+    for operation in Spec(written, SPEC.name).operations.values():
+        operation.check()
     validate(written)
     spec = prepare.for_validators(written)
     with tempfile.TemporaryDirectory() as scratch:
@@ -92,4 +98,4 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    run(main)
+    sys.exit(guarded(main))

@@ -30,7 +30,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="judge-conformance",
         description="Contract tests and a mock for Judgment Labs' Get judge operation. Unofficial.",
-        epilog="Exit status: 0 fine, 1 a violation, 2 could not run.",
+        epilog="Exit status: 0 fine, 1 a violation or a change, 2 could not run.",
     )
     commands = parser.add_subparsers(dest="command", required=True)
 
@@ -104,7 +104,17 @@ def _parser() -> argparse.ArgumentParser:
     add = command("validate", "check saved responses against the spec, offline")
     add("files", metavar="FILE", type=Path, nargs="+")
     add("--strict", action="store_true", help="fail on undocumented fields too")
+
+    add_spec_diff_arguments(command("spec-diff", "say what changed between two OpenAPI files"))
     return parser
+
+
+def add_spec_diff_arguments(add: Callable[..., object]) -> None:
+    add("old", metavar="OLD", type=Path, nargs="?", help="default: the spec in this package")
+    add("new", metavar="NEW", type=Path, help="YAML, or JSON if it is named .json")
+    add("--fail-on", choices=("breaking", "any"), default="breaking", help="default: breaking")
+    add("--accept", metavar="FILE", type=Path, help="a JSON report, whose changes do not count")
+    add("--format", choices=("text", "json", "markdown"), default="text", help="default: text")
 
 
 def _dispatch(args: argparse.Namespace) -> int:
@@ -116,6 +126,10 @@ def _dispatch(args: argparse.Namespace) -> int:
         from ._validate import validate
 
         return validate(args.files, args.strict)
+    if args.command == "spec-diff":
+        from ._specdiff.command import spec_diff
+
+        return spec_diff(args)
     from ._run import run
 
     return run(args)
@@ -140,20 +154,27 @@ def _interruptible() -> Iterator[None]:
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = _parser().parse_args(argv)
+    return guarded(lambda: _dispatch(args), "mock" if args.command == "mock" else "conformance")
+
+
+def guarded(command: Callable[[], int], extra: str = "dev") -> int:
+    """The command's exit status, or 2 and one line for why it could not run."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
     try:
         if sys.stdout is None:
             raise CannotRun("standard output is closed")
         with _interruptible():
-            return _dispatch(args)
+            return command()
     except ModuleNotFoundError as error:
         reason = (
-            f"{error.name} is missing; install the conformance extra. In a checkout: "
-            'pip install ".[conformance]". Or: pip install "judge-client[conformance] @ git+URL"'
+            f"{error.name} is missing; install the {extra} extra. In a checkout: "
+            f'pip install ".[{extra}]". Or: pip install "judge-client[{extra}] @ git+URL"'
         )
     except CannotRun as error:
         reason = str(error)
+    except RecursionError:
+        reason = "the input is nested too deeply"
     except OSError as error:
         reason = f"cannot write: {error.strerror or error}"
         with suppress(OSError):  # Or Python would try the same output again as it exits.

@@ -7,15 +7,14 @@ MAX_BYTES = 64 * 2**20
 """Room for a response of the client's 16 MiB limit, saved with indentation."""
 
 
-def read(path: Path) -> bytes:
-    """The bytes of a saved response."""
+def read(path: Path, limit: int = MAX_BYTES) -> bytes:
     try:
         with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
+            data = file.read(limit + 1)
     except OSError as error:
         raise CannotRun(f"cannot read {str(path)!r}: {error.strerror}") from None
-    if len(data) > MAX_BYTES:
-        raise CannotRun(f"{str(path)!r} is larger than {MAX_BYTES >> 20} MiB")
+    if len(data) > limit:
+        raise CannotRun(f"{str(path)!r} is larger than {limit >> 20} MiB")
     return data
 
 

@@ -2,7 +2,7 @@
 
 import copy
 
-from _common import Schema
+from judge_conformance._specdiff.loading import Schema
 
 from . import aliases, all_of, dialect, document, enums, names, operation, table, unions
 

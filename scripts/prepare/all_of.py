@@ -7,7 +7,8 @@ and lets one part's field replace or alter another's.
 from itertools import product, zip_longest
 from typing import Any
 
-from _common import CannotRun, Schema
+from judge_conformance._errors import CannotRun
+from judge_conformance._specdiff.loading import Schema
 
 from .table import Table, annotations, place
 

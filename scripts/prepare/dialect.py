@@ -1,6 +1,6 @@
 """OpenAPI's own keywords, respelled in JSON Schema, which is all that a validator reads."""
 
-from _common import Schema, follow
+from judge_conformance._specdiff.loading import Schema, follow
 
 from . import operation
 from .reading import field_parts, parts, reachable

@@ -1,6 +1,7 @@
 """The OpenAPI document that the generator is given."""
 
-from _common import CannotRun, Schema
+from judge_conformance._errors import CannotRun
+from judge_conformance._specdiff.loading import Schema
 
 from . import operation
 from .names import has_module

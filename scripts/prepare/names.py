@@ -2,7 +2,8 @@
 
 from openapi_python_client.strings import ClassName, snake_case
 
-from _common import CannotRun, Schema
+from judge_conformance._errors import CannotRun
+from judge_conformance._specdiff.loading import Schema
 
 from .table import Table, place
 

@@ -2,9 +2,10 @@
 
 import re
 
-from _common import CannotRun, Schema
+from judge_conformance._errors import CannotRun
+from judge_conformance._specdiff.loading import Schema, resolved
 
-from .reading import json_schema, parts, reachable, resolved
+from .reading import json_schema, parts, reachable
 
 NAME = "get_judge"
 

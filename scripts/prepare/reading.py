@@ -2,20 +2,9 @@
 
 from collections.abc import Iterator
 
-from _common import CannotRun, Schema, follow
-
-_HOLD_ONE = (
-    *("items", "contains", "unevaluatedItems"),
-    *("additionalProperties", "propertyNames", "unevaluatedProperties"),
-    *("not", "if", "then", "else"),
-)
-_HOLD_A_LIST = ("allOf", "anyOf", "oneOf", "prefixItems")
-_HOLD_A_MAP = ("properties", "patternProperties", "dependentSchemas", "$defs")
-
-
-def resolved(spec: Schema, node: Schema) -> Schema:
-    """A parameter, body or response, wherever its `$ref` leads."""
-    return resolved(spec, follow(spec, node["$ref"])) if "$ref" in node else node
+from judge_conformance._errors import CannotRun
+from judge_conformance._specdiff.loading import Schema, follow, resolved
+from judge_conformance._specdiff.structure import held
 
 
 def json_schema(spec: Schema, holder: Schema, what: str) -> Schema:
@@ -29,21 +18,15 @@ def json_schema(spec: Schema, holder: Schema, what: str) -> Schema:
 
 def parts(spec: Schema, schema: Schema) -> list[Schema]:
     """The schema, and all that its `$ref` and `allOf` bring in."""
-    return list(_walk(spec, [schema], (), ("allOf",), ()))
+    return list(_walk(spec, [schema], only="allOf"))
 
 
 def reachable(spec: Schema, *roots: Schema) -> list[Schema]:
     """The schemas, and all that they hold or refer to."""
-    return list(_walk(spec, list(roots), _HOLD_ONE, _HOLD_A_LIST, _HOLD_A_MAP))
+    return list(_walk(spec, list(roots)))
 
 
-def _walk(
-    spec: Schema,
-    queue: list[Schema],
-    one: tuple[str, ...],
-    lists: tuple[str, ...],
-    maps: tuple[str, ...],
-) -> Iterator[Schema]:
+def _walk(spec: Schema, queue: list[Schema], only: str | None = None) -> Iterator[Schema]:
     seen = set()
     for schema in queue:
         if not isinstance(schema, dict) or id(schema) in seen:
@@ -52,9 +35,9 @@ def _walk(
         yield schema
         if "$ref" in schema:
             queue.append(follow(spec, schema["$ref"]))
-        queue += [schema[key] for key in one if key in schema]
-        queue += [each for key in lists for each in schema.get(key, ())]
-        queue += [each for key in maps for each in schema.get(key, {}).values()]
+        for keyword, kind, _, inner in held(schema, "schema"):
+            if kind == "schema" and only in (None, keyword):
+                queue.append(inner)
 
 
 def field_parts(spec: Schema, schema: Schema, name: str) -> list[Schema]:

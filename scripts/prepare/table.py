@@ -7,7 +7,8 @@ and becomes its class's name. Keywords that the client leaves to the suite are n
 from collections.abc import Iterator
 from typing import Any
 
-from _common import CannotRun, Schema, follow
+from judge_conformance._errors import CannotRun
+from judge_conformance._specdiff.loading import Schema, follow
 
 from . import operation
 

@@ -3,7 +3,8 @@
 from collections import Counter
 from typing import Any
 
-from _common import CannotRun, Schema
+from judge_conformance._errors import CannotRun
+from judge_conformance._specdiff.loading import Schema
 
 from .table import Table, annotations, place
 

@@ -130,6 +130,51 @@ class Schemas:
             return {n: self.value(fields.get(n, others), below) for n in (*required, *optional)}
         return copy.deepcopy(random.choice(SCALARS.get(kind, JUNK)))
 
+    def respelled(self, schema):
+        """The same meaning in other words."""
+        schema = dict(reversed(schema.items()))
+        for key in sorted({"items", "additionalProperties"} & set(schema)):
+            schema[key] = self.respelled(schema[key])
+        for key in "allOf", "anyOf", "prefixItems":
+            if key in schema:
+                each = [self.respelled(member) for member in schema[key]]
+                schema[key] = each if key == "prefixItems" else each[::-1]
+        if "properties" in schema:
+            schema["properties"] = {n: self.respelled(f) for n, f in schema["properties"].items()}
+        choice = self.random.randrange(4)
+        if choice == 0 and isinstance(schema.get("type"), list):
+            return {"anyOf": [{**schema, "type": kind} for kind in schema["type"]]}
+        if choice == 1 and "required" in schema:
+            required = schema.pop("required")
+            return {"allOf": [schema, {"required": required}]}
+        if choice == 2 and "enum" in schema:
+            return {"oneOf": [{"const": value} for value in schema["enum"]]}
+        return {"allOf": [schema], "description": "Reworded."} if choice == 3 else schema
+
+    def mutate(self):
+        """Make one small edit somewhere."""
+        schemas = list(self.components.values())
+        for each in schemas:
+            schemas += [*each.get("properties", {}).values(), *each.get("prefixItems", ())]
+            schemas += [*each.get("allOf", ()), *each.get("anyOf", ()), *each.get("oneOf", ())]
+            schemas += [each[key] for key in ("items", "additionalProperties") if key in each]
+        schema = self.random.choice(schemas)
+        key = self.random.choice([*schema, "type"])
+        if key == "properties":
+            schema[key][self.random.choice([*NAMES, "z"])] = self.any(1)
+        elif key == "oneOf":
+            variant = self.object(0) | {"type": "object", "required": ["kind"]}
+            variant["properties"]["kind"] = {"const": "r"}
+            schema[key].append(variant)
+        elif key in ("anyOf", "enum", "required"):
+            new = {"anyOf": self.any(1), "enum": self.random.choice(["x", "z", 9]), "required": "a"}
+            kept = schema[key][self.random.randrange(2) if "kind" not in schema[key] else 0 :]
+            schema[key] = [*(each for each in kept if each != new[key]), new[key]]
+        elif key == "type":
+            schema[key] = self.random.choice([*SCALARS, "object", "array"])
+        else:
+            del schema[key]
+
     def damaged(self, document):
         steps = self.random.choice(places(document)[1:])
         return edited(document, {steps: self.random.choice([DROP, *JUNK])})

@@ -54,7 +54,8 @@ def test_check_names_changed_missing_and_extra_files_and_writes_nothing(copy):
     [
         ({f"{SCHEMAS}.User.properties": {"@id": {}, "id": {}}}, "Properties id and @id have"),
         ({f"{SCHEMAS}.User.properties.x": {"$ref": REF + "Nothing"}}, "Nothing"),
-        ({f"{SCHEMAS}.User.type": "thing"}, "the spec is invalid"),
+        ({f"{SCHEMAS}.User.type": "thing"}, "User: 'thing' is not a JSON Schema type"),
+        ({f"{SCHEMAS}.User.description": 5}, "the spec is invalid"),
         ({f"{SCHEMAS}.User.properties.x": {"title": "Mapping", "enum": ["a"]}}, "called Mapping"),
         ({f"{SCHEMAS}.BinaryCondition.properties.kind.const": "any"}, "have the tag 'any'"),
     ],

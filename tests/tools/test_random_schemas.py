@@ -1,5 +1,6 @@
-"""Generated models agree with jsonschema_rs on structure and types, and round-trip exactly."""
+"""The generator and `spec-diff` on random schemas. SCHEMA_SEEDS=50 tries more of them."""
 
+import copy
 import importlib
 import json
 import os
@@ -10,10 +11,11 @@ import pytest
 from random_schemas import REF, Schemas, structure_only
 
 import prepare
-from _common import CannotRun
 from _render import render
 from judge_conformance._contract.operation import PATH
 from judge_conformance._contract.schema import SPEC
+from judge_conformance._errors import CannotRun
+from judge_conformance._specdiff.operations import Spec, compare
 from support import edited, python
 
 SEEDS = range(int(os.environ.get("SCHEMA_SEEDS", 1)))
@@ -50,14 +52,29 @@ def accepted(seed):
             yield maker
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_models_agree_with_the_validator(seed, tmp_path, monkeypatch):
-    makers = list(accepted(seed))
+@pytest.fixture(scope="module", params=SEEDS)
+def generated(request, tmp_path_factory):
+    """The schemas, the folder of the package that they give, and its models."""
+    makers = list(accepted(request.param))
     assert len(makers) > 0.8 * SCHEMAS_A_SEED
-    package = f"random_api_{seed}"
-    render(spec_with(makers), tmp_path / package)
-    monkeypatch.syspath_prepend(tmp_path)
-    models = importlib.import_module(f"{package}.models")
+    package = tmp_path_factory.mktemp("random") / f"random_api_{request.param}"
+    render(spec_with(makers), package)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(package.parent)
+        yield makers, package, importlib.import_module(f"{package.name}.models")
+
+
+def changes(maker, components):
+    def spec(schemas):
+        content = {"application/json": {"schema": {"$ref": REF + maker.prefix}}}
+        paths = {"/": {"post": {"responses": {"200": {"content": content}}}}}
+        return Spec({"paths": paths, "components": {"schemas": schemas}}, "random")
+
+    return compare(spec(maker.components), spec(components), "post /")
+
+
+def test_models_agree_with_the_validator(generated):
+    makers, package, models = generated
     kept = refused = 0
     for maker in makers:
         strict = validator(maker, maker.components)
@@ -76,5 +93,39 @@ def test_models_agree_with_the_validator(seed, tmp_path, monkeypatch):
                     assert json.dumps(again, sort_keys=True) == json.dumps(document, sort_keys=True)
                     kept += 1
     assert kept > 2000 and refused > 1000
-    result = python("-m", "mypy", "--strict", "--cache-dir", os.devnull, package, cwd=tmp_path)
+    result = python(
+        "-m", "mypy", "--strict", "--cache-dir", os.devnull, package, cwd=package.parent
+    )
     assert result.returncode == 0, result.stdout
+
+
+def test_respelling_a_schema_is_no_change(generated):
+    for maker in generated[0]:
+        for _ in range(3):
+            respelled = {name: maker.respelled(each) for name, each in maker.components.items()}
+            assert changes(maker, respelled) == [], json.dumps([maker.components, respelled])
+
+
+def test_the_old_client_reads_whatever_a_safe_change_lets_through(generated):
+    makers, _, models = generated
+    safe = 0
+    for old in makers:
+        for _ in range(12):
+            new = Schemas(old.random, old.prefix)
+            new.components = copy.deepcopy(old.components)
+            new.mutate()
+            found = changes(old, new.components)
+            if any(change.verdict != "safe" for change in found):
+                continue
+            safe += bool(found)
+            before, after = (validator(old, each.components) for each in (old, new))
+            for _ in range(15):
+                document = new.value(new.components[old.prefix])
+                case = json.dumps([document, old.components, new.components, found])
+                if after.is_valid(document):
+                    assert found or before.is_valid(document), case
+                    try:
+                        getattr(models, old.prefix).from_dict(document)
+                    except models.DecodeError as error:
+                        pytest.fail(f"{error}: {case}")
+    assert safe > 150

@@ -4,9 +4,10 @@ import sys
 import pytest
 
 import spec_diff
-from _common import follow, run
+from judge_conformance._cli import main
 from judge_conformance._contract.operation import PATH
 from judge_conformance._contract.schema import SPEC
+from judge_conformance._specdiff.loading import follow
 from support import DROP, ROOT, edited, save
 
 S = "components.schemas"
@@ -46,13 +47,11 @@ def respelled(node):
 
 @pytest.fixture
 def diff(tmp_path, monkeypatch, capsys):
-    def diff(old, new):
+    def diff(old, new, *flags):
         pair = [("old.json", old), ("new.json", new)]
         paths = [save(tmp_path / name, s) if isinstance(s, dict) else s for name, s in pair]
-        monkeypatch.setattr(sys, "argv", ["spec_diff.py", *map(str, paths)])
-        with pytest.raises(SystemExit) as stop:
-            run(spec_diff.main)
-        return stop.value.code, [
+        monkeypatch.setattr(sys, "argv", ["spec_diff.py", *map(str, (*paths, *flags))])
+        return spec_diff.main(), [
             " ".join(line.split()) for line in "".join(capsys.readouterr()).splitlines()
         ]
 
@@ -70,6 +69,9 @@ def test_spelling_makes_no_difference(diff):
         f"{MAJOR}": {"type": "integer", "exclusiveMinimum": -1, "allOf": [{"maximum": 2**53 - 1}]},
         f"{S}.User.additionalProperties": True,
         f"{NAME}.minLength": 0,
+        f"{NAME}.deprecated": False,
+        (*POST, "parameters", 0, "style"): "simple",
+        (*POST, "parameters", 0, "explode"): False,
         f"{NAME}.description": "Reworded.",
     }
     assert diff(SPEC, edited(SPEC, spellings)) == same
@@ -106,6 +108,14 @@ EDITS = [
     ({f"{S}.NumericCondition.required[1]": DROP}, f"breaking {GROUP}.when<numeric>.operator", "safe"),
     ({f"{S}.CodeDefinition.properties.code_url.format": DROP}, f"breaking {JUDGE}<custom>.definition.code_url", "safe"),
     ({f"{S}.WebhookConfig.properties.secret.x-sensitive": DROP}, f"safe {GROUP}.actions[]<webhook>.config.secret", "safe"),
+    ({(*POST, "deprecated"): True}, f"safe POST {PATH}", "safe"),
+    ({(*POST, "parameters", 0, "deprecated"): True}, "safe request.path.projectId", "safe"),
+    ({(*POST, "parameters", 0, "style"): "label"}, "unjudged request.path.projectId", "unjudged"),
+    ({f"{S}.LookupRequest.properties.x": {"readOnly": True}, f"{S}.LookupRequest.required": ["x"]}, "safe request.body.x", "breaking"),
+    ({f"{S}.SlackConfig.properties.message.writeOnly": True}, f"breaking {GROUP}.actions[]<slack>.config.message", "safe"),
+    ({f"{S}.User.deprecated": True}, f"safe {JUDGE}.updated_by", "safe"),
+    ({"servers[1]": {"url": "https://eu.example"}}, "safe servers", "breaking"),
+    ({"security[0].ApiKey": ["read"]}, "breaking security", "safe"),
 ]  # fmt: skip
 
 
@@ -163,10 +173,134 @@ def test_recursion_and_changes_behind_an_unjudged_keyword(diff):
         (json.dumps(edited(SPEC, {f"{MAJOR}.maximum": "9"})), "maximum must be a number"),
         (json.dumps(edited(SPEC, {NAME: {"$ref": "#/nothing"}})), "points at nothing"),
         (json.dumps(edited(SPEC, {NAME: {"$ref": "other.yaml#/a"}})), "outside its file"),
+        (
+            json.dumps(edited(SPEC, {f"{S}.User.properties.x": {"$ref": "#/no"}})),
+            "User/properties/x",
+        ),
+        (
+            json.dumps(edited(SPEC, {(*POST, "parameters", 0, "name"): DROP})),
+            "parameters/0: a parameter needs a `name`",
+        ),
+        (
+            json.dumps(edited(SPEC, {f"{S}.User": {"$ref": "#/components/schemas/User"}})),
+            "by itself",
+        ),
+        ('"\\e[2J": 1\n"\\e[2J": 2', r"\x1b[2J"),
+        ("a: &a [*a]", "nested too deeply"),
+        (
+            "a0: &a0 [1]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40)),
+            "aliases",
+        ),
     ],
-    ids=range(8),
+    ids=range(14),
 )
 def test_a_bad_file_is_no_verdict(diff, tmp_path, content, cause):
     (tmp_path / "bad.yaml").write_text(content)
     status, lines = diff(SPEC, tmp_path / "bad.yaml")
     assert status == 2 and cause in " ".join(lines)
+
+
+def test_an_operation_that_is_removed_while_another_stays(diff):
+    old = edited(SPEC, {("paths", "/other"): {"get": {"responses": {}}}})
+    new = edited(old, {("paths", PATH): DROP})
+    assert diff(old, new) == (1, [f"breaking POST {PATH}: the operation is gone"])
+
+
+def test_a_mapping_gives_the_tags_that_no_const_does(diff):
+    mapping = SPEC["components"]["schemas"]["Condition"]["discriminator"]["mapping"]
+    swap = {
+        f"{S}.Condition.discriminator.mapping.{a}": mapping[b]
+        for a, b in (("any", "binary"), ("binary", "any"))
+    }
+    old = edited(
+        SPEC, {f"{S}.{kind}Condition.properties.kind.const": DROP for kind in ("Any", "Binary")}
+    )
+    assert diff(SPEC, old) == (0, ["no change in meaning"])
+    assert (
+        f"breaking {GROUP}.when<binary>.value: the field is gone" in diff(old, edited(old, swap))[1]
+    )
+    assert diff(SPEC, edited(SPEC, swap))[0] == 1
+
+
+def test_a_wider_number_format_breaks_a_response(diff):
+    small, large = (
+        edited(SPEC, {f"{S}.Frequency.properties.count.format": f"int{n}"}) for n in (32, 64)
+    )
+    line = f'breaking {GROUP}.frequency.count: format was "int32", is now "int64"'
+    assert diff(small, large) == (1, [line]) and diff(large, small)[0] == 0
+
+
+def test_a_new_variant_breaks_if_it_lacks_the_common_fields(diff):
+    bare = {
+        "type": "object",
+        "required": ["judge_type"],
+        "properties": {"judge_type": {"const": "x"}},
+    }
+    status, lines = diff(SPEC, edited(SPEC, {f"{S}.Judge.oneOf[4]": bare}))
+    assert status == 1 and f"breaking {JUDGE}<x>.name: the other variants require this" in lines
+
+
+def test_a_lost_class_is_told_only_when_asked(diff):
+    new = json.loads(json.dumps(SPEC).replace("AgentDefinition", "PromptDefinition"))
+    assert diff(SPEC, new)[0] == 0
+    line = "breaking judge_client.models.AgentDefinition: the class is gone"
+    assert diff(SPEC, new, "--classes") == (1, [line])
+
+
+@pytest.mark.parametrize(("count", "links"), [(8, 8), (30, 30), (1200, 2)])
+def test_a_change_among_schemas_that_refer_to_each_other_is_one_line(diff, count, links):
+    def reference(number):
+        return {"$ref": f"#/components/schemas/N{number % count}"}
+
+    web = {f"{S}.User.properties.web": reference(0), f"{S}.Output.not": reference(0)}
+    for n in range(count):
+        fields = {f"f{k}": {"anyOf": [reference(n + k), {"type": "null"}]} for k in range(links)}
+        web[f"{S}.N{n}"] = {"type": "object", "properties": fields | {"size": {"maximum": 5}}}
+    old = edited(SPEC, web)
+    last = f"{S}.N{count - 1}.properties"
+    status, lines = diff(old, edited(old, {f"{last}.size.maximum": 6, f"{last}.new": {}}))
+    assert status == 1 and sorted(line.split()[0] for line in lines) == [
+        "breaking",
+        "safe",
+        "unjudged",
+    ]
+    assert max(map(len, lines)) < 250
+
+
+def test_a_team_reviews_a_change_once(tmp_path, capsys):
+    def run(changes, *flags):
+        new = save(tmp_path / "new.json", edited(SPEC, changes))
+        return main(
+            ["spec-diff", str(new), "--fail-on", "any", *map(str, flags)]
+        ), capsys.readouterr().out
+
+    accepted = tmp_path / "accepted.json"
+    changes = {f"{S}.ScoreType.enum[3]": "ranked", f"{NAME}.not": {"const": "a"}}
+    status, report = run(changes, "--format", "json")
+    assert status == 1 and [c["verdict"] for c in json.loads(report)["changes"]] == [
+        "unjudged",
+        "safe",
+    ]
+    accepted.write_text(report, encoding="utf-8-sig", newline="\r\n")
+    assert run(changes, "--accept", accepted) == (0, "accepted changes passed over: 2\n")
+    accepted.write_text(run(changes, "--accept", accepted, "--format", "json")[1])
+    assert run(changes | {f"{NAME}.not": {"const": "b"}}, "--accept", accepted)[0] == 1
+    status, text = run({}, "--accept", accepted)
+    assert status == 0 and f'no longer applies: {JUDGE}.score_type: new value "ranked"' in text
+    accepted.write_text('{"changes": [1]}')
+    assert run({}, "--accept", accepted)[0] == 2
+
+
+def test_a_specs_text_stays_text_in_markdown(diff):
+    new = edited(
+        SPEC,
+        {
+            f"{S}.User.properties": SPEC["components"]["schemas"]["User"]["properties"]
+            | {"`<b>\n# x": {}}
+        },
+    )
+    status, lines = diff(SPEC, new, "--format", "markdown")
+    assert (status, lines[2]) == (
+        0,
+        rf"- **safe** `` {JUDGE}.updated_by.`<b>\n# x ``: `new optional field`",
+    )

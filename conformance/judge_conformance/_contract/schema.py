@@ -2,7 +2,7 @@
 
 Nothing is merged or rewritten. jsonschema_rs decides what is valid, and so which member of a union
 a value is. Its `evaluate` would also say which schemas apply where, but it lists every keyword of
-every variant at every value, which takes thousands of times the size of an invalid document.
+every variant at every value, which takes up to a thousand times the size of an invalid document.
 """
 
 import json
