@@ -58,7 +58,7 @@ def test_the_public_surface():
     others = {"AsyncJudgeClient", "Bundle", "JudgeClient", "Version"}
     others |= {"AsyncJudgeCache", "CacheEntry", "JudgeCache"}
     assert set(judge_client.__all__) == {f"{name}Error" for name in errors.split()} | others
-    assert {name for name in vars(judge_client) if name[0] != "_"} == {
+    assert {name for name in dir(judge_client) if name[0] != "_"} == {
         *judge_client.__all__,
         "models",
     }

@@ -1,4 +1,8 @@
-"""A conformance suite and a mock for Get judge. See docs/conformance.md and docs/mock.md."""
+"""A conformance suite and a mock for Get judge. See docs/conformance.md and docs/mock.md.
+
+PYTEST_DONT_REWRITE: pytest would rewrite every package that ships beside a plugin, and warn a host
+that had imported one first.
+"""
 
 from typing import TYPE_CHECKING
 

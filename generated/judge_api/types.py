@@ -39,6 +39,8 @@ class Unset(enum.Enum):
 
 UNSET: Final = Unset.UNSET
 
+new_instance: Final = object.__new__
+
 
 @define(kw_only=True, repr=False, eq=False)
 class JsonObject:
@@ -127,6 +129,7 @@ _JSON_TYPES: Final = {
     int: "number",
     float: "number",
     list: "array",
+    dict: "object",
     Mapping: "object",
 }
 
@@ -155,8 +158,6 @@ def as_any(value: object) -> Any:
 
 
 def as_object(value: object) -> dict[str, Any]:
-    if type(value) is dict:
-        return value.copy()
     if isinstance(value, Mapping):
         return dict(value)
     raise _wrong_type(value, "object")

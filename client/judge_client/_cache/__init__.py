@@ -17,6 +17,8 @@ from .store import CacheEntry, Refresh, Store
 if TYPE_CHECKING:
     import asyncio
 
+__all__ = ["AsyncJudgeCache", "CacheEntry", "JudgeCache"]
+
 Client = TypeVar("Client", JudgeClient, AsyncJudgeClient)
 
 

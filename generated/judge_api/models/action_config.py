@@ -8,7 +8,7 @@ from typing import Any, Self
 from attrs import define
 
 from ..errors import DecodeError
-from ..types import JsonObject, as_list, as_object, located
+from ..types import JsonObject, as_list, as_object, located, new_instance
 from .action_group import ActionGroup
 
 
@@ -21,8 +21,8 @@ class ActionConfig(JsonObject):
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
         """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
-        self = cls.__new__(cls)
-        rest = as_object(data)
+        self = new_instance(cls)
+        rest = data.copy() if type(data) is dict else as_object(data)
         try:
             self.action_groups = as_list(rest.pop(key := "action_groups"), ActionGroup.from_dict)
         except (KeyError, DecodeError) as error:

@@ -8,7 +8,16 @@ from typing import Any, Self
 from attrs import define, field
 
 from ..errors import DecodeError
-from ..types import JsonObject, as_boolean, as_integer, as_list, as_object, as_string, located
+from ..types import (
+    JsonObject,
+    as_boolean,
+    as_integer,
+    as_list,
+    as_object,
+    as_string,
+    located,
+    new_instance,
+)
 from .action import Action, decode_action
 from .condition import Condition, decode_condition
 from .frequency import Frequency
@@ -34,11 +43,11 @@ class ActionGroup(JsonObject):
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
         """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
-        self = cls.__new__(cls)
-        rest = as_object(data)
+        self = new_instance(cls)
+        rest = data.copy() if type(data) is dict else as_object(data)
         try:
-            self.id = as_string(rest.pop(key := "id"))
-            self.name = as_string(rest.pop(key := "name"))
+            self.id = text if type(text := rest.pop(key := "id")) is str else as_string(text)
+            self.name = text if type(text := rest.pop(key := "name")) is str else as_string(text)
             self.enabled = as_boolean(rest.pop(key := "enabled"))
             self.environment_names = as_list(rest.pop(key := "environment_names"), as_string)
             self.when = decode_condition(rest.pop(key := "when"))

@@ -8,7 +8,16 @@ from typing import Any, Self
 from attrs import define
 
 from ..errors import DecodeError
-from ..types import JsonObject, as_null, as_number, as_object, as_one_of, as_string, located
+from ..types import (
+    JsonObject,
+    as_null,
+    as_number,
+    as_object,
+    as_one_of,
+    as_string,
+    located,
+    new_instance,
+)
 from .reasoning_level import ReasoningLevel
 
 
@@ -29,18 +38,22 @@ class AgentDefinition(JsonObject):
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
         """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
-        self = cls.__new__(cls)
-        rest = as_object(data)
+        self = new_instance(cls)
+        rest = data.copy() if type(data) is dict else as_object(data)
         try:
-            self.id = as_string(rest.pop(key := "id"))
+            self.id = text if type(text := rest.pop(key := "id")) is str else as_string(text)
             self.description = as_one_of(
                 rest.pop(key := "description"), string=as_string, null=as_null
             )
-            self.prompt = as_string(rest.pop(key := "prompt"))
-            self.reasoning_level = as_string(rest.pop(key := "reasoning_level"))
+            self.prompt = (
+                text if type(text := rest.pop(key := "prompt")) is str else as_string(text)
+            )
+            self.reasoning_level = (
+                text if type(text := rest.pop(key := "reasoning_level")) is str else as_string(text)
+            )
             self.min_score = as_number(rest.pop(key := "min_score"))
             self.max_score = as_number(rest.pop(key := "max_score"))
-            self.model = as_string(rest.pop(key := "model"))
+            self.model = text if type(text := rest.pop(key := "model")) is str else as_string(text)
             self.threshold = as_number(rest.pop(key := "threshold"))
         except (KeyError, DecodeError) as error:
             raise located(error, key) from None

@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 from attrs import define
 
 from ..errors import DecodeError
-from ..types import JsonObject, as_list, as_object, as_string, as_tag, located
+from ..types import JsonObject, as_list, as_object, as_string, as_tag, located, new_instance
 
 
 @define(kw_only=True, repr=False, eq=False)
@@ -21,8 +21,8 @@ class CategoricalCondition(JsonObject):
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
         """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
-        self = cls.__new__(cls)
-        rest = as_object(data)
+        self = new_instance(cls)
+        rest = data.copy() if type(data) is dict else as_object(data)
         try:
             self.kind = as_tag(rest.pop(key := "kind"), "categorical")
             self.values = as_list(rest.pop(key := "values"), as_string)

@@ -18,6 +18,7 @@ from ..types import (
     as_one_of,
     as_string,
     located,
+    new_instance,
 )
 from .scorer_type import ScorerType
 
@@ -41,17 +42,19 @@ class CodeDefinition(JsonObject):
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
         """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
-        self = cls.__new__(cls)
-        rest = as_object(data)
+        self = new_instance(cls)
+        rest = data.copy() if type(data) is dict else as_object(data)
         try:
-            self.id = as_string(rest.pop(key := "id"))
+            self.id = text if type(text := rest.pop(key := "id")) is str else as_string(text)
             self.description = as_one_of(
                 rest.pop(key := "description"), string=as_string, null=as_null
             )
             self.class_name = as_one_of(
                 rest.pop(key := "class_name"), string=as_string, null=as_null
             )
-            self.entrypoint_path = as_string(rest.pop(key := "entrypoint_path"))
+            self.entrypoint_path = (
+                text if type(text := rest.pop(key := "entrypoint_path")) is str else as_string(text)
+            )
             self.requirements_path = as_one_of(
                 rest.pop(key := "requirements_path"), string=as_string, null=as_null
             )

@@ -21,6 +21,7 @@ from ..types import (
     as_string,
     as_tag,
     located,
+    new_instance,
 )
 from .action_config import ActionConfig
 from .condition_definition import ConditionDefinition
@@ -82,20 +83,26 @@ class ConditionJudge(JsonObject):
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
         """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
-        self = cls.__new__(cls)
-        rest = as_object(data)
+        self = new_instance(cls)
+        rest = data.copy() if type(data) is dict else as_object(data)
         try:
-            self.id = as_string(rest.pop(key := "id"))
-            self.name = as_string(rest.pop(key := "name"))
+            self.id = text if type(text := rest.pop(key := "id")) is str else as_string(text)
+            self.name = text if type(text := rest.pop(key := "name")) is str else as_string(text)
             self.judge_description = as_one_of(
                 rest.pop(key := "judge_description"), string=as_string, null=as_null
             )
             self.knowledge_file_id = as_one_of(
                 rest.pop(key := "knowledge_file_id"), string=as_string, null=as_null
             )
-            self.score_type = as_string(rest.pop(key := "score_type"))
+            self.score_type = (
+                text if type(text := rest.pop(key := "score_type")) is str else as_string(text)
+            )
             self.outputs = as_list(rest.pop(key := "outputs"), Output.from_dict)
-            self.judge_version_id = as_string(rest.pop(key := "judge_version_id"))
+            self.judge_version_id = (
+                text
+                if type(text := rest.pop(key := "judge_version_id")) is str
+                else as_string(text)
+            )
             self.judge_major_version = as_number(rest.pop(key := "judge_major_version"))
             self.judge_minor_version = as_number(rest.pop(key := "judge_minor_version"))
             self.is_latest = as_boolean(rest.pop(key := "is_latest"))
@@ -104,8 +111,16 @@ class ConditionJudge(JsonObject):
             self.preprocessor_artifact_revision_id = as_one_of(
                 rest.pop(key := "preprocessor_artifact_revision_id"), string=as_string, null=as_null
             )
-            self.version_created_at = as_string(rest.pop(key := "version_created_at"))
-            self.version_updated_at = as_string(rest.pop(key := "version_updated_at"))
+            self.version_created_at = (
+                text
+                if type(text := rest.pop(key := "version_created_at")) is str
+                else as_string(text)
+            )
+            self.version_updated_at = (
+                text
+                if type(text := rest.pop(key := "version_updated_at")) is str
+                else as_string(text)
+            )
             self.updated_by = as_one_of(
                 rest.pop(key := "updated_by"), object=User.from_dict, null=as_null
             )
@@ -114,7 +129,11 @@ class ConditionJudge(JsonObject):
                 array=lambda value: as_list(value, as_string),
                 null=as_null,
             )
-            self.online_evaluation_mode = as_string(rest.pop(key := "online_evaluation_mode"))
+            self.online_evaluation_mode = (
+                text
+                if type(text := rest.pop(key := "online_evaluation_mode")) is str
+                else as_string(text)
+            )
             self.action_config = (
                 as_one_of(rest.pop(key), object=ActionConfig.from_dict, null=as_null)
                 if (key := "action_config") in rest

@@ -8,7 +8,7 @@ from typing import Any, Self
 from attrs import define
 
 from ..errors import DecodeError
-from ..types import JsonObject, as_object, as_string, located
+from ..types import JsonObject, as_object, as_string, located, new_instance
 
 
 @define(kw_only=True, repr=False, eq=False)
@@ -20,10 +20,12 @@ class DatasetConfig(JsonObject):
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
         """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
-        self = cls.__new__(cls)
-        rest = as_object(data)
+        self = new_instance(cls)
+        rest = data.copy() if type(data) is dict else as_object(data)
         try:
-            self.dataset_id = as_string(rest.pop(key := "dataset_id"))
+            self.dataset_id = (
+                text if type(text := rest.pop(key := "dataset_id")) is str else as_string(text)
+            )
         except (KeyError, DecodeError) as error:
             raise located(error, key) from None
         self._unknown = rest or None

@@ -8,7 +8,7 @@ from typing import Any, Self
 from attrs import define
 
 from ..errors import DecodeError
-from ..types import JsonObject, as_boolean, as_list, as_object, as_string, located
+from ..types import JsonObject, as_boolean, as_list, as_object, as_string, located, new_instance
 from .blocker import Blocker
 
 
@@ -31,8 +31,8 @@ class Eligibility(JsonObject):
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
         """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
-        self = cls.__new__(cls)
-        rest = as_object(data)
+        self = new_instance(cls)
+        rest = data.copy() if type(data) is dict else as_object(data)
         try:
             self.supported = as_boolean(rest.pop(key := "supported"))
             self.byok_enabled = as_boolean(rest.pop(key := "byok_enabled"))

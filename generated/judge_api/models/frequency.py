@@ -8,7 +8,7 @@ from typing import Any, Self
 from attrs import define, field
 
 from ..errors import DecodeError
-from ..types import JsonObject, as_integer, as_object, located
+from ..types import JsonObject, as_integer, as_object, located, new_instance
 
 
 @define(kw_only=True, repr=False, eq=False)
@@ -21,8 +21,8 @@ class Frequency(JsonObject):
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
         """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
-        self = cls.__new__(cls)
-        rest = as_object(data)
+        self = new_instance(cls)
+        rest = data.copy() if type(data) is dict else as_object(data)
         try:
             self.count = as_integer(rest.pop(key := "count"))
             self.window_seconds = as_integer(rest.pop(key := "window_seconds"))

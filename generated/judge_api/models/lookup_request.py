@@ -8,7 +8,17 @@ from typing import Any, Self
 from attrs import define
 
 from ..errors import DecodeError
-from ..types import UNSET, JsonObject, Unset, as_boolean, as_object, as_one_of, as_string, located
+from ..types import (
+    UNSET,
+    JsonObject,
+    Unset,
+    as_boolean,
+    as_object,
+    as_one_of,
+    as_string,
+    located,
+    new_instance,
+)
 from .exact_version import ExactVersion
 from .named_version import NamedVersion
 
@@ -25,8 +35,8 @@ class LookupRequest(JsonObject):
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
         """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
-        self = cls.__new__(cls)
-        rest = as_object(data)
+        self = new_instance(cls)
+        rest = data.copy() if type(data) is dict else as_object(data)
         try:
             self.include_code_url = (
                 as_boolean(rest.pop(key)) if (key := "include_code_url") in rest else UNSET

@@ -8,7 +8,7 @@ from typing import Any, Self
 from attrs import define
 
 from ..errors import DecodeError
-from ..types import JsonObject, as_object, located
+from ..types import JsonObject, as_object, located, new_instance
 from .eligibility import Eligibility
 from .judge import Judge, decode_judge
 
@@ -28,8 +28,8 @@ class LookupResponse(JsonObject):
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
         """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
-        self = cls.__new__(cls)
-        rest = as_object(data)
+        self = new_instance(cls)
+        rest = data.copy() if type(data) is dict else as_object(data)
         try:
             self.optimistic_eval_eligibility = Eligibility.from_dict(
                 rest.pop(key := "optimistic_eval_eligibility")

@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 from attrs import define
 
 from ..errors import DecodeError
-from ..types import JsonObject, as_number, as_object, as_string, as_tag, located
+from ..types import JsonObject, as_number, as_object, as_string, as_tag, located, new_instance
 from .operator import Operator
 
 
@@ -24,11 +24,13 @@ class NumericCondition(JsonObject):
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
         """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
-        self = cls.__new__(cls)
-        rest = as_object(data)
+        self = new_instance(cls)
+        rest = data.copy() if type(data) is dict else as_object(data)
         try:
             self.kind = as_tag(rest.pop(key := "kind"), "numeric")
-            self.operator = as_string(rest.pop(key := "operator"))
+            self.operator = (
+                text if type(text := rest.pop(key := "operator")) is str else as_string(text)
+            )
             self.value = as_number(rest.pop(key := "value"))
         except (KeyError, DecodeError) as error:
             raise located(error, key) from None

@@ -8,7 +8,7 @@ from typing import Any, Self
 from attrs import define
 
 from ..errors import DecodeError
-from ..types import JsonObject, as_object, as_string, located
+from ..types import JsonObject, as_object, as_string, located, new_instance
 
 
 @define(kw_only=True, repr=False, eq=False)
@@ -22,12 +22,16 @@ class Output(JsonObject):
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
         """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
-        self = cls.__new__(cls)
-        rest = as_object(data)
+        self = new_instance(cls)
+        rest = data.copy() if type(data) is dict else as_object(data)
         try:
-            self.behavior_id = as_string(rest.pop(key := "behavior_id"))
-            self.name = as_string(rest.pop(key := "name"))
-            self.description = as_string(rest.pop(key := "description"))
+            self.behavior_id = (
+                text if type(text := rest.pop(key := "behavior_id")) is str else as_string(text)
+            )
+            self.name = text if type(text := rest.pop(key := "name")) is str else as_string(text)
+            self.description = (
+                text if type(text := rest.pop(key := "description")) is str else as_string(text)
+            )
         except (KeyError, DecodeError) as error:
             raise located(error, key) from None
         self._unknown = rest or None

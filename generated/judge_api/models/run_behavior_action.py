@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 from attrs import define
 
 from ..errors import DecodeError
-from ..types import JsonObject, as_boolean, as_object, as_string, as_tag, located
+from ..types import JsonObject, as_boolean, as_object, as_string, as_tag, located, new_instance
 from .run_behavior_config import RunBehaviorConfig
 
 
@@ -25,10 +25,10 @@ class RunBehaviorAction(JsonObject):
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
         """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
-        self = cls.__new__(cls)
-        rest = as_object(data)
+        self = new_instance(cls)
+        rest = data.copy() if type(data) is dict else as_object(data)
         try:
-            self.id = as_string(rest.pop(key := "id"))
+            self.id = text if type(text := rest.pop(key := "id")) is str else as_string(text)
             self.enabled = as_boolean(rest.pop(key := "enabled"))
             self.type = as_tag(rest.pop(key := "type"), "run_behavior")
             self.config = RunBehaviorConfig.from_dict(rest.pop(key := "config"))

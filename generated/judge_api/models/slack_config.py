@@ -8,7 +8,7 @@ from typing import Any, Self
 from attrs import define
 
 from ..errors import DecodeError
-from ..types import UNSET, JsonObject, Unset, as_list, as_object, as_string, located
+from ..types import UNSET, JsonObject, Unset, as_list, as_object, as_string, located, new_instance
 
 
 @define(kw_only=True, repr=False, eq=False)
@@ -23,8 +23,8 @@ class SlackConfig(JsonObject):
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
         """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
-        self = cls.__new__(cls)
-        rest = as_object(data)
+        self = new_instance(cls)
+        rest = data.copy() if type(data) is dict else as_object(data)
         try:
             self.team_id = as_string(rest.pop(key)) if (key := "team_id") in rest else UNSET
             self.channel_id = as_string(rest.pop(key)) if (key := "channel_id") in rest else UNSET

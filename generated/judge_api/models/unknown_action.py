@@ -18,6 +18,7 @@ from ..types import (
     as_one_of,
     as_string,
     located,
+    new_instance,
 )
 
 
@@ -34,8 +35,8 @@ class UnknownAction(JsonObject):
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
         """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
-        self = cls.__new__(cls)
-        rest = as_object(data)
+        self = new_instance(cls)
+        rest = data.copy() if type(data) is dict else as_object(data)
         try:
             self.id = as_string(rest.pop(key)) if (key := "id") in rest else UNSET
             self.enabled = as_boolean(rest.pop(key)) if (key := "enabled") in rest else UNSET

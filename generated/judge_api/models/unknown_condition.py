@@ -8,7 +8,7 @@ from typing import Any, Self
 from attrs import define
 
 from ..errors import DecodeError
-from ..types import JsonObject, as_null, as_object, as_one_of, as_string, located
+from ..types import JsonObject, as_null, as_object, as_one_of, as_string, located, new_instance
 
 
 @define(kw_only=True, repr=False, eq=False)
@@ -22,8 +22,8 @@ class UnknownCondition(JsonObject):
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
         """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
-        self = cls.__new__(cls)
-        rest = as_object(data)
+        self = new_instance(cls)
+        rest = data.copy() if type(data) is dict else as_object(data)
         try:
             self.kind = as_one_of(rest.pop(key := "kind"), string=as_string, null=as_null)
         except (KeyError, DecodeError) as error:

@@ -8,7 +8,7 @@ from typing import Any, Self
 from attrs import define
 
 from ..errors import DecodeError
-from ..types import JsonObject, as_object, as_string, located
+from ..types import JsonObject, as_object, as_string, located, new_instance
 
 
 @define(kw_only=True, repr=False, eq=False)
@@ -23,13 +23,21 @@ class User(JsonObject):
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
         """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
-        self = cls.__new__(cls)
-        rest = as_object(data)
+        self = new_instance(cls)
+        rest = data.copy() if type(data) is dict else as_object(data)
         try:
-            self.user_id = as_string(rest.pop(key := "user_id"))
-            self.first_name = as_string(rest.pop(key := "first_name"))
-            self.last_name = as_string(rest.pop(key := "last_name"))
-            self.user_email = as_string(rest.pop(key := "user_email"))
+            self.user_id = (
+                text if type(text := rest.pop(key := "user_id")) is str else as_string(text)
+            )
+            self.first_name = (
+                text if type(text := rest.pop(key := "first_name")) is str else as_string(text)
+            )
+            self.last_name = (
+                text if type(text := rest.pop(key := "last_name")) is str else as_string(text)
+            )
+            self.user_email = (
+                text if type(text := rest.pop(key := "user_email")) is str else as_string(text)
+            )
         except (KeyError, DecodeError) as error:
             raise located(error, key) from None
         self._unknown = rest or None

@@ -8,7 +8,7 @@ from typing import Any, Self
 from attrs import define, field
 
 from ..errors import DecodeError
-from ..types import JsonObject, as_object, as_string, located
+from ..types import JsonObject, as_object, as_string, located, new_instance
 
 
 @define(kw_only=True, repr=False, eq=False)
@@ -21,11 +21,13 @@ class WebhookConfig(JsonObject):
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
         """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
-        self = cls.__new__(cls)
-        rest = as_object(data)
+        self = new_instance(cls)
+        rest = data.copy() if type(data) is dict else as_object(data)
         try:
-            self.url = as_string(rest.pop(key := "url"))
-            self.secret = as_string(rest.pop(key := "secret"))
+            self.url = text if type(text := rest.pop(key := "url")) is str else as_string(text)
+            self.secret = (
+                text if type(text := rest.pop(key := "secret")) is str else as_string(text)
+            )
         except (KeyError, DecodeError) as error:
             raise located(error, key) from None
         self._unknown = rest or None
