@@ -24,8 +24,8 @@ $(WHEELS)/.filled: $(VENV)/.installed
 	rm -rf $(WHEELS)
 	$(PIP) wheel -w $(WHEELS)/pinned -c constraints.txt --no-build-isolation '.[conformance]' hatchling
 	rm $(WHEELS)/pinned/judge_client-*
-	$(PIP) wheel -w $(WHEELS)/newest attrs httpx
-	$(PIP) wheel -w $(WHEELS)/lowest $$(sed -n 's/^dependencies = \[\(.*\)\]/\1/p' pyproject.toml | tr -d '",' | tr '>' '=')
+	$(PIP) wheel -w $(WHEELS)/newest attrs 'httpx<1'
+	$(PIP) wheel -w $(WHEELS)/lowest $$(grep -oE '[a-z.-]+>=[0-9.]+' pyproject.toml | tr '>' '=')
 	@touch $@
 
 conformance: check-generated ## Run the conformance suite, on the mock unless ARGS has --base-url

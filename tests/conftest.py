@@ -5,8 +5,6 @@ import pytest
 import trustme
 from hypothesis import HealthCheck, settings
 
-from judge_conformance.mock import MockServer
-
 settings.register_profile(
     "quick", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
@@ -37,16 +35,7 @@ def loopback_only(monkeypatch, one_certificate):
     monkeypatch.setattr(socket, "getaddrinfo", guarded)
 
 
-@pytest.fixture(scope="session")
-def shared_mock():
-    with MockServer() as server:
-        yield server
-
-
 @pytest.fixture
-def mock(shared_mock, monkeypatch):
-    """The mock, with nothing queued or received, and with the environment pointing at it."""
-    shared_mock._reset()
-    for name, value in shared_mock.env.items():
-        monkeypatch.setenv(name, value)
-    return shared_mock
+def mock(loopback_only, judge_mock):
+    """The fixture that we ship, after the environment has been cleared."""
+    return judge_mock

@@ -6,6 +6,7 @@ import pytest
 
 import judge_client
 import judge_conformance.mock
+import judge_conformance.strategies
 from support import ROOT
 
 BASE = {*sys.stdlib_module_names, "attrs", "httpx"}
@@ -64,3 +65,4 @@ def test_the_public_surface():
     }
     assert judge_conformance.mock.__all__ == ["MockJudge", "MockServer", "ReceivedRequest"]
     assert judge_conformance.__all__ == ["Suite"]
+    assert judge_conformance.strategies.__all__ == ["responses"]

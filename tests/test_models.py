@@ -4,18 +4,17 @@ from types import MappingProxyType
 
 import attrs
 import pytest
-from hypothesis import given, settings
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from jsonschema_rs import Draft202012
-from schemathesis.generation.jsonschema.builder import build
 
 from judge_client import models
 from judge_client._cli.summary import summary
 from judge_client.models import UNSET, DecodeError, LookupResponse
-from judge_conformance._contract.document import mismatches
+from judge_conformance._contract.document import mismatches, walk_objects
 from judge_conformance._contract.json_values import format_path
 from judge_conformance._contract.operation import RESPONSE
 from judge_conformance._contract.schema import SPEC
+from judge_conformance.strategies import responses
 from support import (
     ACTION,
     BUILT_IN,
@@ -31,15 +30,9 @@ from support import (
 )
 
 SCHEMAS = SPEC["components"]["schemas"]
-UNIONS = {"Judge": "judge", "Condition": f"{GROUP}.when", "Action": ACTION}
-VARIANTS = [(m["$ref"].split("/")[-1], at) for u, at in UNIONS.items() for m in SCHEMAS[u]["oneOf"]]
+UNIONS = "Judge", "Condition", "Action"
+VARIANTS = {member["$ref"].split("/")[-1] for name in UNIONS for member in SCHEMAS[name]["oneOf"]}
 DOCUMENTS = [document for history in BUILT_IN.values() for document in history.values()]
-
-
-def drawn(name):
-    """Values that the spec allows for a component."""
-    schema = {"$ref": f"#/components/schemas/{name}", "components": {"schemas": SCHEMAS}}
-    return build(schema, draft=Draft202012, formats={"uri": st.just("https://example.com/b?s=1")})
 
 
 def parts(judge):
@@ -47,16 +40,27 @@ def parts(judge):
     return {f"{GROUP}.when": group.when, ACTION: group.actions[0]}
 
 
-@pytest.mark.parametrize(("name", "place"), VARIANTS)
-@settings(max_examples=15)
-@given(data=st.data())
-def test_every_variant_drawn_from_the_spec_round_trips(name, place, data):
-    document = example({place: data.draw(drawn(name))})
-    assert RESPONSE.allows(document)
-    result = LookupResponse.from_dict(document)
-    assert result.to_dict() == document
-    assert type(result.judge if place == "judge" else parts(result.judge)[place]).__name__ == name
-    assert "Outputs" in summary(document, type(result.judge).__name__)
+@pytest.mark.parametrize("drift", [False, True])
+def test_every_variant_drawn_from_the_spec_round_trips(drift):
+    seen = set()
+
+    @settings(max_examples=200, suppress_health_check=[HealthCheck.too_slow])
+    @given(responses(drift=drift))
+    def check(document):
+        result = LookupResponse.from_dict(document)
+        assert result.to_dict() == document
+        assert "Outputs" in summary(document, type(result.judge).__name__)
+        groups = result.judge.action_config.action_groups if result.judge.action_config else []
+        variants = [result.judge, *(each for g in groups for each in (g.when, *g.actions))]
+        names = [type(variant).__name__ for variant in variants]
+        seen.update(names)
+        if not drift:
+            nodes = walk_objects(RESPONSE, document)
+            tagged = (node.schema.variant_of(node.value) for node in nodes if node.schema.variants)
+            assert sorted(names) == sorted(variant.name for variant in tagged)
+
+    check()
+    assert seen == VARIANTS | {f"Unknown{union}" for union in UNIONS if drift}
 
 
 @settings(max_examples=300)

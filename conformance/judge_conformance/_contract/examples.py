@@ -33,7 +33,7 @@ class NoExample(CannotRun):
 def example(schema: Schema, *steps: str | int, given: Sequence[Any] = ()) -> Any:
     """A small valid value, from `given` or the spec's examples if they fit. `steps` name it."""
     inner: NoExample | None = None
-    for choice in [schema.along_with(member) for member in _leaves(schema)] or [schema]:
+    for choice in alternatives(schema):
         try:
             for candidate in _candidates(choice, steps, given):
                 if schema.allows(candidate):
@@ -44,6 +44,11 @@ def example(schema: Schema, *steps: str | int, given: Sequence[Any] = ()) -> Any
         f"no valid value can be made for {format_path(steps)}; "
         "add `examples: [VALUE]` to its schema in the spec"
     )
+
+
+def alternatives(schema: Schema) -> list[Schema]:
+    """The schema once for each member that a value of it may be."""
+    return [schema.along_with(member) for member in _leaves(schema)] or [schema]
 
 
 def _leaves(schema: Schema) -> list[Schema]:

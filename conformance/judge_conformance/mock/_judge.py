@@ -4,6 +4,7 @@ import json
 import uuid
 from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
+from pathlib import PurePosixPath
 from typing import Any
 
 from .._contract.document import mismatches, unknown_fields
@@ -125,6 +126,7 @@ def _with_files(saved: Saved, given: GivenFiles, definition: Mapping[str, Any]) 
         str(path): content.encode() if isinstance(content, str) else content
         for path, content in given.items()
     }
+    _check_paths(files)
     first = min(files, key=lambda path: not path.endswith(".py"))
     fallbacks = {"entrypoint_path": first, "requirements_path": None}
     current = saved.judge["definition"]
@@ -133,6 +135,15 @@ def _with_files(saved: Saved, given: GivenFiles, definition: Mapping[str, Any]) 
     stale = [name for name in fallbacks if name in current and current[name] not in files]
     followed = {name: fallbacks[name] for name in stale if name not in definition}
     return Saved(saved.document, files).changed(definition=current | followed)
+
+
+def _check_paths(files: Files) -> None:
+    paths = {PurePosixPath(name.replace("\\", "/")): name for name in files}
+    for path, name in paths.items():
+        if path.is_absolute() or not path.parts or ".." in path.parts:
+            raise ValueError(f"files: {name!r} is not a path inside the bundle")
+        for folder in paths.keys() & path.parents:
+            raise ValueError(f"files: {paths[folder]!r} is both a file and a folder")
 
 
 def _errors(saved: Saved) -> list[str]:

@@ -16,6 +16,7 @@ from ._store import Document, Files, History, Saved, with_flag
 Source = str | os.PathLike[str] | Mapping[str, Any]
 
 _FLAGS = ("is_latest", "is_production")
+_LITTER = {"__pycache__", ".mypy_cache", ".ruff_cache", ".DS_Store"}
 
 
 def load(sources: Iterable[Source]) -> dict[str, History]:
@@ -65,9 +66,9 @@ def _pulled(folder: Path) -> Iterator[tuple[str, Saved]]:
 
 
 def _source(folder: Path) -> Files | None:
-    paths = [path for path in sorted(folder.rglob("*")) if path.is_file()]
-    names = {path.relative_to(folder).as_posix(): path for path in paths}
-    files = {name: _files.read(path) for name, path in names.items() if "__pycache__/" not in name}
+    paths = [path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file()]
+    kept = [path for path in paths if _LITTER.isdisjoint(path.parts)]
+    files = {path.as_posix(): _files.read(folder / path) for path in kept}
     return files or None
 
 
