@@ -51,6 +51,11 @@ def places(document, kind=object):
     return [tuple(steps) for steps, value in walk_json(document) if isinstance(value, kind)]
 
 
+def blocks(page, language):
+    """The code blocks of a page of the manual."""
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.S)
+
+
 def save(path, document):
     path.write_text(json.dumps(document, indent=2))
     return path

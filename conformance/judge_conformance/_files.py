@@ -1,4 +1,5 @@
 import os
+from itertools import islice
 from pathlib import Path
 
 from ._errors import CannotRun
@@ -10,7 +11,8 @@ MAX_BYTES = 64 * 2**20
 def read(path: Path, limit: int = MAX_BYTES) -> bytes:
     try:
         with path.open("rb") as file:
-            data = file.read(limit + 1)
+            # In pieces, as one `read` would set aside the whole limit.
+            data = b"".join(islice(iter(lambda: file.read(2**20), b""), (limit >> 20) + 1))
     except OSError as error:
         raise CannotRun(f"cannot read {str(path)!r}: {error.strerror}") from None
     if len(data) > limit:

@@ -1,4 +1,4 @@
-"""hypothesis strategies for a consumer's own tests. See docs/mock.md.
+"""hypothesis strategies for a consumer's own tests. See docs/host-tests.md.
 
 schemathesis draws the single values. Objects and lists are put together here: left to itself it
 adds fields of its own, and seldom gets as deep as an action.

@@ -8,12 +8,18 @@ import os
 import subprocess
 import sys
 import tomllib
+from importlib.metadata import distributions, version
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name, parse_wheel_filename
+from packaging.version import Version
 
-from support import AGENT, ROOT, checkout, python
+from judge_conformance._contract.schema import SPEC
+from support import AGENT, CODE, ROOT, blocks, checkout, edited, git, python, save
 
+SPEC_FILE = ROOT / "openapi/openapi.yaml"
 WHEELS = Path(sys.prefix, "wheels")
 pytestmark = pytest.mark.skipif(
     not WHEELS.exists() and not os.environ.get("CI"), reason="`make test` fills the wheelhouse"
@@ -63,6 +69,8 @@ def test_the_base_wheel_and_a_vendored_copy(wheel, versions, mock, tmp_path, mon
 
     # The client's own tests, with this environment's packages ahead of the pinned ones.
     (packages,) = (tmp_path / "env/lib").glob("*/site-packages")
+    if all(each.version == version(each.name) for each in distributions(path=[str(packages)])):
+        return  # They are the pinned ones, on which those tests run anyway.
     monkeypatch.setenv("PYTHONPATH", str(packages))
     found = succeeds(
         sys.executable, "-c", "import attrs, httpx, judge_client as j; print(attrs, httpx, j)"
@@ -72,21 +80,57 @@ def test_the_base_wheel_and_a_vendored_copy(wheel, versions, mock, tmp_path, mon
 
 
 def test_the_lowest_versions_are_the_declared_ones():
-    declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
-    for requirement in declared:
-        assert list((WHEELS / "lowest").glob(f"{requirement.replace('>=', '-')}-*.whl"))
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    extras = project["optional-dependencies"]
+    declared = [*project["dependencies"], *extras["mock"], *extras["conformance"]]
+    wheels = [parse_wheel_filename(path.name)[:2] for path in (WHEELS / "lowest").iterdir()]
+    for requirement in map(Requirement, declared):
+        lowest = [Version(each.version) for each in requirement.specifier if each.operator == ">="]
+        assert [
+            found for name, found in wheels if name == canonicalize_name(requirement.name)
+        ] == lowest
 
 
-def test_the_extra_from_a_git_url(mock, tmp_path, monkeypatch):
-    monkeypatch.chdir(checkout(tmp_path / "repo"))
-    identity = "-c", "user.name=test", "-c", "user.email=test@example.com"
-    for args in ["init"], ["add", "."], [*identity, "commit", "-m", "test"]:
-        succeeds("git", *args)
+def test_a_host_repository_with_the_lowest_extras(wheel, mock, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    scripts = environment(
-        tmp_path / "env",
-        "pinned",
-        f"judge-client[conformance] @ git+file://localhost{tmp_path}/repo",
-    )
+    Path("test_host.py").write_text("\n\n".join(blocks("docs/host-tests.md", "python")))
+
+    scripts = environment(tmp_path / "env", "lowest", wheel, "pytest")
+    Path("test_other.py").write_text("def test_one(): pass\ndef test_two(judge_mock): pass")
+    result = python("-m", "pytest", "-Werror", "test_other.py", executable=scripts / "python")
+    assert "1 passed, 1 error" in result.stdout and "judge-client[mock]" in result.stdout
+
+    environment(tmp_path / "env", "lowest", f"{wheel}[mock]")
+    assert "2 passed" in succeeds(scripts / "pytest", "test_other.py")
+    assert not (scripts / "schemathesis").exists()
+
+    environment(tmp_path / "env", "lowest", f"{wheel}[conformance]")
+    assert "5 passed" in succeeds(scripts / "pytest", "test_host.py")
+    assert "PASS" in succeeds(scripts / "judge-conformance", "run", "--strict")
+    assert "no change" in succeeds(scripts / "judge-conformance", "spec-diff", SPEC_FILE)
+    removed = save(Path("new.json"), edited(SPEC, {"components.schemas.User.required": []}))
+    assert python("spec-diff", removed, executable=scripts / "judge-conformance").returncode == 1
+
+    succeeds(scripts / "judge-client", "vendor", "acme/judges")
+    succeeds(scripts / "judge-client", "vendor", "acme/judges", "--check")
+    vendored = scripts / "python", "-m", "acme.judges"
+    succeeds(*vendored, "verify")
+    succeeds(*vendored, "pull", "judges", AGENT, CODE)
+    succeeds(scripts / "judge-client", "check", "judges")
+    mock.judge(CODE).edit("production", files={"scorer.py": "EDITED = True"})
+    result = python("check", "judges", executable=scripts / "judge-client")
+    assert result.returncode == 1 and "+EDITED = True" in result.stdout
+
+
+def test_from_a_git_url(mock, tmp_path, monkeypatch):
+    repository = checkout(tmp_path / "repo")
+    for args in ["init"], ["add", "."], ["commit", "-m", "test"]:
+        git(repository, *args)
+    monkeypatch.chdir(tmp_path)
+    url = f"git+file://localhost{repository}"
+    scripts = environment(tmp_path / "env", "pinned", f"judge-client[conformance] @ {url}")
     assert "Refund accuracy" in succeeds(scripts / "judge-client", "get", AGENT)
-    assert "PASS" in succeeds(scripts / "judge-conformance", "run", "--examples", "5")
+    assert "PASS" in succeeds(scripts / "judge-conformance", "run", "--quick")
+    succeeds(scripts / "judge-client", "vendor", "judges")
+    manifest = json.loads(Path("judges/vendor-manifest.json").read_text())
+    assert manifest["commit"] == git(repository, "rev-parse", "HEAD").strip()

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -47,7 +48,8 @@ def read_folder(folder: Path) -> dict[str, LookupResponse]:
 def read_response(path: Path) -> LookupResponse:
     try:
         with path.open("rb") as file:
-            data = file.read(_json.MAX_SAVED_BYTES + 1)
+            pieces = iter(lambda: file.read(2**20), b"")  # One `read` would set aside the limit.
+            data = b"".join(islice(pieces, (_json.MAX_SAVED_BYTES >> 20) + 1))
         if len(data) > _json.MAX_SAVED_BYTES:
             raise ValueError(f"it is larger than {_json.MAX_SAVED_BYTES >> 20} MiB")
         return _api.parse_response(_json.parse(data))
