@@ -1,6 +1,8 @@
 PYTHON ?= python3
 VENV ?= .venv
 export REV ?= HEAD
+# The tests start hundreds of Pythons, each of which would compile our packages again.
+unexport PYTHONDONTWRITEBYTECODE
 BIN := $(VENV)/bin
 WHEELS := $(VENV)/wheels
 PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
@@ -31,7 +33,8 @@ $(WHEELS)/.filled: $(VENV)/.installed
 conformance: check-generated ## Run the conformance suite, on the mock unless ARGS has --base-url
 	$(BIN)/judge-conformance run $(ARGS)
 
-test: lint check-generated $(WHEELS)/.filled ## Run lint, types and every test
+test: setup ## Run lint, types and every test
+	@$(MAKE) --no-print-directory -j2 $(WHEELS)/.filled lint check-generated
 	$(BIN)/pytest -q -n 2 --dist worksteal $(ARGS)
 
 lint: setup ## Run ruff and mypy --strict

@@ -8,7 +8,6 @@ import os
 import subprocess
 import sys
 import tomllib
-from importlib.metadata import distributions, version
 from pathlib import Path
 
 import pytest
@@ -69,8 +68,6 @@ def test_the_base_wheel_and_a_vendored_copy(wheel, versions, mock, tmp_path, mon
 
     # The client's own tests, with this environment's packages ahead of the pinned ones.
     (packages,) = (tmp_path / "env/lib").glob("*/site-packages")
-    if all(each.version == version(each.name) for each in distributions(path=[str(packages)])):
-        return  # They are the pinned ones, on which those tests run anyway.
     monkeypatch.setenv("PYTHONPATH", str(packages))
     found = succeeds(
         sys.executable, "-c", "import attrs, httpx, judge_client as j; print(attrs, httpx, j)"
