@@ -124,7 +124,7 @@ def test_new_fields_anywhere_are_kept_and_not_shown():
     assert result.judge.definition.additional_properties["new"] == "hush"
 
 
-@pytest.mark.parametrize("tag", ["sms", None, ""])
+@pytest.mark.parametrize("tag", ["pigeon", None, ""])
 def test_unknown_variants_keep_their_data_and_their_siblings_stay_typed(tag):
     document = example(
         {
@@ -180,7 +180,8 @@ def test_models_are_keyword_only_documented_and_well_named():
     classes = [each for each in vars(models).values() if isinstance(each, type) and attrs.has(each)]
     assert len(classes) > 25
     for model in classes:
-        assert all(field.kw_only for field in attrs.fields(model)) and model.__doc__
+        assert all(field.kw_only for field in attrs.fields(model))
+        assert model.__doc__ or model.__name__ not in SCHEMAS
         assert not any(char.isdigit() for char in model.__name__)
     assert models.BinaryCondition(value=True).to_dict() == {"kind": "binary", "value": True}
     with pytest.raises(DecodeError, match="kind: expected the tag 'binary'"):

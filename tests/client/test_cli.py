@@ -51,8 +51,11 @@ def test_json_is_the_response_and_every_judge_has_a_summary(cli, judge_id):
 
 @pytest.mark.parametrize("flags", [[], ["--json"]])
 def test_secrets_are_masked_even_in_unknown_variants(cli, flags):
-    sms = {"type": "sms", "config": {"secret": "hush1", "auth_token": "hush2", "to": "555"}}
-    changes = {f"{GROUP}.actions[1]": sms, f"{ACTION}.config.url": "https://me:hush3@h/p?sig=hush4"}
+    pigeon = {"type": "pigeon", "config": {"secret": "hush1", "auth_token": "hush2", "to": "555"}}
+    changes = {
+        f"{GROUP}.actions[1]": pigeon,
+        f"{ACTION}.config.url": "https://me:hush3@h/p?sig=hush4",
+    }
     text = cli("get", AGENT, *flags, serving=[example(changes)])[1]
     assert "555" in text and "hush" not in text and SECRET not in text
     assert "signature" not in cli("get", CODE, "--include-code-url", *flags)[1]

@@ -104,7 +104,7 @@ def test_version_spellings(scripted):
     ids=lambda version: repr(version)[:30],
 )
 def test_what_is_not_a_version_is_refused_with_the_accepted_forms(connect, mock, version):
-    with pytest.raises(InvalidInputError, match=r"'latest', 'production', '2\.10', \(2, 10\)"):
+    with pytest.raises(InvalidInputError, match=r"'latest', 'production', .*'2\.10', \(2, 10\)"):
         connect().get_judge(None, AGENT, version=version)
     assert mock.requests == []
 

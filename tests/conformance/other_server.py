@@ -6,9 +6,9 @@ import json
 import re
 import time
 import uuid
-from urllib.parse import unquote
+from urllib.parse import parse_qsl, unquote
 
-from judge_conformance._contract.operation import JUDGE_ID, VERSION_NAMES
+from judge_conformance._contract.operation import JUDGE_ID, PARAMETERS, REQUEST, VERSION_NAMES
 from judge_conformance.mock._service import API_KEY, ORGANIZATION_ID, PROJECT_ID, pack
 from support import AGENT, BUILT_IN, CODE, CONDITION, edited
 from wire import Wire, reply
@@ -43,6 +43,8 @@ class OtherServer(Wire):
             return reply(b"bad JSON", 400)
         if not self.is_valid(body) or not self.is_id(judge_id):
             return reply(b"invalid", 422)
+        if not self.fits_later_additions(handler, body):
+            return reply(b"invalid", 422)
         sent = handler.headers["Authorization"], handler.headers["X-Organization-Id"]
         if not self.is_allowed(*sent):
             return reply(f"{sent} is not allowed".encode(), 403)
@@ -68,6 +70,19 @@ class OtherServer(Wire):
         if isinstance(version, dict):
             return self.is_part(version.get("major")) and self.is_part(version.get("minor"))
         return version in VERSION_NAMES
+
+    def fits_later_additions(self, handler, body):
+        """So that this server stays correct when the spec gains a body field or a parameter."""
+        sent = {
+            "query": parse_qsl(handler.path.partition("?")[2], keep_blank_values=True),
+            "header": handler.headers.items(),
+            "cookie": parse_qsl(handler.headers.get("Cookie", "").replace("; ", "&"), True),
+        }
+        values = [(p.schema, value) for p in PARAMETERS for value in p.decode(sent[p.location])]
+        values += [
+            (REQUEST.field(n), body[n]) for n in body.keys() - {"version", "include_code_url"}
+        ]
+        return all(schema.allows(value) for schema, value in values)
 
     def is_allowed(self, authorization, organization):
         return (authorization, organization) == (f"Bearer {API_KEY}", ORGANIZATION_ID)

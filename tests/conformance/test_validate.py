@@ -37,7 +37,7 @@ def test_a_masked_response_is_valid(validate):
         ("judge.updated_by.first_name", DROP, "required, but missing"),
         ("judge.definition.reasoning_level", "max", 'got "max"'),
         ("judge.judge_type", DROP, "got no tag"),
-        (f"{ACTION}.type", "sms", 'the tag must be one of ["webhook", '),
+        (f"{ACTION}.type", "pigeon", 'the tag must be one of ["webhook", '),
         (f"{ACTION}.type", SECRET, "the tag must be one of"),
         (f"{ACTION}.config", SECRET, "got a string"),
         (f"{ACTION}.config.secret", {"value": SECRET}, "got an object"),

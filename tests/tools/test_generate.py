@@ -67,11 +67,11 @@ def test_a_bad_spec_leaves_the_output_untouched(copy, changes, cause):
     assert read_tree(copy / "generated") == before
 
 
-SMS = {
+PIGEON = {
     "type": "object",
     "required": ["type", "to"],
     "properties": {
-        "type": {"const": "sms"},
+        "type": {"const": "pigeon"},
         "to": {"type": "string"},
         "pin": {"type": "string", "x-sensitive": True},
     },
@@ -119,7 +119,7 @@ from judge_client import models
 document = json.load(open("good.json"))
 judge = (result := models.LookupResponse.from_dict(document)).judge
 assert result.to_dict() == document and not judge.additional_properties
-assert type(judge.action_config.action_groups[0].actions[1]) is models.SmsAction
+assert type(judge.action_config.action_groups[0].actions[1]) is models.PigeonAction
 assert "hush" not in repr(result) and not isinstance(judge, models.Model)
 assert models.UnknownAction.from_dict({"type": "x", "id": "a"}).id == "a"
 assert (judge.owner, judge.limits.from_[:4]) == ("me", "2026")
@@ -138,9 +138,9 @@ def test_a_spec_edit_is_the_only_edit(copy):
     changes = {
         f"{SCHEMAS}.JudgeBase.properties": base["properties"] | NEW_FIELDS,
         f"{SCHEMAS}.JudgeBase.required": [*base["required"], "owner"],
-        f"{SCHEMAS}.ReasoningLevel.enum[3]": "max",
-        f"{SCHEMAS}.SmsAction": SMS,
-        f"{SCHEMAS}.Action.oneOf": [*actions["oneOf"], {"$ref": REF + "SmsAction"}],
+        f"{SCHEMAS}.ReasoningLevel.enum": ["lite", "normal", "high", "max"],
+        f"{SCHEMAS}.PigeonAction": PIGEON,
+        f"{SCHEMAS}.Action.oneOf": [*actions["oneOf"], {"$ref": REF + "PigeonAction"}],
         f"{SCHEMAS}.Rule": RULE,
         f"{SCHEMAS}.Step": STEP,
         f"{SCHEMAS}.Model": {"type": "object", "properties": {"size": {"type": "integer"}}},
@@ -152,9 +152,9 @@ def test_a_spec_edit_is_the_only_edit(copy):
     assert result.returncode == 0, result.stderr
     values = {("judge", key): value for key, value in VALUES.items()}
     values["judge.definition.reasoning_level"] = "max"
-    values[f"{GROUP}.actions[1]"] = {"type": "sms", "to": "555", "pin": "hush"}
+    values[f"{GROUP}.actions[1]"] = {"type": "pigeon", "to": "555", "pin": "hush"}
     save(copy / "good.json", example(values))
-    save(copy / "bad.json", example({ACTION: {"type": "sms"}}))
+    save(copy / "bad.json", example({ACTION: {"type": "pigeon"}}))
     paths = os.pathsep.join(str(copy / name) for name in ("generated", "client", "conformance"))
 
     def inside(*args):
@@ -172,4 +172,4 @@ def test_a_spec_edit_is_the_only_edit(copy):
     status, output = inside(
         "-m", "judge_conformance", "run", "--only", "version.latest", "--strict"
     )
-    assert status == 0 and "Variants not seen: SmsAction" in output
+    assert status == 0 and "PigeonAction" in output.partition("Variants not seen:")[2]

@@ -12,6 +12,7 @@ from support import DROP, ROOT, edited, save
 
 S = "components.schemas"
 POST = ("paths", PATH, "post")
+NEW_PARAMETER = (*POST, "parameters", len(SPEC["paths"][PATH]["post"]["parameters"]))
 JUDGE = "response.200.judge"
 GROUP = f"{JUDGE}.action_config.action_groups[]"
 MAJOR = f"{S}.ExactVersion.properties.major"
@@ -82,7 +83,7 @@ def test_spelling_makes_no_difference(diff):
 EDITS = [
     ({f"{MAJOR}.maximum": 100}, "breaking request.body.version.major", "safe"),
     ({f"{MAJOR}.type": "number"}, "safe request.body.version.major", "breaking"),
-    ({f"{S}.NamedVersion.enum": ["latest"]}, "breaking request.body.version", "safe"),
+    ({f"{S}.NamedVersion.enum[1]": DROP}, "breaking request.body.version", "safe"),
     ({f"{S}.LookupRequest.required": ["version"]}, "breaking request.body.version", "safe"),
     ({f"{S}.LookupRequest.properties.x": {}}, "safe request.body.x", "breaking"),
     ({f"{S}.LookupRequest.additionalProperties": False}, "breaking request.body", "safe"),
@@ -91,7 +92,7 @@ EDITS = [
     ({(*POST, "requestBody", "required"): False}, "safe request.body", "breaking"),
     ({(*POST, "parameters", 0, "schema", "pattern"): "^a"}, "breaking request.path.projectId", "safe"),
     ({(*POST, "parameters", 1, "schema", "pattern"): "^a"}, "unjudged request.path.judgeId", "unjudged"),
-    ({(*POST, "parameters", 2): {"in": "query", "name": "q", "required": True}}, "breaking request.query.q", "breaking"),
+    ({NEW_PARAMETER: {"in": "query", "name": "q", "required": True}}, "breaking request.query.q", "breaking"),
     ({"security[0].OrganizationId": DROP}, "safe security", "breaking"),
     ({"components.securitySchemes.OrganizationId.name": "X-Org"}, "breaking security", "breaking"),
     ({"servers[0].url": "https://elsewhere.example"}, "breaking servers", "breaking"),

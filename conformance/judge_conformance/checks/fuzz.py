@@ -97,4 +97,7 @@ def variants(found: Discovery) -> Iterator[Case]:
         bodies = (selector | flag for selector, flag in product(selectors, [WITH_URL, WITHOUT_URL]))
         requests += [found.request(history.id, body) for body in bodies]
     Random(found.seed).shuffle(requests)
-    return generated(requests)
+    # Numbers first, as other rules send most of the names.
+    return generated(
+        sorted(requests, key=lambda each: not isinstance(each.body.get("version"), dict))
+    )

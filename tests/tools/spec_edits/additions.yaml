@@ -20,17 +20,17 @@ OP.responses.410:
     application/json:
       schema: {type: object, required: [deleted_at], properties: {deleted_at: {type: string}}}
 
-S.SmsAction:
+S.PigeonAction:
   allOf:
     - $ref: '#/components/schemas/ActionBase'
     - type: object
       required: [id, enabled, type, pin]
       properties:
-        type: {type: string, const: sms}
+        type: {type: string, const: pigeon}
         pin: {$ref: '#/components/schemas/Pin'}
 S.Pin: {type: string, x-sensitive: true}
-S.Action.oneOf[5]: {$ref: '#/components/schemas/SmsAction'}
-S.Action.discriminator.mapping.sms: '#/components/schemas/SmsAction'
+S.Action.oneOf[5]: {$ref: '#/components/schemas/PigeonAction'}
+S.Action.discriminator.mapping.pigeon: '#/components/schemas/PigeonAction'
 
 S.ActionGroup.properties.when:
   oneOf: [{$ref: '#/components/schemas/Condition'}, {type: 'null'}]

@@ -25,7 +25,7 @@ from support import ACTION, AGENT, GROUP, example, python, save
 
 OPTIONS = {"locale": "de", "depth": 3, "x_trace": "full", "expand": ["a b", "c"], "region": "eu"}
 FLAGS = ["--locale", "de", "--depth", "3", "--x-trace", "full", "--region", "eu"]
-SMS = {"id": "a", "enabled": True, "type": "sms", "pin": "hush"}
+PIGEON = {"id": "a", "enabled": True, "type": "pigeon", "pin": "hush"}
 
 
 @pytest.fixture
@@ -143,7 +143,7 @@ def test_deprecation_is_documented_and_warns_the_caller(client):
         (f"{GROUP}.when", None, 5),
         ("judge.name", None, 5),
         ("judge.alerts", {"channel_id": "C1"}, {}),
-        (ACTION, {"id": "a", "enabled": True, "type": "slack", "config": {}}, SMS | {"pin": 1}),
+        (ACTION, {"id": "a", "enabled": True, "type": "slack", "config": {}}, PIGEON | {"pin": 1}),
         ("judge.counts", {"label": "a", "seen": 1}, {"seen": "one"}),
         ("judge.tree", {"a": {"b": {}}}, {"a": {"b": 1}}),
         ("judge.pair", ["a", 1], [1, "a"]),
@@ -168,12 +168,12 @@ def test_strict_still_sees_inside_a_field_whose_description_is_overridden(tmp_pa
 
 
 def test_a_secret_behind_a_reference_is_masked(judge_mock, tmp_path, capsys):
-    document = example({ACTION: SMS, "judge.score_type": "hush"})
+    document = example({ACTION: PIGEON, "judge.score_type": "hush"})
     assert suite_main(["validate", str(save(tmp_path / "saved.json", document))]) == 1
-    judge_mock.queue(body=example({ACTION: SMS}))
+    judge_mock.queue(body=example({ACTION: PIGEON}))
     assert client_main(["get", AGENT, "--json"]) == 0
     assert "hush" not in capsys.readouterr().out
-    assert "hush" not in repr(models.LookupResponse.from_dict(example({ACTION: SMS})))
+    assert "hush" not in repr(models.LookupResponse.from_dict(example({ACTION: PIGEON})))
 
 
 @settings(
