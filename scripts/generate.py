@@ -10,18 +10,17 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
 from _common import ROOT, import_without_init
 from judge_conformance._cli import guarded
 from judge_conformance._errors import CannotRun
-from judge_conformance._specdiff.loading import Schema, load_spec
-from judge_conformance._specdiff.operations import Spec
 
 SPEC = ROOT / "openapi" / "openapi.yaml"
 OUTPUT = ROOT / "generated" / "judge_api"
 
 
-def validate(spec: Schema) -> None:
+def validate(spec: dict[str, Any]) -> None:
     from openapi_spec_validator import OpenAPIV31SpecValidator
     from openapi_spec_validator.validation.exceptions import ExtraParametersError
     from referencing.exceptions import Unresolvable
@@ -58,6 +57,8 @@ def build() -> dict[str, bytes]:
     import prepare
     from _render import render
     from judge_client._files.folders import read_text_files
+    from judge_conformance._specdiff.loading import load_spec
+    from judge_conformance._specdiff.operations import Spec
 
     # Through JSON, so that keys are strings and YAML aliases are separate objects.
     written = json.loads(json.dumps(load_spec(SPEC)))

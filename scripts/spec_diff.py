@@ -7,14 +7,14 @@ Exit status: 0 nothing breaks, 1 a change is breaking or cannot be judged, 2 cou
 import argparse
 import sys
 from collections.abc import Iterator
+from typing import Any
 
+import _common  # noqa: F401
 from judge_conformance._cli import add_spec_diff_arguments, guarded
 from judge_conformance._specdiff.changes import Change
-from judge_conformance._specdiff.command import spec_diff
-from judge_conformance._specdiff.loading import Schema
 
 
-def lost_classes(old: Schema, new: Schema) -> Iterator[Change]:
+def lost_classes(old: dict[str, Any], new: dict[str, Any]) -> Iterator[Change]:
     """A schema's name is not on the wire, but programs import it."""
     import prepare
 
@@ -26,6 +26,12 @@ def lost_classes(old: Schema, new: Schema) -> Iterator[Change]:
         yield Change("breaking", f"judge_client.models.{name}", "the class is gone")
 
 
+def compare(args: argparse.Namespace) -> int:
+    from judge_conformance._specdiff.command import spec_diff
+
+    return spec_diff(args, lost_classes if args.classes else None)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     add_spec_diff_arguments(parser.add_argument)
@@ -33,7 +39,7 @@ def main() -> int:
         "--classes", action="store_true", help="also name the classes that are lost"
     )
     args = parser.parse_args()
-    return guarded(lambda: spec_diff(args, lost_classes if args.classes else None))
+    return guarded(lambda: compare(args))
 
 
 if __name__ == "__main__":

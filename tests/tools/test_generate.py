@@ -6,7 +6,7 @@ import pytest
 from judge_client._files.folders import read_text_files as read_tree
 from judge_conformance._contract.operation import PATH
 from judge_conformance._contract.schema import SPEC
-from support import ACTION, DROP, GROUP, checkout, edited, example, python, save
+from support import ACTION, DROP, GROUP, ROOT, checkout, edited, example, python, save
 
 SCHEMAS = "components.schemas"
 REF = "#/components/schemas/"
@@ -33,6 +33,12 @@ def test_the_same_bytes_whatever_the_surroundings(copy):
     bare = {"PATH": "", "LC_ALL": "C", "PYTHONHASHSEED": "5", "TMPDIR": str(copy)}
     assert generate(copy, env=bare, cwd=copy).returncode == 0
     assert read_tree(copy / "generated") == before
+
+
+@pytest.mark.parametrize("script", [["generate.py", "--check"], ["spec_diff.py", "a", "b"]])
+def test_with_nothing_installed_a_script_says_what_to_install(script):
+    result = python("-S", *script, cwd=ROOT / "scripts")
+    assert (result.returncode, result.stderr.count("\n")) == (2, 1) and "[dev]" in result.stderr
 
 
 def test_check_names_changed_missing_and_extra_files_and_writes_nothing(copy):

@@ -78,7 +78,7 @@ def make_plan(
     room = request_limit(found) - spare - len(taken)
     fixed = {case.request for _, case in offered if not case.generated}
     examples = 1 if found.quick else found.examples
-    for rule, case in sorted(offered, key=lambda pair: (pair[1].rank, pair[1].generated)):
+    for rule, case in _by_priority(offered):
         is_new = case.request not in taken
         if not _may_send(case.request, found, settings):
             continue
@@ -93,6 +93,18 @@ def make_plan(
         taken.add(case.request)
         plan.cases.setdefault(rule.name, []).append(case)
     return plan
+
+
+def _by_priority(offered: list[tuple[Rule, Case]]) -> list[tuple[Rule, Case]]:
+    """By rank. Generated cases come last and take turns, so that no rule goes without."""
+    turns: Counter[str] = Counter()
+
+    def priority(pair: tuple[Rule, Case]) -> tuple[Rank, int]:
+        rule, case = pair
+        turns[rule.name] += case.generated
+        return case.rank, turns[rule.name] if case.generated else 0
+
+    return sorted(offered, key=priority)
 
 
 def _may_send(request: Request | Download, found: Discovery, settings: Settings) -> bool:
