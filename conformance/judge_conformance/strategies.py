@@ -6,10 +6,12 @@ adds fields of its own, and seldom gets as deep as an action.
 
 import copy
 import string
+import sys
 from functools import cache
 from typing import Any
 
 import jsonschema_rs
+from hypothesis import note
 from hypothesis import strategies as st
 from schemathesis.core.errors import InvalidSchema
 from schemathesis.generation.jsonschema.builder import build
@@ -55,7 +57,11 @@ def _documents(draw: st.DrawFn, valid: st.SearchStrategy[Any], drift: bool) -> A
     judge = document["judge"] | usable | {"id": str(draw(st.uuids(version=4)))}
     if JUDGE.allows(judge):
         document = document | {"judge": judge}
-    return copy.deepcopy(_drifted(draw, RESPONSE, document) if drift else document)
+    document = copy.deepcopy(_drifted(draw, RESPONSE, document) if drift else document)
+    # This module, which schemathesis 4.32's pytest plugin loads, blanks every failing example.
+    if "schemathesis.generation.hypothesis.builder" in sys.modules:
+        note(f"responses() gave {document!a}")
+    return document
 
 
 @cache

@@ -172,7 +172,8 @@ def test_each_starts_clean(judge_mock, turn):
 
     assert (len(judge_mock.judge_ids), judge_mock.requests) == (4, [])
     judge = judge_mock.judge(judge_mock.judge_ids[0])
-    assert JudgeClient().get_judge(None, judge.id).judge.name == "Refund accuracy"
+    with JudgeClient() as client:
+        assert client.get_judge(None, judge.id).judge.name == "Refund accuracy"
     judge.edit(name="Changed")
     judge_mock.add_judge("prompt")
     judge_mock.queue(400)

@@ -9,6 +9,7 @@ from judge_client import JudgeClient, Version
 from judge_conformance._contract.document import mismatches, unknown_fields
 from judge_conformance._contract.operation import RESPONSE
 from judge_conformance.strategies import responses
+from support import python
 
 
 @settings(max_examples=60)
@@ -46,3 +47,20 @@ def test_drift_brings(has_drifted):
     search = settings(max_examples=200, phases=[Phase.generate])
     found = find(responses(drift=True), has_drifted, settings=search)
     assert mismatches(RESPONSE, found) or any(unknown_fields(RESPONSE, found))
+
+
+FAILING_TEST = """
+from hypothesis import Phase, given, settings
+from judge_conformance.strategies import responses
+
+@settings(phases=[Phase.generate], database=None)
+@given(responses())
+def test(document):
+    assert 1 == 2
+"""
+
+
+def test_a_failing_document_is_shown_beside_the_plugin_of_schemathesis(tmp_path):
+    (tmp_path / "test_host.py").write_text(FAILING_TEST)
+    result = python("-m", "pytest", "--tb=short", cwd=tmp_path)
+    assert "1 failed" in result.stdout and "'judge_version_id'" in result.stdout

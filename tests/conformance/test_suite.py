@@ -72,3 +72,20 @@ def test_in_a_hosts_pytest(mock, plant, tmp_path):
     assert (len(cases), failed) == (11, ["test_contract[response.schema]"])
     assert "FAILED response.schema" in result.stdout and "repeat:   curl" in result.stdout
     assert "whsec" not in result.stdout and mock.api_key not in result.stdout
+
+
+def test_a_run_leaves_the_hosts_failing_examples_readable(tmp_path):
+    script = """
+from hypothesis import given, settings, strategies
+from judge_conformance import Suite
+
+Suite(quick=True).run()
+
+@settings(database=None)
+@given(strategies.just("the" + "example"))
+def check(value):
+    raise ValueError
+
+check()
+"""
+    assert "value='theexample'" in python("-c", script, cwd=tmp_path).stderr

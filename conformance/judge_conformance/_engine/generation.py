@@ -8,7 +8,7 @@ from random import Random
 from typing import Any, TypeVar
 
 from attrs import evolve
-from hypothesis import given, settings
+from hypothesis import core, given, settings
 from hypothesis.configuration import set_hypothesis_home_dir
 from hypothesis.strategies import SearchStrategy, characters
 
@@ -35,6 +35,16 @@ def scratch_home() -> Iterator[None]:
             yield
         finally:
             set_hypothesis_home_dir(None)
+
+
+@contextmanager
+def printer_kept() -> Iterator[None]:
+    """On first use, schemathesis 4.32 blanks the failing examples of a host's hypothesis tests."""
+    printer = vars(core)["RepresentationPrinter"]
+    try:
+        yield
+    finally:
+        vars(core)["RepresentationPrinter"] = printer
 
 
 def draw(strategy: SearchStrategy[T], seed: int, count: int) -> tuple[T, ...]:

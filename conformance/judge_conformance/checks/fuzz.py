@@ -14,7 +14,7 @@ from attrs import evolve
 from .._contract.operation import PARAMETERS, PATH, VERSION_NAMES
 from .._contract.schema import SPEC
 from .._engine.discovery import UNKNOWN_ID, Discovery
-from .._engine.generation import draw, generated
+from .._engine.generation import draw, generated, printer_kept
 from .._engine.request import WITH_URL, WITHOUT_URL, Request, exact
 from .._engine.rules import Case, Needs, Rank, rule
 
@@ -24,6 +24,7 @@ _LOCATIONS = {"query": "query", "header": "headers", "cookie": "cookies"}
 
 
 @cache
+@printer_kept()
 def _drawn(valid: bool, seed: int, count: int) -> tuple[Any, ...]:
     """schemathesis's cases. The path is pinned, as `uuid` tests it with fewer requests."""
     import schemathesis  # Slow to import, and not needed by the other rules.
