@@ -119,7 +119,7 @@ def main() -> int:
             got = json.loads(output(python, ROOT / "scripts/_bench_peers.py", *judge_ids))
             got |= under_load
             got["import"] = whole_processes(
-                21,
+                61,
                 (0,),
                 ours=[python, "-c", "from judge_client import JudgeClient"],
                 sdk=[python, "-c", "import httpx; del httpx.get; import judgeval.api"],

@@ -24,7 +24,7 @@ _HEADERS = {**_AGENT, "accept": "application/json", "accept-encoding": "gzip"}
 _REDIRECTS = (301, 302, 303, 307, 308)
 
 
-@frozen
+@frozen(eq=False)
 class Lookup:
     """What to ask for, checked. `values` are by the names of the generated keywords."""
 
@@ -33,7 +33,7 @@ class Lookup:
     values: Mapping[str, Any] = field(repr=False)
 
 
-@frozen
+@frozen(eq=False)
 class Flows:
     account: _api.Client
     headers: Mapping[str, str] = field(repr=False)

@@ -48,7 +48,7 @@ class Keyword(NamedTuple):
         return [(self.name, text) for text in texts]
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, eq=False)
 class Client:
     """Where requests go and whose they are."""
 

@@ -19,10 +19,11 @@ MASK: Final = "redacted:***"
 """Stands in for a secret. It is also a URI, so a masked response still meets the spec."""
 
 _SENSITIVE: Final = frozenset[str](["code_url", "secret"])
-_SOUNDS_SECRET = re.compile(r"(secret|token|password|api[_-]?key|signature|authorization)$", re.I)
-_URL = re.compile(r"(\s*https?://)([^/?#\s]*@)?([^?#\s]*)([?#]\S+)?\s*", re.I)
+# Not compiled here, as a plain lookup needs none of them.
+_SOUNDS_SECRET = r"(?i)(secret|token|password|api[_-]?key|signature|authorization)$"
+_URL = r"(?i)(\s*https?://)([^/?#\s]*@)?([^?#\s]*)([?#]\S+)?\s*"
 # In a field that is named as a URL, any text is one, however badly it was pasted.
-_ANY_URL = re.compile(r"([^/?#@]*//|)([^/?#]*@)?([^?#]*)([?#].+)?", re.S)
+_ANY_URL = r"(?s)([^/?#@]*//|)([^/?#]*@)?([^?#]*)([?#].+)?"
 
 
 class Unset(enum.Enum):
@@ -108,7 +109,9 @@ def masked(value: Any, name: str = "", secret: bool = False) -> Any:
     """
     if isinstance(value, dict):
         return {
-            key: masked(item, key, secret or key in _SENSITIVE or bool(_SOUNDS_SECRET.search(key)))
+            key: masked(
+                item, key, secret or key in _SENSITIVE or bool(re.search(_SOUNDS_SECRET, key))
+            )
             for key, item in value.items()
         }
     if isinstance(value, list):
@@ -116,7 +119,7 @@ def masked(value: Any, name: str = "", secret: bool = False) -> Any:
     if isinstance(value, str):
         if secret:
             return MASK
-        url = (_ANY_URL if name.lower().endswith(("url", "urls")) else _URL).fullmatch(value)
+        url = re.fullmatch(_ANY_URL if name.lower().endswith(("url", "urls")) else _URL, value)
         if url and (url[2] or url[4]):
             return url[1] + ("***@" if url[2] else "") + url[3] + ("?***" if url[4] else "")
     return value

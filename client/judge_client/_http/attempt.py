@@ -7,7 +7,7 @@ import zlib
 from contextlib import aclosing, closing
 
 import httpx
-from attrs import define, field
+from attrs import define
 
 from .._errors import JudgeConnectionError, JudgeError, JudgeTimeoutError
 from . import deadline
@@ -22,9 +22,9 @@ _PHASES = ("connect", "read", "write", "pool")
 _WILL_NOT_PASS = (ssl.SSLCertVerificationError, httpx.UnsupportedProtocol, httpx.LocalProtocolError)
 
 
-@define(eq=False)
+@define(eq=False, repr=False)
 class Attempt:
-    request: httpx.Request = field(repr=False)
+    request: httpx.Request
     limit: int
     """The most bytes that the body may have."""
     timeout: float
@@ -43,11 +43,11 @@ class Attempt:
         return min(self.timeout, self.call_deadline - time.monotonic())
 
 
-@define(eq=False)
+@define(eq=False, repr=False)
 class Reply:
     status: int
-    headers: httpx.Headers = field(repr=False)
-    body: bytearray = field(repr=False)
+    headers: httpx.Headers
+    body: bytearray
     cut_short: str = ""
     """Why the body was not read to its end."""
 
