@@ -14,6 +14,7 @@ if _sys.orig_argv[-3:] == ["-m", __name__, "verify"]:
     _sys.exit(_running.run(_vendor.verify))
 
 from ._about import __version__ as __version__
+from ._bundle import Bundle
 from ._client import AsyncJudgeClient, JudgeClient
 from ._errors import (
     AuthenticationError,
@@ -30,7 +31,6 @@ from ._errors import (
     ServerError,
     StatusError,
 )
-from ._files.bundle import Bundle
 from ._version import Version
 
 if _typing.TYPE_CHECKING:

@@ -10,9 +10,8 @@ from uuid import UUID
 import httpx
 
 from . import _api, _inputs, _version
+from ._bundle import Bundle
 from ._errors import InvalidInputError, JudgeError
-from ._files import bundle
-from ._files.bundle import Bundle
 from ._flows import Flows, Lookup
 from ._http import attempt as http
 from ._http.connections import AsyncConnections, Connections, Transport, Trust
@@ -131,6 +130,8 @@ class JudgeClient(_BaseClient[httpx.BaseTransport]):
 
         With `exist_ok`, a folder that holds exactly this bundle will do too.
         """
+        from ._files import bundle  # Slow to import, and lookups never need it.
+
         deadline = self._flows.deadline()
         target = bundle.Destination(destination, exist_ok, deadline)
         lookup = checked_lookup(project_id, judge_id, version, True, options)
@@ -196,6 +197,8 @@ class AsyncJudgeClient(_BaseClient[httpx.AsyncBaseTransport]):
     ) -> Bundle:
         """See `JudgeClient.download_bundle`. The extraction runs in a thread."""
         import asyncio
+
+        from ._files import bundle
 
         deadline = self._flows.deadline()
         target = bundle.Destination(destination, exist_ok, deadline)

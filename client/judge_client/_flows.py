@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import httpx
-from attrs import field, frozen
+from attrs import define
 
 from . import _api, _inputs, _json
 from ._about import __version__
@@ -24,19 +24,19 @@ _HEADERS = {**_AGENT, "accept": "application/json", "accept-encoding": "gzip"}
 _REDIRECTS = (301, 302, 303, 307, 308)
 
 
-@frozen(eq=False)
+@define(eq=False, repr=False)
 class Lookup:
     """What to ask for, checked. `values` are by the names of the generated keywords."""
 
     project_id: str
     judge_id: str
-    values: Mapping[str, Any] = field(repr=False)
+    values: Mapping[str, Any]
 
 
-@frozen(eq=False)
+@define(eq=False, repr=False)
 class Flows:
     account: _api.Client
-    headers: Mapping[str, str] = field(repr=False)
+    headers: Mapping[str, str]
     timeout: float
     total_timeout: float | None
     max_retries: int

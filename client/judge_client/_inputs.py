@@ -14,7 +14,7 @@ MAX_LENGTH = 4096
 MAX_TIMEOUT = 86_400
 
 _JUDGE_ID = re.compile(_api.JUDGE_ID_PATTERN)
-_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+_HEADER_NAME = r"(?a)[\w!#$%&'*+.^`|~-]+"
 _CREDENTIALS = {"authorization", _api.ORGANIZATION_HEADER.lower()}
 _FRAMING = {"content-length", "content-type", "transfer-encoding", "accept-encoding"}
 
@@ -110,7 +110,7 @@ def headers(given: Mapping[str, str]) -> dict[str, str]:
     if not isinstance(given, Mapping):
         raise InvalidInputError("headers must be a mapping of names to strings")
     for name, value in given.items():
-        if not isinstance(name, str) or not _HEADER_NAME.fullmatch(name):
+        if not isinstance(name, str) or not re.fullmatch(_HEADER_NAME, name):
             raise InvalidInputError("headers has a name that HTTP does not allow")
         if name.lower() in _CREDENTIALS | _FRAMING:
             raise InvalidInputError(f"headers cannot hold {name}, which the client sets itself")

@@ -16,7 +16,7 @@ _BOUNDS = {
     field.name: (field.metadata.get("minimum", 0), field.metadata.get("maximum", 2**63 - 1))
     for field in fields(ExactVersion)
 }
-_DOTTED = re.compile(r"v?([0-9]{1,20})\.([0-9]{1,20})")
+_DOTTED = r"v?([0-9]{1,20})\.([0-9]{1,20})"
 
 
 class Version(NamedTuple):
@@ -45,7 +45,7 @@ def to_wire(version: object) -> str | ExactVersion:
         text = version.strip().lower()
         if text in _BY_LOWER_CASE:
             return _BY_LOWER_CASE[text]
-        if dotted := _DOTTED.fullmatch(text):
+        if dotted := re.fullmatch(_DOTTED, text):
             parts = [int(part) for part in dotted.groups()]
     elif isinstance(version, ExactVersion):
         parts = version.major, version.minor

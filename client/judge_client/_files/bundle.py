@@ -6,28 +6,16 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from attrs import frozen
-
+from .._bundle import Bundle
 from .._errors import BundleError, InvalidInputError, JudgeTimeoutError
 from ..models import CodeJudge, LookupResponse
-from . import folders
-
-
-@frozen
-class Bundle:
-    """An extracted bundle, and the version of the judge that it belongs to."""
-
-    path: Path
-    entrypoint: Path
-    judge: CodeJudge
+from . import archive, folders
 
 
 def source_of(
     judge: CodeJudge, packed: bytearray, checkpoint: Callable[[], None] = lambda: None
 ) -> tuple[str, dict[str, bytes]]:
     """The entrypoint's name, and all the files."""
-    from . import archive  # Slow to import, and lookups never need it.
-
     entrypoint = "/".join(archive.steps_of(judge.definition.entrypoint_path))
     files = archive.read(packed, checkpoint)
     if entrypoint not in files:

@@ -5,6 +5,7 @@ journal in the scratch folder lets the next writer undo the work of one that was
 """
 
 import os
+import signal
 import sys
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -175,8 +176,6 @@ def _acquire(descriptor: int, folder: Path, checkpoint: Callable[[], None]) -> b
 
 @contextmanager
 def _signals_held() -> Iterator[None]:
-    import signal  # Slow to import, and lookups never need it.
-
     if sys.platform == "win32":
         yield
         return

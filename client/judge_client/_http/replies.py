@@ -13,7 +13,7 @@ from .retries import retry_after
 _MAX_TEXT = 300
 _MESSAGE_FIELDS = ("detail", "message", "msg", "error_description", "error", "title")
 _DETAIL_FIELDS = ("detail", "details", "errors", "issues")
-_URL = re.compile(r"https?://[^\s\"']+")
+_URL = r"https?://[^\s\"']+"
 
 
 def lookup_response(reply: Reply) -> LookupResponse:
@@ -39,7 +39,7 @@ def status_error(reply: Reply, secrets: tuple[str, ...]) -> StatusError:
             return None
         for secret in secrets:
             text = text.replace(secret, "***")
-        return printable(_URL.sub(lambda url: _api.masked(url[0]), text[:4096])[:_MAX_TEXT])
+        return printable(re.sub(_URL, lambda url: _api.masked(url[0]), text[:4096])[:_MAX_TEXT])
 
     try:
         body = _document(reply)
