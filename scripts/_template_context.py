@@ -11,6 +11,7 @@ from openapi_python_client.parser.properties import LiteralEnumProperty, ModelPr
 from openapi_python_client.strings import snake_case
 
 from judge_conformance._specdiff.loading import Schema
+from judge_conformance._specdiff.operations import server_url
 from prepare import operation
 
 # An attribute of one of these names would hide something that the class body needs.
@@ -32,9 +33,7 @@ class Field(NamedTuple):
 
 class TemplateContext:
     def __init__(self, spec: Schema, prepared: Schema, parsed: GeneratorData) -> None:
-        server: Schema = next(iter(spec.get("servers", ())), {"url": ""})
-        defaults = {name: each["default"] for name, each in server.get("variables", {}).items()}
-        self.server_url = server["url"].format_map(defaults)
+        self.server_url = server_url(next(iter(spec.get("servers", ())), {"url": ""}))
         self.organization_header = operation.organization_header(spec)
         self.operation = operation.get_judge(prepared)
         self._schemas = prepared["components"]["schemas"]

@@ -60,7 +60,7 @@ def build() -> dict[str, bytes]:
     from judge_conformance._specdiff.loading import load_spec
     from judge_conformance._specdiff.operations import Spec
 
-    # Through JSON, so that keys are strings and YAML aliases are separate objects.
+    # Through JSON, so that YAML aliases are separate objects.
     written = json.loads(json.dumps(load_spec(SPEC)))
     for operation in Spec(written, SPEC.name).operations.values():
         operation.check()

@@ -2,6 +2,7 @@
 
 import copy
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -70,6 +71,11 @@ def git(folder, *args):
     identity = "-c", "user.name=test", "-c", "user.email=test@example.com"
     command = ["git", *identity, *args]
     return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True).stdout
+
+
+def package_path(folder):
+    """The PYTHONPATH under which a copy's packages are imported."""
+    return os.pathsep.join(str(folder / name) for name in ("generated", "client", "conformance"))
 
 
 def checkout(folder):

@@ -156,5 +156,5 @@ def _new_variant(draw: st.DrawFn, union: Schema, known: dict[str, Any]) -> dict[
             continue
         is_reshaped = len(definitions) > 1 and isinstance(value, dict)
         fields[name] = {draw(_NEW_NAMES): draw(_NEW_VALUES)} if is_reshaped else value
-    tags = [tag for variant in union.variants for tag in union.tags(variant)]
-    return fields | {union.tag_field or "": draw(_NEW_NAMES.filter(lambda new: new not in tags))}
+    tag = draw(_NEW_NAMES.filter(lambda new: new not in union.all_tags))
+    return fields | {union.tag_field or "": tag}

@@ -1,6 +1,6 @@
 """OpenAPI's own keywords, respelled in JSON Schema, which is all that a validator reads."""
 
-from judge_conformance._specdiff.loading import Schema, follow
+from judge_conformance._specdiff.loading import Schema, follow, mapped_tags
 
 from . import operation
 from .reading import field_parts, parts, reachable
@@ -50,13 +50,7 @@ def pin_tags(spec: Schema) -> None:
             if not any(field in part.get("required", ()) for part in parts(spec, variant)):
                 variant.setdefault("required", []).append(field)
             if "$ref" in member:
-                _pin(spec, variant, field, _mapped_tags(union, member["$ref"]), member["$ref"])
-
-
-def _mapped_tags(union: Schema, reference: str) -> list[str]:
-    spellings = reference, reference.rpartition("/")[2]
-    mapping = union["discriminator"].get("mapping", {})
-    return [tag for tag, target in mapping.items() if target in spellings]
+                _pin(spec, variant, field, mapped_tags(union, member["$ref"]), member["$ref"])
 
 
 def _pin(spec: Schema, variant: Schema, field: str, mapped: list[str], reference: str) -> None:

@@ -6,7 +6,7 @@ import pytest
 from judge_client._files.folders import read_text_files as read_tree
 from judge_conformance._contract.operation import PATH
 from judge_conformance._contract.schema import SPEC
-from support import ACTION, DROP, GROUP, ROOT, checkout, edited, example, python, save
+from support import ACTION, DROP, GROUP, ROOT, checkout, edited, example, package_path, python, save
 
 SCHEMAS = "components.schemas"
 REF = "#/components/schemas/"
@@ -161,7 +161,7 @@ def test_a_spec_edit_is_the_only_edit(copy):
     values[f"{GROUP}.actions[1]"] = {"type": "pigeon", "to": "555", "pin": "hush"}
     save(copy / "good.json", example(values))
     save(copy / "bad.json", example({ACTION: {"type": "pigeon"}}))
-    paths = os.pathsep.join(str(copy / name) for name in ("generated", "client", "conformance"))
+    paths = package_path(copy)
 
     def inside(*args):
         result = python(*args, cwd=copy, env=os.environ | {"PYTHONPATH": paths})

@@ -9,7 +9,7 @@ import yaml
 
 from judge_conformance._contract.operation import PATH
 from judge_conformance._contract.schema import SPEC
-from support import DROP, ROOT, checkout, edited, python
+from support import DROP, ROOT, checkout, edited, package_path, python
 
 EDITS = Path(__file__).with_name("spec_edits")
 STARTS = {"S": ("components", "schemas"), "OP": ("paths", PATH, "post")}
@@ -24,9 +24,7 @@ def regenerated(folder, edits):
     (checkout(folder) / "openapi/openapi.yaml").write_text(json.dumps(edited(SPEC, changes)))
     result = python(folder / "scripts/generate.py")
     assert result.returncode == 0, result.stderr
-    packages = os.pathsep.join(
-        str(folder / name) for name in ("generated", "client", "conformance")
-    )
+    packages = package_path(folder)
     return os.environ | {
         "PYTHONPATH": f"{packages}{os.pathsep}{ROOT / 'tests'}",
         "MYPYPATH": packages,

@@ -5,6 +5,7 @@ journal in the scratch folder lets the next writer undo the work of one that was
 """
 
 import os
+import shutil
 import signal
 import sys
 import time
@@ -122,8 +123,6 @@ def _write(top: Path, name: str, content: bytes) -> None:
 
 def _clear(scratch: Path) -> None:
     """Remove a scratch folder. If its renames were begun and not finished, undo them first."""
-    import shutil  # Slow to import, and lookups never need it.
-
     base, new, old, journal = scratch.parent, scratch / "new", scratch / "old", scratch / "journal"
     if journal.exists() and os.listdir(new):
         arrived = {os.fsdecode(name) for name in journal.read_bytes().split(b"\0")}

@@ -96,7 +96,7 @@ def _explain_tag(
     field = union.tag_field or ""
     place = format_path([*steps, field])
     if variant is None:
-        tags = json.dumps([tag for each in union.variants for tag in union.tags(each)])
+        tags = json.dumps(union.all_tags)
         got = _describe(value[field], may_quote=True) if field in value else "no tag"
         yield Mismatch(f"{place}: the tag must be one of {tags} (got {got})", about_tag=True)
         return

@@ -182,6 +182,10 @@ class Schema:
     def tags(self, variant: "Schema") -> list[Any]:
         return variant.field(self.tag_field or "").literals
 
+    @cached_property
+    def all_tags(self) -> list[Any]:
+        return [tag for variant in self.variants for tag in self.tags(variant)]
+
     def variant_of(self, value: Any) -> "Schema | None":
         """The variant that the value's tag names."""
         field = self.tag_field

@@ -81,3 +81,10 @@ def follow(spec: Schema, reference: str) -> Any:
 def resolved(spec: Schema, node: Schema) -> Schema:
     """A path, parameter, body or response, wherever its `$ref` leads."""
     return resolved(spec, follow(spec, node["$ref"])) if "$ref" in node else node
+
+
+def mapped_tags(union: Schema, reference: str) -> list[str]:
+    """The tags that a discriminator's `mapping` gives a variant, by its `$ref` or its bare name."""
+    spellings = reference, reference.rpartition("/")[2]
+    mapping = union["discriminator"].get("mapping", {})
+    return [tag for tag, target in mapping.items() if target in spellings]

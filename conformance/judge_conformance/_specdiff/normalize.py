@@ -16,8 +16,9 @@ from functools import reduce
 from itertools import islice
 from typing import Any
 
+from .._contract.json_values import json_type
 from .._errors import CannotRun
-from .loading import Schema, follow
+from .loading import Schema, follow, mapped_tags
 from .structure import held
 
 MAX_OPTIONS = 500
@@ -132,12 +133,8 @@ class NormalForm:
         options = self.options((member,))
         if "discriminator" not in union or not isinstance(member, dict) or "$ref" not in member:
             return options
-        name, mapping = (
-            union["discriminator"]["propertyName"],
-            union["discriminator"].get("mapping", {}),
-        )
-        spellings = member["$ref"], member["$ref"].rpartition("/")[2]
-        mapped = sorted(tag for tag, target in mapping.items() if target in spellings)
+        name, reference = union["discriminator"]["propertyName"], member["$ref"]
+        mapped = sorted(mapped_tags(union, reference))
         found = []
         for option in options:
             own, tags = self.values(option.properties.get(name, ())), set(map(_json, mapped))
@@ -145,7 +142,7 @@ class NormalForm:
             if own and not tags <= own:
                 pin["mapping"] = mapped  # It contradicts the variant, so it is left unjudged.
             elif not own or (tags and tags < own):
-                pin["properties"] = {name: {"enum": mapped or [spellings[1]]}}
+                pin["properties"] = {name: {"enum": mapped or [reference.rpartition("/")[2]]}}
             pinned = _own(pin, "object") if option.type == "object" else None
             pinned = pinned and replace(pinned, sources=frozenset([id(member)]), bases=())
             found += _product([option], [pinned]) if pinned else [option]
@@ -157,7 +154,7 @@ def _own(schema: Schema, name: str) -> Option | None:
     kind = "number" if name == "integer" else name
     listed = [[schema["const"]]] if "const" in schema else []
     listed += [schema["enum"]] if "enum" in schema else []
-    sets = [frozenset(_json(v) for v in values if _type_of(v) == kind) for values in listed]
+    sets = [frozenset(_json(v) for v in values if json_type(v) == kind) for values in listed]
     if sets and not frozenset.intersection(*sets):
         return None
     demands = {(k, _json(schema[k])) for k in _DEMANDS if kind in _DEMANDS[k] and schema.get(k)}
@@ -210,11 +207,6 @@ def _notes(schema: Schema) -> dict[str, str]:
 
 def _held(schema: Schema, key: str) -> Conjunction:
     return () if schema.get(key, True) in (True, {}) else (schema[key],)
-
-
-def _type_of(value: Any) -> str:
-    kinds = {type(None): "null", bool: "boolean", str: "string", list: "array", dict: "object"}
-    return kinds.get(type(value), "number")
 
 
 def _json(value: Any) -> str:

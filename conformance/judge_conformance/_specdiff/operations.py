@@ -85,10 +85,11 @@ class Operation:
         servers: list[Schema] = next(
             (each["servers"] for each in holders if each.get("servers")), []
         )
-        return set(map(_url, servers))
+        return set(map(server_url, servers))
 
 
-def _url(server: Schema) -> str:
+def server_url(server: Schema) -> str:
+    """With the defaults of its variables filled in."""
     defaults = {
         name: str(each.get("default")) for name, each in server.get("variables", {}).items()
     }

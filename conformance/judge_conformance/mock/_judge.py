@@ -71,9 +71,8 @@ class MockJudge:
 def add_judge(
     judges: dict[str, History], judge_type: Any, files: GivenFiles | None, fields: dict[str, Any]
 ) -> MockJudge:
-    tags = [tag for variant in JUDGE.variants for tag in JUDGE.tags(variant)]
-    if judge_type not in tags:
-        raise ValueError(f"{_TAG} must be one of {tags}, not {judge_type!r}")
+    if judge_type not in JUDGE.all_tags:
+        raise ValueError(f"{_TAG} must be one of {JUDGE.all_tags}, not {judge_type!r}")
     judge_id = str(fields.pop("id", uuid.uuid4())).lower()
     if not is_judge_id(judge_id) or judge_id in judges:
         raise ValueError(f"id must be a UUID that the mock does not have yet, not {judge_id!r}")
