@@ -1,8 +1,11 @@
 # The one source of truth. After an edit, run `make generate`.
 #
-#   x-sensitive: true     the value is a secret: it stays out of reprs and reports
-#   x-assumed: true       the vendor does not document this; it is our best guess
-#   x-source: newer-spec  in the vendor's published OpenAPI file, but not yet on its reference page
+#   x-sensitive: true           the value is a secret: it stays out of reprs and reports
+#   x-essential: true           without this field a response is an error, even with strict=False
+#   x-identifies-version: true  the field says which version this is, not what the judge does, so
+#                               `diff`, `check` and the cache's `on_change` pass over it
+#   x-assumed: true             the vendor does not document this; it is our best guess
+#   x-source: newer-spec        in the vendor's OpenAPI file, but not yet on its reference page
 openapi: 3.1.0
 info:
   title: Judgment Labs Get judge
@@ -49,6 +52,15 @@ paths:
                 value: {version: production}
               exactWithCode:
                 value: {version: {major: 2, minor: 10}, include_code_url: true}
+      # Assumed: the statuses that each kind of refusal may have. A status that `responses` lists
+      # and that no line here names may answer any kind.
+      x-refusals:
+        invalid request: [400, 422]
+        wrong key: [401, 403]
+        wrong organization: [401, 403]
+        unknown project: [404]
+        unknown judge: [404]
+        unknown version: [404, 422]
       responses:
         '200':
           description: The selected version.
@@ -152,7 +164,7 @@ components:
       required: [optimistic_eval_eligibility, judge]
       properties:
         optimistic_eval_eligibility: {$ref: '#/components/schemas/Eligibility'}
-        judge: {$ref: '#/components/schemas/Judge'}
+        judge: {$ref: '#/components/schemas/Judge', x-essential: true}
 
     Eligibility:
       description: >-
@@ -250,6 +262,7 @@ components:
         id:
           description: The same in every version of the judge.
           type: string
+          x-essential: true
         name: {type: string}
         judge_description: {type: [string, 'null']}
         knowledge_file_id: {type: [string, 'null']}
@@ -260,14 +273,17 @@ components:
         judge_version_id:
           description: Identifies this one version.
           type: string
-        judge_major_version: {type: number}
-        judge_minor_version: {type: number}
+          x-identifies-version: true
+        judge_major_version: {type: number, x-essential: true, x-identifies-version: true}
+        judge_minor_version: {type: number, x-essential: true, x-identifies-version: true}
         is_latest:
           description: True of the version that `latest` selects.
           type: boolean
+          x-identifies-version: true
         is_production:
           description: True of the version that `production` selects.
           type: boolean
+          x-identifies-version: true
         optimistic_eval_enabled:
           description: The toggle, which is separate from eligibility.
           type: boolean
@@ -277,10 +293,13 @@ components:
         version_created_at:
           description: A timestamp in no promised format.
           type: string
+          x-identifies-version: true
         version_updated_at:
           description: A timestamp in no promised format.
           type: string
+          x-identifies-version: true
         updated_by:
+          x-identifies-version: true
           anyOf:
             - $ref: '#/components/schemas/User'
             - type: 'null'
@@ -363,7 +382,7 @@ components:
       type: object
       required: [id, description, prompt, reasoning_level, min_score, max_score, model, threshold]
       properties:
-        id: {type: string}
+        id: {type: string, x-identifies-version: true}
         description: {type: [string, 'null']}
         prompt: {type: string}
         reasoning_level: {$ref: '#/components/schemas/ReasoningLevel'}
@@ -377,7 +396,7 @@ components:
       type: object
       required: [id, description, class_name, entrypoint_path, requirements_path, scorer_type, sdk_version]
       properties:
-        id: {type: string}
+        id: {type: string, x-identifies-version: true}
         description: {type: [string, 'null']}
         class_name: {type: [string, 'null']}
         entrypoint_path:
@@ -402,7 +421,7 @@ components:
       type: object
       required: [id, expression]
       properties:
-        id: {type: string}
+        id: {type: string, x-identifies-version: true}
         expression:
           description: Any JSON value. The vendor publishes no grammar.
 

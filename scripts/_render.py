@@ -25,7 +25,7 @@ setattr(UntrustedString, "__format__", lambda self, _: self.get_untrusted_value(
 def render(spec: Schema, package: Path) -> None:
     """Write the package. The generator's warnings count as errors."""
     settings = ConfigFile.load_from_path(ROOT / "openapi" / "generator.yaml")
-    config = Config.from_sources(settings, MetaType.NONE, "", "utf-8", False, package)
+    config = Config.from_sources(settings, MetaType.NONE, "", "utf-8", True, package)
     prepared = prepare.for_generator(spec)
     parsed = GeneratorData.from_dict(prepared, config=config)
     if not isinstance(parsed, GeneratorData):
@@ -38,6 +38,11 @@ def render(spec: Schema, package: Path) -> None:
     )
     project.env.globals["context"] = TemplateContext(spec, prepared, parsed)
     project.env.filters["repr"] = repr
+    # The generator knows nothing of these two modules, but its post hooks format them too.
+    package.mkdir()
+    for name in "decoders.py", "masking.py":
+        text = project.env.get_template(f"{name}.jinja").render()
+        (package / name).write_text(text, encoding="utf-8")
     # The post hooks must find the pinned ruff, whatever else is on PATH.
     path = os.environ.get("PATH", os.defpath)
     os.environ["PATH"] = os.pathsep.join([str(Path(ruff.find_ruff_bin()).parent), path])

@@ -65,6 +65,33 @@ class TemplateContext:
         fields = (field for model in self._models.values() for field in self.fields(model))
         return sorted({field.wire for field in fields if field.facts.get("x-sensitive")})
 
+    def fields_that_hold_secrets(self) -> list[str]:
+        names = set()
+        for component in self._schemas.values():
+            for name, field in component.get("properties", {}).items():
+                if any(self._marked_paths(field, "x-sensitive")):
+                    names.add(name)
+        return sorted(names)
+
+    def version_identity(self, response: ModelProperty) -> list[tuple[str, ...]]:
+        return sorted(set(self._marked_paths(self.facts(response), "x-identifies-version")))
+
+    def _marked_paths(
+        self, schema: Schema, mark: str, inside: tuple[str, ...] = ()
+    ) -> Iterable[tuple[str, ...]]:
+        if "$ref" in schema:
+            name = schema["$ref"].rpartition("/")[2]
+            if name not in inside:
+                yield from self._marked_paths(self._schemas[name], mark, (*inside, name))
+        for name, field in schema.get("properties", {}).items():
+            if field.get(mark):
+                yield (name,)
+            for path in self._marked_paths(field, mark, inside):
+                yield (name, *path)
+        held = [schema[key] for key in ("items", "additionalProperties") if key in schema]
+        for each in (*schema.get("anyOf", ()), *held):
+            yield from self._marked_paths(each, mark, inside)
+
     def keywords(self, endpoint: Endpoint) -> list[Field]:
         """All that a caller can send apart from the two ids. `in` says where each goes."""
         body = endpoint.bodies[0].prop

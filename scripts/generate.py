@@ -93,7 +93,7 @@ def main() -> int:
         print("generated/judge_api is stale; run `make generate`", *stale, sep="\n")
         return 1
     else:
-        folders.update(OUTPUT, lambda: folders.Change(files, folders.children(OUTPUT)))
+        folders.update(OUTPUT, lambda: folders.FolderChange(files, folders.children(OUTPUT)))
         print(f"generated/judge_api: {len(stale)} of {len(files)} files updated")
     return 0
 

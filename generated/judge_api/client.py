@@ -10,8 +10,8 @@ from urllib.parse import quote, urlencode
 import httpx
 from attrs import field, frozen
 
-from .errors import DecodeError
-from .types import located, to_json
+from .errors import DecodeError, located
+from .types import to_json
 
 SERVER_URL: Final = "https://api.judgmentlabs.ai"
 ORGANIZATION_HEADER: Final = "X-Organization-Id"

@@ -1,29 +1,27 @@
 # Generated from the OpenAPI spec by `make generate`. Do not edit.
 
-"""What the models share: their base class, and one checker for each JSON type."""
+"""The base class of the models, and the way in which a model keeps a broken field.
+
+With `strict=False`, a field that fails to decode is left unset, and its error is kept beside the
+model. Python calls `__getattr__` only for an unset attribute, and that raises the error. So no
+attribute ever holds a value that its annotation excludes.
+"""
 
 import enum
-import itertools
-import math
-import re
-from collections.abc import Callable, Mapping
-from typing import Any, ClassVar, Final, Literal, TypeVar
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any, ClassVar, Final, Literal, NamedTuple, Self
 
-from attrs import NOTHING, define, field, fields
+from attrs import NOTHING, Attribute, define, field, fields
 
-from .errors import DecodeError
+from .decoders import IS_STRICT, Misfit
+from .errors import DecodeError, located
+from .masking import HOLDS_SECRETS, masked
 
-T = TypeVar("T")
+Steps = tuple[str | int, ...]
 
-MASK: Final = "redacted:***"
-"""Stands in for a secret. It is also a URI, so a masked response still meets the spec."""
+new_instance: Final = object.__new__
 
-_SENSITIVE: Final = frozenset[str](["code_url", "secret"])
-# Not compiled here, as a plain lookup needs none of them.
-_SOUNDS_SECRET = r"(?i)(secret|token|password|api[_-]?key|signature|authorization)$"
-_URL = r"(?i)(\s*https?://)([^/?#\s]*@)?([^?#\s]*)([?#]\S+)?\s*"
-# In a field that is named as a URL, any text is one, however badly it was pasted.
-_ANY_URL = r"(?s)([^/?#@]*//|)([^/?#]*@)?([^?#]*)([?#].+)?"
+_WAY_OUT: Final = "strict=False, or --no-strict for a command, reads the rest of the response"
 
 
 class Unset(enum.Enum):
@@ -40,21 +38,61 @@ class Unset(enum.Enum):
 
 UNSET: Final = Unset.UNSET
 
-new_instance: Final = object.__new__
+
+class BrokenField(NamedTuple):
+    error: DecodeError
+    value: Any
+    """As it came, or `UNSET` if it was missing."""
+
+    def __repr__(self) -> str:
+        return f"BrokenField({self.error})"
 
 
-@define(kw_only=True, repr=False, eq=False)
-class JsonObject:
+class _WithBrokenFields:
+    """Adds a slot that attrs does not count as a field. It stays unset in a sound model."""
+
+    __slots__ = ("_broken",)
+
+    _broken: dict[str, BrokenField] | None
+
+    def _set_broken(self, fields_by_key: dict[str, BrokenField]) -> None:
+        """Add or replace the entries of some fields, by their names on the wire."""
+        if self._broken is None:
+            self._broken = {}
+        self._broken.update(fields_by_key)
+
+
+@define(kw_only=True, repr=False, eq=False, getstate_setstate=False)
+class JsonObject(_WithBrokenFields):
     """A JSON object with known fields.
 
-    For speed, `from_dict` sets a new model's fields without calling `__init__`, and all models
-    share one `__eq__`, which attrs would otherwise compile for each on import.
+    For speed, `_decode` sets a new model's fields without calling `__init__`, and all models share
+    one `__eq__`, which attrs would otherwise compile for each of them on import.
     """
 
     _literals: ClassVar[dict[str, list[Any]]] = {}
 
     # None for none, since most objects have none and an empty dict would double their size.
     _unknown: dict[str, Any] | None = field(default=None, repr=False, alias="additional_properties")
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any], *, strict: bool = True) -> Self:
+        """Check and convert a JSON object. Raises `DecodeError` with the path of a fault.
+
+        With `strict=False`, a missing or wrongly typed field raises only when you read it.
+        """
+        try:
+            return cls._decode(data)
+        except DecodeError as error:
+            first_error = error
+        try:
+            model = cls._decode_leniently(data)
+        except DecodeError as essential_error:
+            raise (first_error if strict else essential_error) from None
+        if strict:
+            first_error.add_note(_WAY_OUT)
+            raise first_error
+        return model
 
     @property
     def additional_properties(self) -> dict[str, Any]:
@@ -64,21 +102,90 @@ class JsonObject:
         return self._unknown
 
     def to_dict(self) -> dict[str, Any]:
-        """The JSON object that this stands for, secrets and unknown fields included."""
+        """Return the JSON object that this stands for, with its secrets and unknown fields."""
         return {key: to_json(value) for key, value in self._fields().items() if value is not UNSET}
 
+    @classmethod
+    def _decode(cls, data: Any) -> Self:
+        raise NotImplementedError
+
+    @classmethod
+    def _decode_leniently(cls, data: Any) -> Self:
+        token = IS_STRICT.set(False)
+        try:
+            model = cls._decode(data)
+        finally:
+            IS_STRICT.reset(token)
+        # Each error has its path within its own model so far. Put the rest of the path in front.
+        for steps, inner in _models_in(model):
+            for key, broken in list((inner._broken or {}).items()):
+                inner._set_broken({key: BrokenField(located(broken.error, *steps), broken.value)})
+        model._set_broken({})  # Tells `broken_fields` that it is worth looking.
+        return model
+
+    def _spoil(self, key: str, error: KeyError | DecodeError, data: Mapping[str, Any]) -> None:
+        """Raise the error of a field, or keep it for whoever reads that field."""
+        if IS_STRICT.get():
+            raise located(error, key) from None
+        value = to_json(data.get(key, UNSET))
+        self._set_broken({key: BrokenField(located(error, key), value)})
+
+    def _keep_unknown(self, error: DecodeError, rest: dict[str, Any]) -> None:
+        """Like `_spoil`, for the fields outside `properties`. They are `Any`, so they can stay."""
+        if IS_STRICT.get():
+            raise error from None
+        key = str(error._steps[0])
+        self._set_broken({key: BrokenField(located(error), rest[key])})
+        self._unknown = rest
+
     def _fields(self) -> dict[str, Any]:
-        known = fields(type(self))[1:]
-        values = {each.metadata.get("wire", each.name): getattr(self, each.name) for each in known}
+        """Every value by its name on the wire. A broken field gives its value as it came."""
+        values = {}
+        for key, attribute in self._attributes().items():
+            try:
+                values[key] = getattr(self, attribute.name)
+            except DecodeError:
+                values[key] = (self._broken or {})[key].value
         return values | (self._unknown or {})
 
     @classmethod
-    def _misfit(cls, data: Mapping[str, Any]) -> tuple[bool, int, int]:
-        """Whether a value is unlisted, how many required fields are absent, and how many are new."""
-        known = {each.metadata.get("wire", each.name): each for each in fields(cls)[1:]}
+    def _attributes(cls) -> "dict[str, Attribute[Any]]":
+        """The spec's fields, by their names on the wire."""
+        known = fields(cls)[1:]  # The first is `_unknown`.
+        return {each.metadata.get("wire", each.name): each for each in known}
+
+    @classmethod
+    def _misfit(cls, data: Mapping[str, Any]) -> Misfit:
+        known = cls._attributes()
+        unlisted = [
+            key for key in cls._literals if key in data and data[key] not in cls._literals[key]
+        ]
         missing = [key for key in known if known[key].default is NOTHING and key not in data]
-        unlisted = (data[key] not in cls._literals[key] for key in cls._literals if key in data)
-        return any(unlisted), len(missing), len(data.keys() - known.keys())
+        return Misfit(bool(unlisted), len(missing), len(data.keys() - known.keys()))
+
+    if not TYPE_CHECKING:  # mypy would take any attribute's name for a right one.
+
+        def __getattr__(self, name):
+            if name == "_broken":
+                return
+            for key, attribute in self._attributes().items():
+                if attribute.name == name and key in (self._broken or ()):
+                    raise located(self._broken[key].error)
+            message = f"{type(self).__name__!r} object has no attribute {name!r}"
+            raise AttributeError(message, name=name, obj=self)
+
+    def __getstate__(self) -> dict[str, Any]:
+        state: dict[str, Any] = {} if self._broken is None else {"_broken": self._broken}
+        for attribute in fields(type(self)):
+            try:
+                state[attribute.name] = getattr(self, attribute.name)
+            except DecodeError:
+                continue  # It stays unset in the copy.
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        for name, value in state.items():
+            setattr(self, name, value)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, JsonObject) or type(other) is not type(self):
@@ -86,12 +193,20 @@ class JsonObject:
         return self._fields() == other._fields()
 
     def __repr__(self) -> str:
-        names = (attribute.name for attribute in fields(type(self)) if attribute.repr)
-        shown = ", ".join(f"{name}={masked(getattr(self, name), name)!r}" for name in names)
-        return f"{type(self).__name__}({shown})"
+        shown = []
+        for attribute in fields(type(self)):
+            if not attribute.repr:
+                continue
+            try:
+                text = repr(masked(getattr(self, attribute.name), attribute.name))
+            except DecodeError:
+                text = "<broken>"
+            shown.append(f"{attribute.name}={text}")
+        return f"{type(self).__name__}({', '.join(shown)})"
 
 
 def to_json(value: Any) -> Any:
+    """Return a copy of a value, in which each model has become a dictionary."""
     if isinstance(value, JsonObject):
         return value.to_dict()
     if isinstance(value, list | tuple):
@@ -101,168 +216,41 @@ def to_json(value: Any) -> Any:
     return value
 
 
-def masked(value: Any, name: str = "", secret: bool = False) -> Any:
-    """A copy of a JSON value without its secrets. `name` is that of the field that holds it.
+def broken_fields(model: JsonObject) -> list[DecodeError]:
+    """Return the error of every broken field in a model that came straight from `from_dict`."""
+    if model._broken is None:
+        return []
+    errors: list[DecodeError] = []
+    for _, inner in _models_in(model):
+        errors += [broken.error for broken in (inner._broken or {}).values()]
+    return errors
 
-    Masks the strings under fields that the spec marks or whose names suggest a credential, and
-    the login and query of a URL. Going by name also covers variants that the spec does not know.
-    """
+
+def to_masked_dict(model: JsonObject) -> dict[str, Any]:
+    """Return `model.to_dict()` without its secrets, even those inside a broken field."""
+    document: dict[str, Any] = masked(model.to_dict())
+    for error in broken_fields(model):
+        # Such as a webhook's whole `config`, sent as one string. No name marks the secret in it.
+        names = [step for step in error._steps if isinstance(step, str)]
+        if names[-1] not in HOLDS_SECRETS:
+            continue
+        *way, last = error._steps
+        holder: Any = document
+        for step in way:
+            holder = holder[step]
+        if isinstance(last, int) or last in holder:
+            holder[last] = masked(holder[last], secret=True)
+    return document
+
+
+def _models_in(value: Any, *steps: str | int) -> Iterator[tuple[Steps, JsonObject]]:
+    """Every model in a value, with the path that leads to it."""
+    if isinstance(value, JsonObject):
+        yield steps, value
+        value = value._fields()
     if isinstance(value, dict):
-        return {
-            key: masked(
-                item, key, secret or key in _SENSITIVE or bool(re.search(_SOUNDS_SECRET, key))
-            )
-            for key, item in value.items()
-        }
-    if isinstance(value, list):
-        return [masked(item, name, secret) for item in value]
-    if isinstance(value, str):
-        if secret:
-            return MASK
-        url = re.fullmatch(_ANY_URL if name.lower().endswith(("url", "urls")) else _URL, value)
-        if url and (url[2] or url[4]):
-            return url[1] + ("***@" if url[2] else "") + url[3] + ("?***" if url[4] else "")
-    return value
-
-
-_JSON_TYPES: Final = {
-    type(None): "null",
-    bool: "boolean",
-    str: "string",
-    int: "number",
-    float: "number",
-    list: "array",
-    dict: "object",
-    Mapping: "object",
-}
-
-
-def _json_type(value: object) -> str:
-    return _JSON_TYPES.get(type(value)) or next(
-        (name for kind, name in _JSON_TYPES.items() if isinstance(value, kind)),
-        type(value).__name__,
-    )
-
-
-def _wrong_type(value: object, expected: str) -> DecodeError:
-    return DecodeError(f"expected {expected}, got {_json_type(value)}")
-
-
-def located(error: KeyError | DecodeError, step: str | int) -> DecodeError:
-    """Put `step` in front of the error's path. Building paths on the way out keeps success cheap."""
-    if isinstance(error, KeyError):
-        error = DecodeError("this required field is missing")
-    error._steps.insert(0, step)
-    return error
-
-
-def as_any(value: object) -> Any:
-    return value
-
-
-def as_object(value: object) -> dict[str, Any]:
-    if isinstance(value, Mapping):
-        return dict(value)
-    raise _wrong_type(value, "object")
-
-
-def as_string(value: object) -> str:
-    if isinstance(value, str):
-        return value
-    raise _wrong_type(value, "string")
-
-
-def as_boolean(value: object) -> bool:
-    if value is True or value is False:
-        return value
-    raise _wrong_type(value, "boolean")
-
-
-def as_null(value: object) -> Any:
-    if value is not None:
-        raise _wrong_type(value, "null")
-
-
-def as_number(value: object) -> float:
-    if type(value) is int:
-        return value
-    if not isinstance(value, float):
-        raise _wrong_type(value, "number")
-    if not math.isfinite(value):
-        raise DecodeError("expected number, got NaN or infinity")
-    return value
-
-
-def as_integer(value: object) -> int:
-    if type(value) is int:
-        return value
-    if isinstance(value, float) and value.is_integer():
-        return int(value)
-    raise _wrong_type(value, "integer")
-
-
-def as_string_literal(value: object) -> Any:
-    return as_string(value)
-
-
-def as_integer_literal(value: object) -> Any:
-    return as_integer(value)
-
-
-def as_tag(value: object, tag: T) -> T:
-    if value == tag:
-        return tag
-    raise DecodeError(f"expected the tag {tag!r}, got a different value ({_json_type(value)})")
-
-
-def as_list(value: object, decode: Callable[[Any], T]) -> list[T]:
-    if not isinstance(value, list):
-        raise _wrong_type(value, "array")
-    items: list[T] = []
-    try:
-        for item in value:
-            items.append(decode(item))
-    except DecodeError as error:
-        raise located(error, len(items)) from None
-    return items
-
-
-def as_tuple(value: object, *decoders: Callable[[Any], Any]) -> list[Any]:
-    """Each item has a decoder of its own, and the last decoder takes all that remain."""
-    each = itertools.chain(decoders, itertools.repeat(decoders[-1]))
-    return as_list(value, lambda item: next(each)(item))
-
-
-def as_map(value: object, decode: Callable[[Any], T]) -> dict[str, T]:
-    items = as_object(value)
-    try:
-        for key, item in items.items():
-            items[key] = decode(item)
-    except DecodeError as error:
-        raise located(error, key) from None
-    return items
-
-
-def as_one_of(value: object, **by_json_type: Callable[[Any], Any]) -> Any:
-    if decode := by_json_type.get(_json_type(value)):
-        return decode(value)
-    raise _wrong_type(value, " or ".join(by_json_type))
-
-
-def as_best_fit(value: Any, *decoders: Callable[[Any], Any]) -> Any:
-    """For a union with no tag. The closest member is tried first, and words the error.
-
-    A member whose enums lack one of the values is tried only if every member's do.
-    """
-    models = {decode: getattr(decode, "__self__", None) for decode in decoders}
-    misfits = {
-        each: model._misfit(value) if model else (False, 0, 1) for each, model in models.items()
-    }
-    listed = [decode for decode in decoders if not misfits[decode][0]]
-    errors = []
-    for decode in sorted(listed or decoders, key=misfits.__getitem__):
-        try:
-            return decode(value)
-        except DecodeError as error:
-            errors.append(error)
-    raise errors[0]
+        for key, item in value.items():
+            yield from _models_in(item, *steps, key)
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from _models_in(item, *steps, index)

@@ -5,7 +5,15 @@ from judge_conformance._specdiff.loading import Schema, follow, mapped_tags
 from . import operation
 from .reading import field_parts, parts, reachable
 
-_ANNOTATIONS = ("description", "deprecated", "readOnly", "writeOnly", "default", "x-sensitive")
+_ANNOTATIONS: tuple[str, ...] = (
+    "description",
+    "deprecated",
+    "readOnly",
+    "writeOnly",
+    "default",
+    "x-sensitive",
+)
+_ANNOTATIONS += ("x-essential", "x-identifies-version")
 
 
 def spell_out_nullable(spec: Schema) -> None:

@@ -12,7 +12,15 @@ from judge_conformance._specdiff.loading import Schema, follow
 
 from . import operation
 
-ANNOTATIONS = ("description", "deprecated", "readOnly", "x-sensitive", "minimum", "maximum")
+ANNOTATIONS: tuple[str, ...] = (
+    "description",
+    "deprecated",
+    "readOnly",
+    "x-sensitive",
+    "minimum",
+    "maximum",
+)
+ANNOTATIONS += ("x-essential", "x-identifies-version")
 _COPIED = ("type", "enum", "required", "discriminator", *ANNOTATIONS)
 _UNSUPPORTED = ("$dynamicRef", "$recursiveRef", "$id")
 

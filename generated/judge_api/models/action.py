@@ -18,11 +18,11 @@ Action: TypeAlias = (
 """One thing that an action group does."""
 
 _VARIANTS: dict[str, Callable[[Any], Action]] = {
-    "webhook": WebhookAction.from_dict,
-    "email": EmailAction.from_dict,
-    "slack": SlackAction.from_dict,
-    "dataset": DatasetAction.from_dict,
-    "run_behavior": RunBehaviorAction.from_dict,
+    "webhook": WebhookAction._decode,
+    "email": EmailAction._decode,
+    "slack": SlackAction._decode,
+    "dataset": DatasetAction._decode,
+    "run_behavior": RunBehaviorAction._decode,
 }
 
 
@@ -32,5 +32,5 @@ def decode_action(data: Any) -> Action:
         decode = _VARIANTS[data["type"]]
     except (KeyError, TypeError):
         # This also words the error if the tag is missing or the data is no object.
-        decode = UnknownAction.from_dict
+        decode = UnknownAction._decode
     return decode(data)

@@ -2,30 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Any, Self
 
 from attrs import define
 
+from ..decoders import as_list, as_object
 from ..errors import DecodeError
-from ..types import JsonObject, as_list, as_object, located, new_instance
+from ..types import JsonObject, new_instance
 from .action_group import ActionGroup
 
 
-@define(kw_only=True, repr=False, eq=False)
+@define(kw_only=True, repr=False, eq=False, getstate_setstate=False)
 class ActionConfig(JsonObject):
     """What happens after the judge gives a result."""
 
     action_groups: list[ActionGroup]
 
     @classmethod
-    def from_dict(cls, data: Mapping[str, Any]) -> Self:
-        """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
+    def _decode(cls, data: Any) -> Self:
         self = new_instance(cls)
         rest = data.copy() if type(data) is dict else as_object(data)
         try:
-            self.action_groups = as_list(rest.pop(key := "action_groups"), ActionGroup.from_dict)
+            self.action_groups = as_list(rest.pop("action_groups"), ActionGroup._decode)
         except (KeyError, DecodeError) as error:
-            raise located(error, key) from None
+            self._spoil("action_groups", error, data)
         self._unknown = rest or None
         return self

@@ -2,28 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Any, Self
 
 from attrs import define, field
 
+from ..decoders import as_boolean, as_integer, as_list, as_object, as_string
 from ..errors import DecodeError
-from ..types import (
-    JsonObject,
-    as_boolean,
-    as_integer,
-    as_list,
-    as_object,
-    as_string,
-    located,
-    new_instance,
-)
+from ..types import JsonObject, new_instance
 from .action import Action, decode_action
 from .condition import Condition, decode_condition
 from .frequency import Frequency
 
 
-@define(kw_only=True, repr=False, eq=False)
+@define(kw_only=True, repr=False, eq=False, getstate_setstate=False)
 class ActionGroup(JsonObject):
     """Actions that share a condition and a rate."""
 
@@ -41,20 +32,42 @@ class ActionGroup(JsonObject):
     actions: list[Action]
 
     @classmethod
-    def from_dict(cls, data: Mapping[str, Any]) -> Self:
-        """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
+    def _decode(cls, data: Any) -> Self:
         self = new_instance(cls)
         rest = data.copy() if type(data) is dict else as_object(data)
         try:
-            self.id = text if type(text := rest.pop(key := "id")) is str else as_string(text)
-            self.name = text if type(text := rest.pop(key := "name")) is str else as_string(text)
-            self.enabled = as_boolean(rest.pop(key := "enabled"))
-            self.environment_names = as_list(rest.pop(key := "environment_names"), as_string)
-            self.when = decode_condition(rest.pop(key := "when"))
-            self.frequency = Frequency.from_dict(rest.pop(key := "frequency"))
-            self.cooldown_seconds = as_integer(rest.pop(key := "cooldown_seconds"))
-            self.actions = as_list(rest.pop(key := "actions"), decode_action)
+            text = rest.pop("id")
+            self.id = text if type(text) is str else as_string(text)
         except (KeyError, DecodeError) as error:
-            raise located(error, key) from None
+            self._spoil("id", error, data)
+        try:
+            text = rest.pop("name")
+            self.name = text if type(text) is str else as_string(text)
+        except (KeyError, DecodeError) as error:
+            self._spoil("name", error, data)
+        try:
+            self.enabled = as_boolean(rest.pop("enabled"))
+        except (KeyError, DecodeError) as error:
+            self._spoil("enabled", error, data)
+        try:
+            self.environment_names = as_list(rest.pop("environment_names"), as_string)
+        except (KeyError, DecodeError) as error:
+            self._spoil("environment_names", error, data)
+        try:
+            self.when = decode_condition(rest.pop("when"))
+        except (KeyError, DecodeError) as error:
+            self._spoil("when", error, data)
+        try:
+            self.frequency = Frequency._decode(rest.pop("frequency"))
+        except (KeyError, DecodeError) as error:
+            self._spoil("frequency", error, data)
+        try:
+            self.cooldown_seconds = as_integer(rest.pop("cooldown_seconds"))
+        except (KeyError, DecodeError) as error:
+            self._spoil("cooldown_seconds", error, data)
+        try:
+            self.actions = as_list(rest.pop("actions"), decode_action)
+        except (KeyError, DecodeError) as error:
+            self._spoil("actions", error, data)
         self._unknown = rest or None
         return self

@@ -2,26 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Any, Self
 
 from attrs import define
 
+from ..decoders import as_null, as_number, as_object, as_one_of, as_string
 from ..errors import DecodeError
-from ..types import (
-    JsonObject,
-    as_null,
-    as_number,
-    as_object,
-    as_one_of,
-    as_string,
-    located,
-    new_instance,
-)
+from ..types import JsonObject, new_instance
 from .reasoning_level import ReasoningLevel
 
 
-@define(kw_only=True, repr=False, eq=False)
+@define(kw_only=True, repr=False, eq=False, getstate_setstate=False)
 class AgentDefinition(JsonObject):
     """The prompt, model and score range of an Agent judge."""
 
@@ -36,26 +27,44 @@ class AgentDefinition(JsonObject):
     threshold: float
 
     @classmethod
-    def from_dict(cls, data: Mapping[str, Any]) -> Self:
-        """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
+    def _decode(cls, data: Any) -> Self:
         self = new_instance(cls)
         rest = data.copy() if type(data) is dict else as_object(data)
         try:
-            self.id = text if type(text := rest.pop(key := "id")) is str else as_string(text)
-            self.description = as_one_of(
-                rest.pop(key := "description"), string=as_string, null=as_null
-            )
-            self.prompt = (
-                text if type(text := rest.pop(key := "prompt")) is str else as_string(text)
-            )
-            self.reasoning_level = (
-                text if type(text := rest.pop(key := "reasoning_level")) is str else as_string(text)
-            )
-            self.min_score = as_number(rest.pop(key := "min_score"))
-            self.max_score = as_number(rest.pop(key := "max_score"))
-            self.model = text if type(text := rest.pop(key := "model")) is str else as_string(text)
-            self.threshold = as_number(rest.pop(key := "threshold"))
+            text = rest.pop("id")
+            self.id = text if type(text) is str else as_string(text)
         except (KeyError, DecodeError) as error:
-            raise located(error, key) from None
+            self._spoil("id", error, data)
+        try:
+            self.description = as_one_of(rest.pop("description"), string=as_string, null=as_null)
+        except (KeyError, DecodeError) as error:
+            self._spoil("description", error, data)
+        try:
+            text = rest.pop("prompt")
+            self.prompt = text if type(text) is str else as_string(text)
+        except (KeyError, DecodeError) as error:
+            self._spoil("prompt", error, data)
+        try:
+            text = rest.pop("reasoning_level")
+            self.reasoning_level = text if type(text) is str else as_string(text)
+        except (KeyError, DecodeError) as error:
+            self._spoil("reasoning_level", error, data)
+        try:
+            self.min_score = as_number(rest.pop("min_score"))
+        except (KeyError, DecodeError) as error:
+            self._spoil("min_score", error, data)
+        try:
+            self.max_score = as_number(rest.pop("max_score"))
+        except (KeyError, DecodeError) as error:
+            self._spoil("max_score", error, data)
+        try:
+            text = rest.pop("model")
+            self.model = text if type(text) is str else as_string(text)
+        except (KeyError, DecodeError) as error:
+            self._spoil("model", error, data)
+        try:
+            self.threshold = as_number(rest.pop("threshold"))
+        except (KeyError, DecodeError) as error:
+            self._spoil("threshold", error, data)
         self._unknown = rest or None
         return self

@@ -2,29 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Any, Literal, Self
 
 from attrs import define
 
+from ..decoders import as_object, as_tag
 from ..errors import DecodeError
-from ..types import JsonObject, as_object, as_tag, located, new_instance
+from ..types import JsonObject, new_instance
 
 
-@define(kw_only=True, repr=False, eq=False)
+@define(kw_only=True, repr=False, eq=False, getstate_setstate=False)
 class AnyCondition(JsonObject):
     """Holds for every result."""
 
     kind: Literal["any"] = "any"
 
     @classmethod
-    def from_dict(cls, data: Mapping[str, Any]) -> Self:
-        """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
+    def _decode(cls, data: Any) -> Self:
         self = new_instance(cls)
         rest = data.copy() if type(data) is dict else as_object(data)
         try:
-            self.kind = as_tag(rest.pop(key := "kind"), "any")
+            self.kind = as_tag(rest.pop("kind"), "any")
         except (KeyError, DecodeError) as error:
-            raise located(error, key) from None
+            self._spoil("kind", error, data)
         self._unknown = rest or None
         return self

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Any, Literal, Self
 
 from attrs import define
 
+from ..decoders import as_boolean, as_object, as_tag
 from ..errors import DecodeError
-from ..types import JsonObject, as_boolean, as_object, as_tag, located, new_instance
+from ..types import JsonObject, new_instance
 
 
-@define(kw_only=True, repr=False, eq=False)
+@define(kw_only=True, repr=False, eq=False, getstate_setstate=False)
 class BinaryCondition(JsonObject):
     """Holds when a binary result equals `value`."""
 
@@ -19,14 +19,16 @@ class BinaryCondition(JsonObject):
     value: bool
 
     @classmethod
-    def from_dict(cls, data: Mapping[str, Any]) -> Self:
-        """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
+    def _decode(cls, data: Any) -> Self:
         self = new_instance(cls)
         rest = data.copy() if type(data) is dict else as_object(data)
         try:
-            self.kind = as_tag(rest.pop(key := "kind"), "binary")
-            self.value = as_boolean(rest.pop(key := "value"))
+            self.kind = as_tag(rest.pop("kind"), "binary")
         except (KeyError, DecodeError) as error:
-            raise located(error, key) from None
+            self._spoil("kind", error, data)
+        try:
+            self.value = as_boolean(rest.pop("value"))
+        except (KeyError, DecodeError) as error:
+            self._spoil("value", error, data)
         self._unknown = rest or None
         return self

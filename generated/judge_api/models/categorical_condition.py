@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Any, Literal, Self
 
 from attrs import define
 
+from ..decoders import as_list, as_object, as_string, as_tag
 from ..errors import DecodeError
-from ..types import JsonObject, as_list, as_object, as_string, as_tag, located, new_instance
+from ..types import JsonObject, new_instance
 
 
-@define(kw_only=True, repr=False, eq=False)
+@define(kw_only=True, repr=False, eq=False, getstate_setstate=False)
 class CategoricalCondition(JsonObject):
     """Holds when the result's output name is among `values`."""
 
@@ -19,14 +19,16 @@ class CategoricalCondition(JsonObject):
     values: list[str]
 
     @classmethod
-    def from_dict(cls, data: Mapping[str, Any]) -> Self:
-        """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
+    def _decode(cls, data: Any) -> Self:
         self = new_instance(cls)
         rest = data.copy() if type(data) is dict else as_object(data)
         try:
-            self.kind = as_tag(rest.pop(key := "kind"), "categorical")
-            self.values = as_list(rest.pop(key := "values"), as_string)
+            self.kind = as_tag(rest.pop("kind"), "categorical")
         except (KeyError, DecodeError) as error:
-            raise located(error, key) from None
+            self._spoil("kind", error, data)
+        try:
+            self.values = as_list(rest.pop("values"), as_string)
+        except (KeyError, DecodeError) as error:
+            self._spoil("values", error, data)
         self._unknown = rest or None
         return self

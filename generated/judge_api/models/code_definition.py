@@ -2,28 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Any, Self
 
 from attrs import define, field
 
+from ..decoders import as_null, as_number, as_object, as_one_of, as_string
 from ..errors import DecodeError
-from ..types import (
-    UNSET,
-    JsonObject,
-    Unset,
-    as_null,
-    as_number,
-    as_object,
-    as_one_of,
-    as_string,
-    located,
-    new_instance,
-)
+from ..types import UNSET, JsonObject, Unset, new_instance
 from .scorer_type import ScorerType
 
 
-@define(kw_only=True, repr=False, eq=False)
+@define(kw_only=True, repr=False, eq=False, getstate_setstate=False)
 class CodeDefinition(JsonObject):
     """Where a Code judge's scorer lies in its bundle. The source itself is not sent."""
 
@@ -40,30 +29,44 @@ class CodeDefinition(JsonObject):
     """A signed link to the tar.gz bundle, good for 55 minutes or less. Sent only on request."""
 
     @classmethod
-    def from_dict(cls, data: Mapping[str, Any]) -> Self:
-        """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
+    def _decode(cls, data: Any) -> Self:
         self = new_instance(cls)
         rest = data.copy() if type(data) is dict else as_object(data)
         try:
-            self.id = text if type(text := rest.pop(key := "id")) is str else as_string(text)
-            self.description = as_one_of(
-                rest.pop(key := "description"), string=as_string, null=as_null
-            )
-            self.class_name = as_one_of(
-                rest.pop(key := "class_name"), string=as_string, null=as_null
-            )
-            self.entrypoint_path = (
-                text if type(text := rest.pop(key := "entrypoint_path")) is str else as_string(text)
-            )
-            self.requirements_path = as_one_of(
-                rest.pop(key := "requirements_path"), string=as_string, null=as_null
-            )
-            self.scorer_type = as_one_of(
-                rest.pop(key := "scorer_type"), string=as_string, null=as_null
-            )
-            self.sdk_version = as_number(rest.pop(key := "sdk_version"))
-            self.code_url = as_string(rest.pop(key)) if (key := "code_url") in rest else UNSET
+            text = rest.pop("id")
+            self.id = text if type(text) is str else as_string(text)
         except (KeyError, DecodeError) as error:
-            raise located(error, key) from None
+            self._spoil("id", error, data)
+        try:
+            self.description = as_one_of(rest.pop("description"), string=as_string, null=as_null)
+        except (KeyError, DecodeError) as error:
+            self._spoil("description", error, data)
+        try:
+            self.class_name = as_one_of(rest.pop("class_name"), string=as_string, null=as_null)
+        except (KeyError, DecodeError) as error:
+            self._spoil("class_name", error, data)
+        try:
+            text = rest.pop("entrypoint_path")
+            self.entrypoint_path = text if type(text) is str else as_string(text)
+        except (KeyError, DecodeError) as error:
+            self._spoil("entrypoint_path", error, data)
+        try:
+            self.requirements_path = as_one_of(
+                rest.pop("requirements_path"), string=as_string, null=as_null
+            )
+        except (KeyError, DecodeError) as error:
+            self._spoil("requirements_path", error, data)
+        try:
+            self.scorer_type = as_one_of(rest.pop("scorer_type"), string=as_string, null=as_null)
+        except (KeyError, DecodeError) as error:
+            self._spoil("scorer_type", error, data)
+        try:
+            self.sdk_version = as_number(rest.pop("sdk_version"))
+        except (KeyError, DecodeError) as error:
+            self._spoil("sdk_version", error, data)
+        try:
+            self.code_url = as_string(rest.pop("code_url")) if "code_url" in rest else UNSET
+        except (KeyError, DecodeError) as error:
+            self._spoil("code_url", error, data)
         self._unknown = rest or None
         return self

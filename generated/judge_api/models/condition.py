@@ -17,10 +17,10 @@ Condition: TypeAlias = (
 """Which results set off an action group."""
 
 _VARIANTS: dict[str, Callable[[Any], Condition]] = {
-    "any": AnyCondition.from_dict,
-    "binary": BinaryCondition.from_dict,
-    "categorical": CategoricalCondition.from_dict,
-    "numeric": NumericCondition.from_dict,
+    "any": AnyCondition._decode,
+    "binary": BinaryCondition._decode,
+    "categorical": CategoricalCondition._decode,
+    "numeric": NumericCondition._decode,
 }
 
 
@@ -30,5 +30,5 @@ def decode_condition(data: Any) -> Condition:
         decode = _VARIANTS[data["kind"]]
     except (KeyError, TypeError):
         # This also words the error if the tag is missing or the data is no object.
-        decode = UnknownCondition.from_dict
+        decode = UnknownCondition._decode
     return decode(data)

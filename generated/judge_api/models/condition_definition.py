@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Any, Self
 
 from attrs import define
 
+from ..decoders import as_object, as_string
 from ..errors import DecodeError
-from ..types import JsonObject, as_object, as_string, located, new_instance
+from ..types import JsonObject, new_instance
 
 
-@define(kw_only=True, repr=False, eq=False)
+@define(kw_only=True, repr=False, eq=False, getstate_setstate=False)
 class ConditionDefinition(JsonObject):
     """The test that a Condition judge applies."""
 
@@ -20,14 +20,17 @@ class ConditionDefinition(JsonObject):
     """Any JSON value. The vendor publishes no grammar."""
 
     @classmethod
-    def from_dict(cls, data: Mapping[str, Any]) -> Self:
-        """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
+    def _decode(cls, data: Any) -> Self:
         self = new_instance(cls)
         rest = data.copy() if type(data) is dict else as_object(data)
         try:
-            self.id = text if type(text := rest.pop(key := "id")) is str else as_string(text)
-            self.expression = rest.pop(key := "expression")
+            text = rest.pop("id")
+            self.id = text if type(text) is str else as_string(text)
         except (KeyError, DecodeError) as error:
-            raise located(error, key) from None
+            self._spoil("id", error, data)
+        try:
+            self.expression = rest.pop("expression")
+        except (KeyError, DecodeError) as error:
+            self._spoil("expression", error, data)
         self._unknown = rest or None
         return self

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Any, Self
 
 from attrs import define
 
+from ..decoders import as_boolean, as_list, as_object, as_string
 from ..errors import DecodeError
-from ..types import JsonObject, as_boolean, as_list, as_object, as_string, located, new_instance
+from ..types import JsonObject, new_instance
 from .blocker import Blocker
 
 
-@define(kw_only=True, repr=False, eq=False)
+@define(kw_only=True, repr=False, eq=False, getstate_setstate=False)
 class Eligibility(JsonObject):
     """Whether the configuration qualifies for optimistic evaluation, whatever the judge's
     toggle and script. Qualifying is no promise that the feature is available, allowed or
@@ -29,16 +29,24 @@ class Eligibility(JsonObject):
     """What stands in the way."""
 
     @classmethod
-    def from_dict(cls, data: Mapping[str, Any]) -> Self:
-        """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
+    def _decode(cls, data: Any) -> Self:
         self = new_instance(cls)
         rest = data.copy() if type(data) is dict else as_object(data)
         try:
-            self.supported = as_boolean(rest.pop(key := "supported"))
-            self.byok_enabled = as_boolean(rest.pop(key := "byok_enabled"))
-            self.saas_runtime = as_boolean(rest.pop(key := "saas_runtime"))
-            self.blockers = as_list(rest.pop(key := "blockers"), as_string)
+            self.supported = as_boolean(rest.pop("supported"))
         except (KeyError, DecodeError) as error:
-            raise located(error, key) from None
+            self._spoil("supported", error, data)
+        try:
+            self.byok_enabled = as_boolean(rest.pop("byok_enabled"))
+        except (KeyError, DecodeError) as error:
+            self._spoil("byok_enabled", error, data)
+        try:
+            self.saas_runtime = as_boolean(rest.pop("saas_runtime"))
+        except (KeyError, DecodeError) as error:
+            self._spoil("saas_runtime", error, data)
+        try:
+            self.blockers = as_list(rest.pop("blockers"), as_string)
+        except (KeyError, DecodeError) as error:
+            self._spoil("blockers", error, data)
         self._unknown = rest or None
         return self

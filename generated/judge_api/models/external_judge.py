@@ -2,16 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Any, Literal, Self
 
 from attrs import define
 
-from ..errors import DecodeError
-from ..types import (
-    UNSET,
-    JsonObject,
-    Unset,
+from ..decoders import (
     as_boolean,
     as_list,
     as_null,
@@ -20,9 +15,9 @@ from ..types import (
     as_one_of,
     as_string,
     as_tag,
-    located,
-    new_instance,
 )
+from ..errors import DecodeError, located
+from ..types import UNSET, JsonObject, Unset, new_instance
 from .action_config import ActionConfig
 from .evaluation_mode import EvaluationMode
 from .output import Output
@@ -30,7 +25,7 @@ from .score_type import ScoreType
 from .user import User
 
 
-@define(kw_only=True, repr=False, eq=False)
+@define(kw_only=True, repr=False, eq=False, getstate_setstate=False)
 class ExternalJudge(JsonObject):
     """A judge that runs outside the service. From the vendor's newer spec, not its page."""
 
@@ -78,89 +73,153 @@ class ExternalJudge(JsonObject):
     definition: None
 
     @classmethod
-    def from_dict(cls, data: Mapping[str, Any]) -> Self:
-        """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
+    def _decode(cls, data: Any) -> Self:
         self = new_instance(cls)
         rest = data.copy() if type(data) is dict else as_object(data)
         try:
-            self.id = text if type(text := rest.pop(key := "id")) is str else as_string(text)
-            self.name = text if type(text := rest.pop(key := "name")) is str else as_string(text)
+            text = rest.pop("id")
+            self.id = text if type(text) is str else as_string(text)
+        except (KeyError, DecodeError) as error:
+            raise located(error, "id") from None
+        try:
+            text = rest.pop("name")
+            self.name = text if type(text) is str else as_string(text)
+        except (KeyError, DecodeError) as error:
+            self._spoil("name", error, data)
+        try:
             self.judge_description = as_one_of(
-                rest.pop(key := "judge_description"), string=as_string, null=as_null
+                rest.pop("judge_description"), string=as_string, null=as_null
             )
+        except (KeyError, DecodeError) as error:
+            self._spoil("judge_description", error, data)
+        try:
             self.knowledge_file_id = as_one_of(
-                rest.pop(key := "knowledge_file_id"), string=as_string, null=as_null
+                rest.pop("knowledge_file_id"), string=as_string, null=as_null
             )
-            self.score_type = (
-                text if type(text := rest.pop(key := "score_type")) is str else as_string(text)
-            )
-            self.outputs = as_list(rest.pop(key := "outputs"), Output.from_dict)
-            self.judge_version_id = (
-                text
-                if type(text := rest.pop(key := "judge_version_id")) is str
-                else as_string(text)
-            )
-            self.judge_major_version = as_number(rest.pop(key := "judge_major_version"))
-            self.judge_minor_version = as_number(rest.pop(key := "judge_minor_version"))
-            self.is_latest = as_boolean(rest.pop(key := "is_latest"))
-            self.is_production = as_boolean(rest.pop(key := "is_production"))
-            self.optimistic_eval_enabled = as_boolean(rest.pop(key := "optimistic_eval_enabled"))
+        except (KeyError, DecodeError) as error:
+            self._spoil("knowledge_file_id", error, data)
+        try:
+            text = rest.pop("score_type")
+            self.score_type = text if type(text) is str else as_string(text)
+        except (KeyError, DecodeError) as error:
+            self._spoil("score_type", error, data)
+        try:
+            self.outputs = as_list(rest.pop("outputs"), Output._decode)
+        except (KeyError, DecodeError) as error:
+            self._spoil("outputs", error, data)
+        try:
+            text = rest.pop("judge_version_id")
+            self.judge_version_id = text if type(text) is str else as_string(text)
+        except (KeyError, DecodeError) as error:
+            self._spoil("judge_version_id", error, data)
+        try:
+            self.judge_major_version = as_number(rest.pop("judge_major_version"))
+        except (KeyError, DecodeError) as error:
+            raise located(error, "judge_major_version") from None
+        try:
+            self.judge_minor_version = as_number(rest.pop("judge_minor_version"))
+        except (KeyError, DecodeError) as error:
+            raise located(error, "judge_minor_version") from None
+        try:
+            self.is_latest = as_boolean(rest.pop("is_latest"))
+        except (KeyError, DecodeError) as error:
+            self._spoil("is_latest", error, data)
+        try:
+            self.is_production = as_boolean(rest.pop("is_production"))
+        except (KeyError, DecodeError) as error:
+            self._spoil("is_production", error, data)
+        try:
+            self.optimistic_eval_enabled = as_boolean(rest.pop("optimistic_eval_enabled"))
+        except (KeyError, DecodeError) as error:
+            self._spoil("optimistic_eval_enabled", error, data)
+        try:
             self.preprocessor_artifact_revision_id = as_one_of(
-                rest.pop(key := "preprocessor_artifact_revision_id"), string=as_string, null=as_null
+                rest.pop("preprocessor_artifact_revision_id"), string=as_string, null=as_null
             )
-            self.version_created_at = (
-                text
-                if type(text := rest.pop(key := "version_created_at")) is str
-                else as_string(text)
-            )
-            self.version_updated_at = (
-                text
-                if type(text := rest.pop(key := "version_updated_at")) is str
-                else as_string(text)
-            )
-            self.updated_by = as_one_of(
-                rest.pop(key := "updated_by"), object=User.from_dict, null=as_null
-            )
+        except (KeyError, DecodeError) as error:
+            self._spoil("preprocessor_artifact_revision_id", error, data)
+        try:
+            text = rest.pop("version_created_at")
+            self.version_created_at = text if type(text) is str else as_string(text)
+        except (KeyError, DecodeError) as error:
+            self._spoil("version_created_at", error, data)
+        try:
+            text = rest.pop("version_updated_at")
+            self.version_updated_at = text if type(text) is str else as_string(text)
+        except (KeyError, DecodeError) as error:
+            self._spoil("version_updated_at", error, data)
+        try:
+            self.updated_by = as_one_of(rest.pop("updated_by"), object=User._decode, null=as_null)
+        except (KeyError, DecodeError) as error:
+            self._spoil("updated_by", error, data)
+        try:
             self.online_environment_names = as_one_of(
-                rest.pop(key := "online_environment_names"),
+                rest.pop("online_environment_names"),
                 array=lambda value: as_list(value, as_string),
                 null=as_null,
             )
-            self.online_evaluation_mode = (
-                text
-                if type(text := rest.pop(key := "online_evaluation_mode")) is str
-                else as_string(text)
-            )
+        except (KeyError, DecodeError) as error:
+            self._spoil("online_environment_names", error, data)
+        try:
+            text = rest.pop("online_evaluation_mode")
+            self.online_evaluation_mode = text if type(text) is str else as_string(text)
+        except (KeyError, DecodeError) as error:
+            self._spoil("online_evaluation_mode", error, data)
+        try:
             self.action_config = (
-                as_one_of(rest.pop(key), object=ActionConfig.from_dict, null=as_null)
-                if (key := "action_config") in rest
+                as_one_of(rest.pop("action_config"), object=ActionConfig._decode, null=as_null)
+                if "action_config" in rest
                 else UNSET
             )
-            self.online_sampling_rate = as_number(rest.pop(key := "online_sampling_rate"))
-            self.online_span_triggers = rest.pop(key := "online_span_triggers")
-            self.online_session_scoring = as_boolean(rest.pop(key := "online_session_scoring"))
-            self.session_evaluation_count_enabled = as_one_of(
-                rest.pop(key := "session_evaluation_count_enabled"),
-                boolean=as_boolean,
-                null=as_null,
-            )
-            self.session_evaluation_idle_enabled = as_one_of(
-                rest.pop(key := "session_evaluation_idle_enabled"), boolean=as_boolean, null=as_null
-            )
-            self.session_evaluation_min_candidate_traces = as_one_of(
-                rest.pop(key := "session_evaluation_min_candidate_traces"),
-                number=as_number,
-                null=as_null,
-            )
-            self.session_evaluation_max_wait_minutes = as_one_of(
-                rest.pop(key := "session_evaluation_max_wait_minutes"),
-                number=as_number,
-                null=as_null,
-            )
-            self.judge_type = as_tag(rest.pop(key := "judge_type"), None)
-            self.execution_mode = as_tag(rest.pop(key := "execution_mode"), "external")
-            self.definition = as_null(rest.pop(key := "definition"))
         except (KeyError, DecodeError) as error:
-            raise located(error, key) from None
+            self._spoil("action_config", error, data)
+        try:
+            self.online_sampling_rate = as_number(rest.pop("online_sampling_rate"))
+        except (KeyError, DecodeError) as error:
+            self._spoil("online_sampling_rate", error, data)
+        try:
+            self.online_span_triggers = rest.pop("online_span_triggers")
+        except (KeyError, DecodeError) as error:
+            self._spoil("online_span_triggers", error, data)
+        try:
+            self.online_session_scoring = as_boolean(rest.pop("online_session_scoring"))
+        except (KeyError, DecodeError) as error:
+            self._spoil("online_session_scoring", error, data)
+        try:
+            self.session_evaluation_count_enabled = as_one_of(
+                rest.pop("session_evaluation_count_enabled"), boolean=as_boolean, null=as_null
+            )
+        except (KeyError, DecodeError) as error:
+            self._spoil("session_evaluation_count_enabled", error, data)
+        try:
+            self.session_evaluation_idle_enabled = as_one_of(
+                rest.pop("session_evaluation_idle_enabled"), boolean=as_boolean, null=as_null
+            )
+        except (KeyError, DecodeError) as error:
+            self._spoil("session_evaluation_idle_enabled", error, data)
+        try:
+            self.session_evaluation_min_candidate_traces = as_one_of(
+                rest.pop("session_evaluation_min_candidate_traces"), number=as_number, null=as_null
+            )
+        except (KeyError, DecodeError) as error:
+            self._spoil("session_evaluation_min_candidate_traces", error, data)
+        try:
+            self.session_evaluation_max_wait_minutes = as_one_of(
+                rest.pop("session_evaluation_max_wait_minutes"), number=as_number, null=as_null
+            )
+        except (KeyError, DecodeError) as error:
+            self._spoil("session_evaluation_max_wait_minutes", error, data)
+        try:
+            self.judge_type = as_tag(rest.pop("judge_type"), None)
+        except (KeyError, DecodeError) as error:
+            self._spoil("judge_type", error, data)
+        try:
+            self.execution_mode = as_tag(rest.pop("execution_mode"), "external")
+        except (KeyError, DecodeError) as error:
+            self._spoil("execution_mode", error, data)
+        try:
+            self.definition = as_null(rest.pop("definition"))
+        except (KeyError, DecodeError) as error:
+            self._spoil("definition", error, data)
         self._unknown = rest or None
         return self

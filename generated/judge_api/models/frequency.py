@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Any, Self
 
 from attrs import define, field
 
+from ..decoders import as_integer, as_object
 from ..errors import DecodeError
-from ..types import JsonObject, as_integer, as_object, located, new_instance
+from ..types import JsonObject, new_instance
 
 
-@define(kw_only=True, repr=False, eq=False)
+@define(kw_only=True, repr=False, eq=False, getstate_setstate=False)
 class Frequency(JsonObject):
     """A number of results within a window of time."""
 
@@ -19,14 +19,16 @@ class Frequency(JsonObject):
     window_seconds: int = field(metadata={"minimum": 1, "maximum": 9007199254740991})
 
     @classmethod
-    def from_dict(cls, data: Mapping[str, Any]) -> Self:
-        """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
+    def _decode(cls, data: Any) -> Self:
         self = new_instance(cls)
         rest = data.copy() if type(data) is dict else as_object(data)
         try:
-            self.count = as_integer(rest.pop(key := "count"))
-            self.window_seconds = as_integer(rest.pop(key := "window_seconds"))
+            self.count = as_integer(rest.pop("count"))
         except (KeyError, DecodeError) as error:
-            raise located(error, key) from None
+            self._spoil("count", error, data)
+        try:
+            self.window_seconds = as_integer(rest.pop("window_seconds"))
+        except (KeyError, DecodeError) as error:
+            self._spoil("window_seconds", error, data)
         self._unknown = rest or None
         return self

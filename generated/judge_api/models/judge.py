@@ -15,9 +15,9 @@ Judge: TypeAlias = AgentJudge | CodeJudge | ConditionJudge | ExternalJudge | Unk
 """One version of a judge, of any type."""
 
 _VARIANTS: dict[str, Callable[[Any], Judge]] = {
-    "prompt": AgentJudge.from_dict,
-    "custom": CodeJudge.from_dict,
-    "deterministic": ConditionJudge.from_dict,
+    "prompt": AgentJudge._decode,
+    "custom": CodeJudge._decode,
+    "deterministic": ConditionJudge._decode,
 }
 
 
@@ -27,10 +27,10 @@ def decode_judge(data: Any) -> Judge:
         isinstance(data, Mapping)
         and {"judge_type": None, "execution_mode": "external"}.items() <= data.items()
     ):
-        return ExternalJudge.from_dict(data)
+        return ExternalJudge._decode(data)
     try:
         decode = _VARIANTS[data["judge_type"]]
     except (KeyError, TypeError):
         # This also words the error if the tag is missing or the data is no object.
-        decode = UnknownJudge.from_dict
+        decode = UnknownJudge._decode
     return decode(data)

@@ -2,28 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Any, Self
 
 from attrs import define
 
+from ..decoders import as_boolean, as_object, as_one_of, as_string
 from ..errors import DecodeError
-from ..types import (
-    UNSET,
-    JsonObject,
-    Unset,
-    as_boolean,
-    as_object,
-    as_one_of,
-    as_string,
-    located,
-    new_instance,
-)
+from ..types import UNSET, JsonObject, Unset, new_instance
 from .exact_version import ExactVersion
 from .named_version import NamedVersion
 
 
-@define(kw_only=True, repr=False, eq=False)
+@define(kw_only=True, repr=False, eq=False, getstate_setstate=False)
 class LookupRequest(JsonObject):
     """Which version to read, and whether to link to its source code."""
 
@@ -33,20 +23,22 @@ class LookupRequest(JsonObject):
     """A named version or an exact one. Left out, it means the latest."""
 
     @classmethod
-    def from_dict(cls, data: Mapping[str, Any]) -> Self:
-        """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
+    def _decode(cls, data: Any) -> Self:
         self = new_instance(cls)
         rest = data.copy() if type(data) is dict else as_object(data)
         try:
             self.include_code_url = (
-                as_boolean(rest.pop(key)) if (key := "include_code_url") in rest else UNSET
+                as_boolean(rest.pop("include_code_url")) if "include_code_url" in rest else UNSET
             )
+        except (KeyError, DecodeError) as error:
+            self._spoil("include_code_url", error, data)
+        try:
             self.version = (
-                as_one_of(rest.pop(key), string=as_string, object=ExactVersion.from_dict)
-                if (key := "version") in rest
+                as_one_of(rest.pop("version"), string=as_string, object=ExactVersion._decode)
+                if "version" in rest
                 else UNSET
             )
         except (KeyError, DecodeError) as error:
-            raise located(error, key) from None
+            self._spoil("version", error, data)
         self._unknown = rest or None
         return self

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Any, Self
 
 from attrs import define
 
-from ..errors import DecodeError
-from ..types import JsonObject, as_object, located, new_instance
+from ..decoders import as_object
+from ..errors import DecodeError, located
+from ..types import JsonObject, new_instance
 from .eligibility import Eligibility
 from .judge import Judge, decode_judge
 
 
-@define(kw_only=True, repr=False, eq=False)
+@define(kw_only=True, repr=False, eq=False, getstate_setstate=False)
 class LookupResponse(JsonObject):
     """One version of a judge, and whether it qualifies for optimistic evaluation."""
 
@@ -26,16 +26,18 @@ class LookupResponse(JsonObject):
     """One version of a judge, of any type."""
 
     @classmethod
-    def from_dict(cls, data: Mapping[str, Any]) -> Self:
-        """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
+    def _decode(cls, data: Any) -> Self:
         self = new_instance(cls)
         rest = data.copy() if type(data) is dict else as_object(data)
         try:
-            self.optimistic_eval_eligibility = Eligibility.from_dict(
-                rest.pop(key := "optimistic_eval_eligibility")
+            self.optimistic_eval_eligibility = Eligibility._decode(
+                rest.pop("optimistic_eval_eligibility")
             )
-            self.judge = decode_judge(rest.pop(key := "judge"))
         except (KeyError, DecodeError) as error:
-            raise located(error, key) from None
+            self._spoil("optimistic_eval_eligibility", error, data)
+        try:
+            self.judge = decode_judge(rest.pop("judge"))
+        except (KeyError, DecodeError) as error:
+            raise located(error, "judge") from None
         self._unknown = rest or None
         return self

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Any, Literal, Self
 
 from attrs import define
 
+from ..decoders import as_number, as_object, as_string, as_tag
 from ..errors import DecodeError
-from ..types import JsonObject, as_number, as_object, as_string, as_tag, located, new_instance
+from ..types import JsonObject, new_instance
 from .operator import Operator
 
 
-@define(kw_only=True, repr=False, eq=False)
+@define(kw_only=True, repr=False, eq=False, getstate_setstate=False)
 class NumericCondition(JsonObject):
     """Holds when the score compares with `value` as `operator` says."""
 
@@ -22,17 +22,21 @@ class NumericCondition(JsonObject):
     value: float
 
     @classmethod
-    def from_dict(cls, data: Mapping[str, Any]) -> Self:
-        """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
+    def _decode(cls, data: Any) -> Self:
         self = new_instance(cls)
         rest = data.copy() if type(data) is dict else as_object(data)
         try:
-            self.kind = as_tag(rest.pop(key := "kind"), "numeric")
-            self.operator = (
-                text if type(text := rest.pop(key := "operator")) is str else as_string(text)
-            )
-            self.value = as_number(rest.pop(key := "value"))
+            self.kind = as_tag(rest.pop("kind"), "numeric")
         except (KeyError, DecodeError) as error:
-            raise located(error, key) from None
+            self._spoil("kind", error, data)
+        try:
+            text = rest.pop("operator")
+            self.operator = text if type(text) is str else as_string(text)
+        except (KeyError, DecodeError) as error:
+            self._spoil("operator", error, data)
+        try:
+            self.value = as_number(rest.pop("value"))
+        except (KeyError, DecodeError) as error:
+            self._spoil("value", error, data)
         self._unknown = rest or None
         return self

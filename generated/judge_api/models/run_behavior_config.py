@@ -2,29 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Any, Self
 
 from attrs import define
 
+from ..decoders import as_list, as_object, as_string
 from ..errors import DecodeError
-from ..types import JsonObject, as_list, as_object, as_string, located, new_instance
+from ..types import JsonObject, new_instance
 
 
-@define(kw_only=True, repr=False, eq=False)
+@define(kw_only=True, repr=False, eq=False, getstate_setstate=False)
 class RunBehaviorConfig(JsonObject):
     """The judges to run."""
 
     judge_ids: list[str]
 
     @classmethod
-    def from_dict(cls, data: Mapping[str, Any]) -> Self:
-        """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
+    def _decode(cls, data: Any) -> Self:
         self = new_instance(cls)
         rest = data.copy() if type(data) is dict else as_object(data)
         try:
-            self.judge_ids = as_list(rest.pop(key := "judge_ids"), as_string)
+            self.judge_ids = as_list(rest.pop("judge_ids"), as_string)
         except (KeyError, DecodeError) as error:
-            raise located(error, key) from None
+            self._spoil("judge_ids", error, data)
         self._unknown = rest or None
         return self

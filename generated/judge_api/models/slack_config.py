@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Any, Self
 
 from attrs import define
 
+from ..decoders import as_list, as_object, as_string
 from ..errors import DecodeError
-from ..types import UNSET, JsonObject, Unset, as_list, as_object, as_string, located, new_instance
+from ..types import UNSET, JsonObject, Unset, new_instance
 
 
-@define(kw_only=True, repr=False, eq=False)
+@define(kw_only=True, repr=False, eq=False, getstate_setstate=False)
 class SlackConfig(JsonObject):
     """Where to post, and what. Every field may be absent."""
 
@@ -21,20 +21,28 @@ class SlackConfig(JsonObject):
     custom_attribute_keys: list[str] | Unset = UNSET
 
     @classmethod
-    def from_dict(cls, data: Mapping[str, Any]) -> Self:
-        """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
+    def _decode(cls, data: Any) -> Self:
         self = new_instance(cls)
         rest = data.copy() if type(data) is dict else as_object(data)
         try:
-            self.team_id = as_string(rest.pop(key)) if (key := "team_id") in rest else UNSET
-            self.channel_id = as_string(rest.pop(key)) if (key := "channel_id") in rest else UNSET
-            self.message = as_string(rest.pop(key)) if (key := "message") in rest else UNSET
+            self.team_id = as_string(rest.pop("team_id")) if "team_id" in rest else UNSET
+        except (KeyError, DecodeError) as error:
+            self._spoil("team_id", error, data)
+        try:
+            self.channel_id = as_string(rest.pop("channel_id")) if "channel_id" in rest else UNSET
+        except (KeyError, DecodeError) as error:
+            self._spoil("channel_id", error, data)
+        try:
+            self.message = as_string(rest.pop("message")) if "message" in rest else UNSET
+        except (KeyError, DecodeError) as error:
+            self._spoil("message", error, data)
+        try:
             self.custom_attribute_keys = (
-                as_list(rest.pop(key), as_string)
-                if (key := "custom_attribute_keys") in rest
+                as_list(rest.pop("custom_attribute_keys"), as_string)
+                if "custom_attribute_keys" in rest
                 else UNSET
             )
         except (KeyError, DecodeError) as error:
-            raise located(error, key) from None
+            self._spoil("custom_attribute_keys", error, data)
         self._unknown = rest or None
         return self

@@ -2,27 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Any, Self
 
 from attrs import define
 
+from ..decoders import as_boolean, as_null, as_object, as_one_of, as_string
 from ..errors import DecodeError
-from ..types import (
-    UNSET,
-    JsonObject,
-    Unset,
-    as_boolean,
-    as_null,
-    as_object,
-    as_one_of,
-    as_string,
-    located,
-    new_instance,
-)
+from ..types import UNSET, JsonObject, Unset, new_instance
 
 
-@define(kw_only=True, repr=False, eq=False)
+@define(kw_only=True, repr=False, eq=False, getstate_setstate=False)
 class UnknownAction(JsonObject):
     """A variant that the spec does not know. Its other fields are kept in
     `additional_properties`.
@@ -33,15 +22,20 @@ class UnknownAction(JsonObject):
     type: None | str
 
     @classmethod
-    def from_dict(cls, data: Mapping[str, Any]) -> Self:
-        """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
+    def _decode(cls, data: Any) -> Self:
         self = new_instance(cls)
         rest = data.copy() if type(data) is dict else as_object(data)
         try:
-            self.id = as_string(rest.pop(key)) if (key := "id") in rest else UNSET
-            self.enabled = as_boolean(rest.pop(key)) if (key := "enabled") in rest else UNSET
-            self.type = as_one_of(rest.pop(key := "type"), string=as_string, null=as_null)
+            self.id = as_string(rest.pop("id")) if "id" in rest else UNSET
         except (KeyError, DecodeError) as error:
-            raise located(error, key) from None
+            self._spoil("id", error, data)
+        try:
+            self.enabled = as_boolean(rest.pop("enabled")) if "enabled" in rest else UNSET
+        except (KeyError, DecodeError) as error:
+            self._spoil("enabled", error, data)
+        try:
+            self.type = as_one_of(rest.pop("type"), string=as_string, null=as_null)
+        except (KeyError, DecodeError) as error:
+            self._spoil("type", error, data)
         self._unknown = rest or None
         return self

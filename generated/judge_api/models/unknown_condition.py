@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Any, Self
 
 from attrs import define
 
+from ..decoders import as_null, as_object, as_one_of, as_string
 from ..errors import DecodeError
-from ..types import JsonObject, as_null, as_object, as_one_of, as_string, located, new_instance
+from ..types import JsonObject, new_instance
 
 
-@define(kw_only=True, repr=False, eq=False)
+@define(kw_only=True, repr=False, eq=False, getstate_setstate=False)
 class UnknownCondition(JsonObject):
     """A variant that the spec does not know. Its other fields are kept in
     `additional_properties`.
@@ -20,13 +20,12 @@ class UnknownCondition(JsonObject):
     kind: None | str
 
     @classmethod
-    def from_dict(cls, data: Mapping[str, Any]) -> Self:
-        """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
+    def _decode(cls, data: Any) -> Self:
         self = new_instance(cls)
         rest = data.copy() if type(data) is dict else as_object(data)
         try:
-            self.kind = as_one_of(rest.pop(key := "kind"), string=as_string, null=as_null)
+            self.kind = as_one_of(rest.pop("kind"), string=as_string, null=as_null)
         except (KeyError, DecodeError) as error:
-            raise located(error, key) from None
+            self._spoil("kind", error, data)
         self._unknown = rest or None
         return self

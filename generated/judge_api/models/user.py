@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Any, Self
 
 from attrs import define
 
+from ..decoders import as_object, as_string
 from ..errors import DecodeError
-from ..types import JsonObject, as_object, as_string, located, new_instance
+from ..types import JsonObject, new_instance
 
 
-@define(kw_only=True, repr=False, eq=False)
+@define(kw_only=True, repr=False, eq=False, getstate_setstate=False)
 class User(JsonObject):
     """The person who last changed a version."""
 
@@ -21,24 +21,28 @@ class User(JsonObject):
     user_email: str
 
     @classmethod
-    def from_dict(cls, data: Mapping[str, Any]) -> Self:
-        """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
+    def _decode(cls, data: Any) -> Self:
         self = new_instance(cls)
         rest = data.copy() if type(data) is dict else as_object(data)
         try:
-            self.user_id = (
-                text if type(text := rest.pop(key := "user_id")) is str else as_string(text)
-            )
-            self.first_name = (
-                text if type(text := rest.pop(key := "first_name")) is str else as_string(text)
-            )
-            self.last_name = (
-                text if type(text := rest.pop(key := "last_name")) is str else as_string(text)
-            )
-            self.user_email = (
-                text if type(text := rest.pop(key := "user_email")) is str else as_string(text)
-            )
+            text = rest.pop("user_id")
+            self.user_id = text if type(text) is str else as_string(text)
         except (KeyError, DecodeError) as error:
-            raise located(error, key) from None
+            self._spoil("user_id", error, data)
+        try:
+            text = rest.pop("first_name")
+            self.first_name = text if type(text) is str else as_string(text)
+        except (KeyError, DecodeError) as error:
+            self._spoil("first_name", error, data)
+        try:
+            text = rest.pop("last_name")
+            self.last_name = text if type(text) is str else as_string(text)
+        except (KeyError, DecodeError) as error:
+            self._spoil("last_name", error, data)
+        try:
+            text = rest.pop("user_email")
+            self.user_email = text if type(text) is str else as_string(text)
+        except (KeyError, DecodeError) as error:
+            self._spoil("user_email", error, data)
         self._unknown = rest or None
         return self

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Any, Literal, Self
 
 from attrs import define
 
+from ..decoders import as_boolean, as_object, as_string, as_tag
 from ..errors import DecodeError
-from ..types import JsonObject, as_boolean, as_object, as_string, as_tag, located, new_instance
+from ..types import JsonObject, new_instance
 from .webhook_config import WebhookConfig
 
 
-@define(kw_only=True, repr=False, eq=False)
+@define(kw_only=True, repr=False, eq=False, getstate_setstate=False)
 class WebhookAction(JsonObject):
     """Calls a URL."""
 
@@ -23,16 +23,25 @@ class WebhookAction(JsonObject):
     """The URL to call, and the secret that goes with the call."""
 
     @classmethod
-    def from_dict(cls, data: Mapping[str, Any]) -> Self:
-        """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
+    def _decode(cls, data: Any) -> Self:
         self = new_instance(cls)
         rest = data.copy() if type(data) is dict else as_object(data)
         try:
-            self.id = text if type(text := rest.pop(key := "id")) is str else as_string(text)
-            self.enabled = as_boolean(rest.pop(key := "enabled"))
-            self.type = as_tag(rest.pop(key := "type"), "webhook")
-            self.config = WebhookConfig.from_dict(rest.pop(key := "config"))
+            text = rest.pop("id")
+            self.id = text if type(text) is str else as_string(text)
         except (KeyError, DecodeError) as error:
-            raise located(error, key) from None
+            self._spoil("id", error, data)
+        try:
+            self.enabled = as_boolean(rest.pop("enabled"))
+        except (KeyError, DecodeError) as error:
+            self._spoil("enabled", error, data)
+        try:
+            self.type = as_tag(rest.pop("type"), "webhook")
+        except (KeyError, DecodeError) as error:
+            self._spoil("type", error, data)
+        try:
+            self.config = WebhookConfig._decode(rest.pop("config"))
+        except (KeyError, DecodeError) as error:
+            self._spoil("config", error, data)
         self._unknown = rest or None
         return self

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Any, Self
 
 from attrs import define, field
 
+from ..decoders import as_object, as_string
 from ..errors import DecodeError
-from ..types import JsonObject, as_object, as_string, located, new_instance
+from ..types import JsonObject, new_instance
 
 
-@define(kw_only=True, repr=False, eq=False)
+@define(kw_only=True, repr=False, eq=False, getstate_setstate=False)
 class WebhookConfig(JsonObject):
     """The URL to call, and the secret that goes with the call."""
 
@@ -19,16 +19,18 @@ class WebhookConfig(JsonObject):
     secret: str = field(repr=False)
 
     @classmethod
-    def from_dict(cls, data: Mapping[str, Any]) -> Self:
-        """Check and convert a JSON object. Raises `DecodeError` with the path of a fault."""
+    def _decode(cls, data: Any) -> Self:
         self = new_instance(cls)
         rest = data.copy() if type(data) is dict else as_object(data)
         try:
-            self.url = text if type(text := rest.pop(key := "url")) is str else as_string(text)
-            self.secret = (
-                text if type(text := rest.pop(key := "secret")) is str else as_string(text)
-            )
+            text = rest.pop("url")
+            self.url = text if type(text) is str else as_string(text)
         except (KeyError, DecodeError) as error:
-            raise located(error, key) from None
+            self._spoil("url", error, data)
+        try:
+            text = rest.pop("secret")
+            self.secret = text if type(text) is str else as_string(text)
+        except (KeyError, DecodeError) as error:
+            self._spoil("secret", error, data)
         self._unknown = rest or None
         return self

@@ -12,12 +12,26 @@ from urllib.parse import quote
 import httpx
 
 from ...client import Client, Keyword
+from ...decoders import as_boolean, as_one_of, as_string
 from ...models.exact_version import ExactVersion
 from ...models.lookup_response import LookupResponse
-from ...types import as_boolean, as_one_of, as_string
 
 DEPRECATED: Final = False
 JUDGE_ID_PATTERN: Final = "^([0-9a-fA-F]{8}-[0-9a-fA-F]{4}-[1-8][0-9a-fA-F]{3}-[89abAB][0-9a-fA-F]{3}-[0-9a-fA-F]{12}|00000000-0000-0000-0000-000000000000|ffffffff-ffff-ffff-ffff-ffffffffffff)$"
+VERSION_IDENTITY: Final = frozenset[tuple[str, ...]](
+    [
+        ("judge", "definition", "id"),
+        ("judge", "is_latest"),
+        ("judge", "is_production"),
+        ("judge", "judge_major_version"),
+        ("judge", "judge_minor_version"),
+        ("judge", "judge_version_id"),
+        ("judge", "updated_by"),
+        ("judge", "version_created_at"),
+        ("judge", "version_updated_at"),
+    ]
+)
+"""The paths in a response that the spec marks with `x-identifies-version`, without indexes."""
 
 
 class Options(TypedDict):
@@ -34,7 +48,7 @@ KEYWORDS: Final[dict[str, Keyword]] = {
     "version": Keyword(
         name="version",
         location="body",
-        decode=lambda value: as_one_of(value, string=as_string, object=ExactVersion.from_dict),
+        decode=lambda value: as_one_of(value, string=as_string, object=ExactVersion._decode),
         description="A named version or an exact one. Left out, it means the latest.",
     ),
 }
@@ -59,6 +73,6 @@ def build_request(
     return client.request("POST", path, KEYWORDS, values, headers)
 
 
-def parse_response(document: Any) -> LookupResponse:
+def parse_response(document: Any, *, strict: bool) -> LookupResponse:
     """The model for the JSON of a 200 response. Raises `DecodeError`."""
-    return LookupResponse.from_dict(document)
+    return LookupResponse.from_dict(document, strict=strict)
