@@ -1,9 +1,10 @@
-"""The `judge_mock` fixture. Any pytest loads this, so the mock is imported only on first use."""
+"""The mock's fixtures. Any pytest loads this module, so the mock is imported only on first use."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import pytest
@@ -12,24 +13,42 @@ if TYPE_CHECKING:
     from .mock import MockServer
 
 
+@pytest.fixture
+def judge_mock(monkeypatch: pytest.MonkeyPatch) -> Iterator[MockServer]:
+    """A new `MockServer` for this test, with the JUDGMENT_* variables pointing at it.
+
+    It has a port of its own, so a late request from an earlier test cannot reach it.
+    """
+    with _serving(monkeypatch) as server:
+        yield server
+
+
 @pytest.fixture(scope="session")
-def _judge_mock_server() -> Iterator[MockServer]:
+def judge_mock_session() -> Iterator[MockServer]:
+    """One `MockServer` for the whole session, for wider fixtures and for hypothesis tests."""
+    with pytest.MonkeyPatch.context() as monkeypatch, _serving(monkeypatch) as server:
+        yield server
+
+
+@contextmanager
+def _serving(monkeypatch: pytest.MonkeyPatch) -> Iterator[MockServer]:
     try:
         from .mock import MockServer
     except ModuleNotFoundError as error:
         message = f"judge_mock needs {error.name}; install the extra: judge-client[mock]"
         raise pytest.fail.Exception(message, pytrace=False) from None
     with MockServer() as server:
+        for name, value in server.env.items():
+            monkeypatch.setenv(name, value)
+        no_proxy = _no_proxy_with_loopback()
+        monkeypatch.setenv("no_proxy", no_proxy)
+        monkeypatch.setenv("NO_PROXY", no_proxy)
         yield server
 
 
-@pytest.fixture
-def judge_mock(_judge_mock_server: MockServer, monkeypatch: pytest.MonkeyPatch) -> MockServer:
-    """A `MockServer` with only its built-in judges, and the JUDGMENT_* variables pointing at it."""
-    _judge_mock_server._reset()
-    # Past any proxy, which could not reach this machine's loopback.
-    direct = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
-    direct = "*" if direct == "*" else ",".join(filter(None, [direct, "127.0.0.1"]))
-    for name, value in {**_judge_mock_server.env, "no_proxy": direct, "NO_PROXY": direct}.items():
-        monkeypatch.setenv(name, value)
-    return _judge_mock_server
+def _no_proxy_with_loopback() -> str:
+    """A proxy could not reach this machine's loopback."""
+    present = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
+    if not present:
+        return "127.0.0.1"
+    return present if present == "*" else f"{present},127.0.0.1"

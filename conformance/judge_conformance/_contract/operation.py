@@ -7,11 +7,22 @@ from typing import Any
 from attrs import frozen
 
 from .._errors import CannotRun
-from .schema import SPEC, Place, Schema, all_schemas, node_at, place_of, schema_at
+from .schema import SPEC, Place, Schema, node_at, place_of, schema_at
 
 PATH: str = next(iter(SPEC["paths"]))
 _OPERATION = ("paths", PATH, "post")
 _SEPARATORS = {"spaceDelimited": " ", "pipeDelimited": "|"}
+_NOT_REFUSALS = (408, 429)  # They ask the caller to try again.
+_FIELDS_OF_EVERY_JUDGE = (
+    "id",
+    "judge_version_id",
+    "judge_major_version",
+    "judge_minor_version",
+    "is_latest",
+    "is_production",
+    "version_created_at",
+    "version_updated_at",
+)
 
 Pairs = Sequence[tuple[str, str]]
 
@@ -104,13 +115,31 @@ def _parameters() -> dict[tuple[str, str], Parameter]:
     return found
 
 
-def error_schema(status: int) -> Schema | None:
-    """The body that the spec gives an error status, if it gives one."""
-    responses = {key.upper(): key for key in node_at((*_OPERATION, "responses"))}
-    for key in str(status), f"{status // 100}XX", "DEFAULT":
-        if key in responses:
-            return _json_body((*_OPERATION, "responses", responses[key]))
+def response_key(status: int) -> str | None:
+    """Return the entry of the operation's `responses` that covers a status."""
+    keys = {key.upper(): key for key in node_at((*_OPERATION, "responses"))}
+    for candidate in str(status), f"{status // 100}XX", "DEFAULT":
+        if candidate in keys:
+            return str(keys[candidate])
     return None
+
+
+def error_schema(status: int) -> Schema | None:
+    """Return the body that the spec gives an error status, if it gives one."""
+    key = response_key(status)
+    return None if key is None else _json_body((*_OPERATION, "responses", key))
+
+
+def refusal_statuses(kind: str) -> list[int]:
+    """Return the statuses that the spec allows for a kind of refusal, such as "unknown judge".
+
+    They are those that `x-refusals` gives this kind, and every listed 4xx that it gives no kind.
+    """
+    by_kind = node_at(_OPERATION).get("x-refusals", {})
+    own = [int(status) for status in by_kind.get(kind, ())]
+    assigned = {int(status) for statuses in by_kind.values() for status in statuses}
+    free = [status for status in range(400, 500) if status not in {*assigned, *_NOT_REFUSALS}]
+    return [status for status in (*own, *free) if response_key(status) is not None]
 
 
 def is_judge_id(text: str) -> bool:
@@ -126,14 +155,30 @@ def definition_of(judge: Any) -> Schema:
     return JUDGE.narrow(judge).field("definition").narrow({})
 
 
-def _require(schema: Schema, *names: str) -> None:
-    """The suite and the mock know these fields by name, and would go blind without one."""
-    known = {name for each in all_schemas(schema) for name in each.fields}
-    if missing := [name for name in names if name not in known]:
-        raise CannotRun(
-            f"the spec has no field {missing[0]}, whose meaning the suite and the mock rely on; "
-            "rename it in conformance/judge_conformance too"
-        )
+def _require(schema: Schema, path: str) -> None:
+    """Refuse a spec that lacks a field whose meaning hand-written code relies on."""
+    for name in path.split("."):
+        schema = schema.narrow({})
+        if name not in schema.fields:
+            raise CannotRun(
+                f"the spec has no field {path}, whose meaning the client, the suite or the mock "
+                "relies on; rename it in client/ and conformance/ too"
+            )
+        schema = schema.fields[name]
+
+
+def _require_known_fields() -> None:
+    for path in "include_code_url", "version.major", "version.minor":
+        _require(REQUEST, path)
+    _require(RESPONSE, "judge")
+    for variant in JUDGE.variants:
+        for name in _FIELDS_OF_EVERY_JUDGE:
+            _require(JUDGE.along_with(variant), name)
+    # The client knows the Code judge by its class, and the suite knows it by its `code_url`.
+    code_judges = [variant for variant in JUDGE.variants if variant.name == "CodeJudge"]
+    for variant in code_judges:
+        _require(variant, "definition.code_url")
+        _require(variant, "definition.entrypoint_path")
 
 
 _ALL_PARAMETERS = _parameters()
@@ -151,7 +196,4 @@ ORGANIZATION_HEADER: str = next(
     scheme["name"] for scheme in SPEC["components"]["securitySchemes"].values() if "name" in scheme
 )
 
-_require(REQUEST, "version", "major", "minor", "include_code_url")
-_require(JUDGE, "id", "judge_major_version", "judge_minor_version", "is_latest", "is_production")
-_require(JUDGE, "judge_version_id", "version_created_at", "version_updated_at", "definition")
-_require(JUDGE, "code_url", "entrypoint_path")
+_require_known_fields()

@@ -9,7 +9,7 @@ import yaml
 
 from .._contract.operation import RESPONSE
 from ._fitting import fitted
-from ._store import Document, History, Saved
+from ._store import Document, Saved, Versions
 
 
 @cache
@@ -19,6 +19,10 @@ def _data() -> Any:
 
 def version_id(judge_id: str, major: float, minor: float) -> str:
     return str(uuid.uuid5(uuid.UUID(judge_id), f"{major}.{minor}"))
+
+
+def definition_id(judge_version_id: str) -> str:
+    return str(uuid.uuid5(uuid.UUID(judge_version_id), "definition"))
 
 
 def _document(judge: Document, blockers: list[str]) -> Document:
@@ -31,21 +35,25 @@ def _document(judge: Document, blockers: list[str]) -> Document:
 
 
 def default_document(fields: Document) -> Document:
-    """A plain judge of the type whose tag is among the fields."""
+    """Return the response for a plain judge. The tag among `fields` says of which type."""
     return _document(_data()["common"] | _data()["added"] | fields, [])
 
 
+def nested_defaults() -> Document:
+    defaults: Document = _data()["nested"]
+    return defaults
+
+
 @cache
-def built_in() -> dict[str, History]:
-    return {judge["id"]: _history(judge) for judge in _data()["judges"]}
+def built_in() -> dict[str, Versions]:
+    return {judge["id"]: _versions(judge) for judge in _data()["judges"]}
 
 
-def _history(judge: Document) -> History:
-    history = {}
+def _versions(judge: Document) -> Versions:
+    versions = {}
     for day, own in enumerate(judge["versions"], 1):
         major, minor = own["version"]
-        fields = {
-            **judge,
+        stamp = {
             "judge_version_id": version_id(judge["id"], major, minor),
             "judge_major_version": major,
             "judge_minor_version": minor,
@@ -53,11 +61,12 @@ def _history(judge: Document) -> History:
             "version_created_at": f"2026-09-{day:02}T08:30:00Z",
             "version_updated_at": f"2026-09-{day:02}T08:41:12Z",
         }
-        fields = fields | _data()["common"] | judge | own
+        # The judge comes twice: first to set the order of the fields, then to override `common`.
+        fields = judge | stamp | _data()["common"] | judge | own
         if judge["definition"]:
-            own_id = {"id": str(uuid.uuid5(uuid.UUID(fields["judge_version_id"]), "definition"))}
+            own_id = {"id": definition_id(fields["judge_version_id"])}
             fields["definition"] = own_id | judge["definition"] | own.get("definition", {})
         for name in "versions", "version", "blockers":
             del fields[name]
-        history[major, minor] = Saved(_document(fields, judge["blockers"]))
-    return history
+        versions[major, minor] = Saved(_document(fields, judge["blockers"]))
+    return versions

@@ -9,20 +9,22 @@ from typing import Any
 
 from .._contract.document import mismatches, unknown_fields
 from .._contract.operation import JUDGE, RESPONSE, definition_of, has_code, is_judge_id
-from ._built_in import default_document, version_id
-from ._store import Document, Files, History, Saved, select, with_flag
+from ._built_in import default_document, nested_defaults, version_id
+from ._fitting import completed
+from ._saved import Model
+from ._store import Document, Files, Saved, Versions, select, with_flag
 
 GivenFiles = Mapping[str, str | bytes]
 
 _TAG = JUDGE.tag_field or ""
-_NUMBERS = ("judge_major_version", "judge_minor_version")
+_MAJOR, _MINOR = _NUMBERS = ("judge_major_version", "judge_minor_version")
 _MANAGED = ("is_latest", "judge_version_id", "version_created_at", "version_updated_at", _TAG)
 
 
 class MockJudge:
     """One of a mock's judges. A field that the spec does not allow raises `ValueError`."""
 
-    def __init__(self, judges: dict[str, History], judge_id: str) -> None:
+    def __init__(self, judges: dict[str, Versions], judge_id: str) -> None:
         self._judges = judges
         self.id = judge_id
 
@@ -31,12 +33,13 @@ class MockJudge:
         _refuse(fields, "id", "is_production")
         latest = self._find("latest")
         major, minor = max(self._history)
-        same_major = fields.get(_NUMBERS[0], major) == major
-        numbers = dict(zip(_NUMBERS, (major, minor + 1 if same_major else 0), strict=True))
-        draft = _stamped(_changed(latest, numbers | fields, files), after=latest)
+        is_new_major = fields.get(_MAJOR, major) != major
+        numbers = {_MAJOR: major, _MINOR: 0 if is_new_major else minor + 1}
+        draft = _changed(_with_new_definition_id(latest), numbers | fields, files)
+        draft = _stamped(draft, after=latest).changed(is_production=False)
         if draft.version <= (major, minor):
-            raise ValueError(f"{' and '.join(_NUMBERS)} must come after {major}.{minor}")
-        history = self._history | {draft.version: draft.changed(is_production=False)}
+            raise ValueError(f"{_MAJOR} and {_MINOR} must come after {major}.{minor}")
+        history = self._history | {draft.version: draft}
         self._judges[self.id] = with_flag(history, "is_latest", draft.version)
 
     def promote(self, version: str = "latest") -> None:
@@ -57,7 +60,7 @@ class MockJudge:
         return f"<MockJudge {self.id}>"
 
     @property
-    def _history(self) -> History:
+    def _history(self) -> Versions:
         return self._judges[self.id]
 
     def _find(self, version: str) -> Saved:
@@ -69,8 +72,13 @@ class MockJudge:
 
 
 def add_judge(
-    judges: dict[str, History], judge_type: Any, files: GivenFiles | None, fields: dict[str, Any]
+    judges: dict[str, Versions], judge_type: Any, files: GivenFiles | None, fields: dict[str, Any]
 ) -> MockJudge:
+    if isinstance(judge_type, Model):
+        whole = judge_type.to_dict()
+        judge_type = whole.get(_TAG, "(none)")
+        kept_by_the_mock = (*_MANAGED, "is_production")
+        fields = {name: v for name, v in whole.items() if name not in kept_by_the_mock} | fields
     if judge_type not in JUDGE.all_tags:
         raise ValueError(f"{_TAG} must be one of {JUDGE.all_tags}, not {judge_type!r}")
     judge_id = str(fields.pop("id", uuid.uuid4())).lower()
@@ -86,37 +94,66 @@ def add_judge(
 
 
 def _refuse(fields: Mapping[str, Any], *names: str) -> None:
-    for name in fields.keys() & names:
-        raise ValueError(f"{name} cannot be set here: the mock keeps it consistent")
+    for name in names:
+        if name in fields:
+            raise ValueError(f"{name} cannot be set here: the mock keeps it consistent")
+
+
+def _with_new_definition_id(saved: Saved) -> Saved:
+    definition = saved.judge.get("definition")
+    if not isinstance(definition, dict) or "id" not in definition:
+        return saved
+    return saved.changed(definition=definition | {"id": str(uuid.uuid4())})
 
 
 def _changed(old: Saved, fields: dict[str, Any], files: GivenFiles | None) -> Saved:
+    """Lay a test's fields and files over a version, and refuse the result if it is not valid."""
     _refuse(fields, *_MANAGED)
     fields = {name: _as_json(name, value) for name, value in fields.items()}
-    beside = {name: fields.pop(name) for name in fields.keys() & RESPONSE.fields.keys() - {"judge"}}
-    given = fields.get("definition")
-    if isinstance(given, dict) and isinstance(old.judge.get("definition"), dict):
-        _refuse(given, "code_url")
-        fields["definition"] = old.judge["definition"] | given
-    new = Saved(old.document | beside, old.files).changed(**fields)
+    given_definition = fields.get("definition")
+    if not isinstance(given_definition, dict):
+        given_definition = {}
+    elif isinstance(old.judge.get("definition"), dict):
+        _refuse(given_definition, "code_url")
+        fields["definition"] = old.judge["definition"] | given_definition
+
+    document, judge = dict(old.document), dict(old.judge)
+    judge_schema = JUDGE.narrow(old.judge)
+    for name, value in fields.items():
+        if name != "judge" and name in RESPONSE.fields:  # Such as the eligibility.
+            document[name] = completed(RESPONSE.field(name), value, nested_defaults(), name)
+        else:
+            schema = judge_schema.field(name)
+            judge[name] = completed(schema, value, nested_defaults(), "judge", name)
+    new = Saved(document | {"judge": judge}, old.files)
     if files is not None:
-        new = _with_files(new, files, given if isinstance(given, dict) else {})
+        new = _with_files(new, files, given_definition)
+
     # A judge from `data` may have drifted already. Only what this change brings is refused.
-    known = _errors(old)
-    if errors := [error for error in _errors(new) if error not in known]:
-        raise ValueError("; ".join(errors))
+    known_errors = _errors(old)
+    new_errors = [error for error in _errors(new) if error not in known_errors]
+    if new_errors:
+        raise ValueError("; ".join(new_errors))
     return new
 
 
 def _as_json(name: str, value: Any) -> Any:
+    """Return a copy in plain JSON, so that the test's own object stays its own."""
     try:
-        return json.loads(json.dumps(value, allow_nan=False, ensure_ascii=False).encode())
+        text = json.dumps(value, allow_nan=False, ensure_ascii=False, default=_model_as_dict)
+        return json.loads(text.encode())
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} is not JSON: {error}") from None
 
 
+def _model_as_dict(value: object) -> dict[str, Any]:
+    if not isinstance(value, Model):
+        raise TypeError(f"it holds a {type(value).__name__}")
+    return value.to_dict()
+
+
 def _with_files(saved: Saved, given: GivenFiles, definition: Mapping[str, Any]) -> Saved:
-    """Unless the test names them, the paths in the definition follow the files."""
+    """Replace the bundle. The definition's paths follow it, unless the test has given them."""
     if not has_code(saved.judge):
         raise ValueError("files: only a Code judge has a bundle")
     if not given or not all(isinstance(each, str | bytes) for each in given.values()):
@@ -128,7 +165,7 @@ def _with_files(saved: Saved, given: GivenFiles, definition: Mapping[str, Any]) 
     _check_paths(files)
     first = min(files, key=lambda path: not path.endswith(".py"))
     fallbacks = {"entrypoint_path": first, "requirements_path": None}
-    current = saved.judge["definition"]
+    current = saved.judge.get("definition")
     if not isinstance(current, dict):
         return saved
     stale = [name for name in fallbacks if name in current and current[name] not in files]
@@ -168,18 +205,18 @@ def _is_condition_judge(judge: Document) -> bool:
 
 
 def _stamped(saved: Saved, after: Saved | None) -> Saved:
-    """As a version that has just been saved."""
+    """Give a version the id and the timestamps of one that has just been saved."""
     now = _now(after)
     own_id = version_id(saved.judge["id"], *saved.version)
     return saved.changed(judge_version_id=own_id, version_created_at=now, version_updated_at=now)
 
 
 def _now(after: Saved | None) -> str:
-    """Later than the other version's last change, even if a test has stopped the clock."""
+    """Return a time after the other version's last change, even if a test has stopped the clock."""
     now = datetime.now(UTC)
     try:
         last = datetime.fromisoformat(after.judge["version_updated_at"]) if after else now
         now = max(now, last + timedelta(milliseconds=1))
-    except (TypeError, ValueError):
+    except (KeyError, TypeError, ValueError):
         pass  # A saved judge's timestamps have no promised format.
     return now.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")

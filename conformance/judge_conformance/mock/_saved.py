@@ -4,28 +4,37 @@ import json
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 from judge_api.models import LookupResponse
 
 from .. import _files
 from .._contract.operation import is_judge_id
 from .._errors import CannotRun
-from ._store import Document, Files, History, Saved, with_flag
+from ._store import Document, Files, Saved, Versions, with_flag
 
-Source = str | os.PathLike[str] | Mapping[str, Any]
+
+@runtime_checkable
+class Model(Protocol):
+    """A model of the client's, which may come from a vendored copy."""
+
+    def to_dict(self) -> dict[str, Any]: ...
+
+
+Source = str | os.PathLike[str] | Mapping[str, Any] | Model
 
 _FLAGS = ("is_latest", "is_production")
-_LITTER = {"__pycache__", ".mypy_cache", ".ruff_cache", ".DS_Store"}
+_LITTER = {"__pycache__", ".mypy_cache", ".ruff_cache", ".pytest_cache", ".DS_Store"}
 
 
-def load(sources: Iterable[Source]) -> dict[str, History]:
-    """Each document is one version of a judge."""
-    judges: dict[str, History] = {}
+def load(data: Iterable[Source] | Source) -> dict[str, Versions]:
+    """Return the judges by id. Each document is one version of a judge."""
+    sources = [data] if isinstance(data, str | os.PathLike | Mapping | Model) else data
+    judges: dict[str, Versions] = {}
     for name, saved in _each(sources):
         history = judges.setdefault(saved.judge["id"].lower(), {})
         earlier = history.get(saved.version, saved)
-        flags = {flag: saved.judge[flag] or earlier.judge[flag] for flag in _FLAGS}
+        flags = {flag: _has(saved, flag) or _has(earlier, flag) for flag in _FLAGS}
         document = saved.changed(**flags).document
         if document != earlier.changed(**flags).document:
             raise CannotRun(
@@ -36,18 +45,24 @@ def load(sources: Iterable[Source]) -> dict[str, History]:
     return {judge_id: _settled(history) for judge_id, history in judges.items()}
 
 
-def _settled(history: History) -> History:
+def _has(saved: Saved, flag: str) -> bool:
+    return saved.judge.get(flag) is True
+
+
+def _settled(history: Versions) -> Versions:
     """Files saved on different days may each claim a flag. The highest claimant keeps it."""
     history = dict(sorted(history.items()))
-    for flag, fallback in zip(_FLAGS, (max(history), None), strict=True):
-        claimants = [version for version, saved in history.items() if saved.judge[flag]]
+    for flag, fallback in ("is_latest", max(history)), ("is_production", None):
+        claimants = [version for version, saved in history.items() if _has(saved, flag)]
         history = with_flag(history, flag, max(claimants, default=fallback))
     return history
 
 
 def _each(sources: Iterable[Source]) -> Iterator[tuple[str, Saved]]:
     for index, source in enumerate(sources):
-        if isinstance(source, Mapping):
+        if isinstance(source, Model):
+            yield f"data[{index}]", Saved(_read(f"data[{index}]", source.to_dict()))
+        elif isinstance(source, Mapping):
             yield f"data[{index}]", Saved(_read(f"data[{index}]", source))
         elif os.path.isdir(source):
             yield from _pulled(Path(source))
@@ -73,9 +88,11 @@ def _source(folder: Path) -> Files | None:
 
 
 def _read(name: str, data: bytes | Mapping[str, Any]) -> Document:
-    """Held to the client's standard, not the suite's, so that whatever it saved can be served."""
+    """Read as leniently as the client reads a saved file, so that whatever it saved is served."""
     try:
-        response = LookupResponse.from_dict(json.loads(data) if isinstance(data, bytes) else data)
+        response = LookupResponse.from_dict(
+            json.loads(data) if isinstance(data, bytes) else data, strict=False
+        )
         document: Document = json.loads(json.dumps(response.to_dict(), allow_nan=False))
     except (TypeError, ValueError, RecursionError) as error:
         reason = "it is nested too deeply" if isinstance(error, RecursionError) else error

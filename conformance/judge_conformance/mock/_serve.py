@@ -8,6 +8,7 @@ from pathlib import Path
 from .._contract.operation import JUDGE
 from .._errors import CannotRun
 from ._server import MockServer
+from ._store import Versions
 
 
 def serve(port: int, data: list[Path]) -> int:
@@ -20,16 +21,20 @@ def serve(port: int, data: list[Path]) -> int:
             raise CannotRun(f"cannot listen on port {port}: {reason}; try --port 0") from None
         lines = [f"export {name}={value}" for name, value in mock.env.items()]
         for judge_id, history in mock._service.judges.items():
-            judges = [saved.judge for saved in history.values()]
-            versions = [
-                "{judge_major_version}.{judge_minor_version}".format_map(judge)
-                + "".join(f" ({flag})" for flag in ("production", "latest") if judge[f"is_{flag}"])
-                for judge in judges
-            ]
-            # Escaped, since a line break would end the comment and let a shell run the rest.
-            label = f"{judges[-1].get(JUDGE.tag_field or '')!a} {judges[-1].get('name')!r}"
-            lines.append(f"# {judge_id} {label}: {', '.join(versions)}")
+            lines.append(_comment(judge_id, history))
         print(*lines, sep="\n", flush=True)
         while True:
             time.sleep(3600)
     return 0
+
+
+def _comment(judge_id: str, history: Versions) -> str:
+    """Describe a judge in a shell comment, such as `# ID 'prompt' 'Tone': 1.0 (production)`."""
+    versions = []
+    for (major, minor), saved in history.items():
+        flags = [f" ({flag})" for flag in ("production", "latest") if saved.judge[f"is_{flag}"]]
+        versions.append(f"{major}.{minor}{''.join(flags)}")
+    newest = history[max(history)].judge
+    # Escaped, since a line break would end the comment and let a shell run the rest.
+    label = f"{newest.get(JUDGE.tag_field or '')!a} {newest.get('name')!r}"
+    return f"# {judge_id} {label}: {', '.join(versions)}"

@@ -1,11 +1,8 @@
 """The mock as a test sees it."""
 
-import asyncio
 import json
-import os
-import time
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple, Self
 from urllib.parse import unquote
@@ -16,7 +13,7 @@ from . import _saved, _service
 from ._built_in import built_in
 from ._judge import GivenFiles, MockJudge, add_judge
 from ._listener import Listener
-from ._service import LOOKUP_PATH, MAX_BODY, Refusal, Reply, Service
+from ._service import LOOKUP_PATH, MAX_BODY, MockReply, Refusal, Service
 
 
 @frozen
@@ -35,7 +32,7 @@ class ReceivedRequest:
 
 class _Queued(NamedTuple):
     delay: float
-    reply: Reply | None
+    reply: MockReply | None
     disconnect: bool
 
 
@@ -58,14 +55,11 @@ class MockServer:
         port: int = 0,
         history: int = 1000,
     ) -> None:
-        sources = [data] if isinstance(data, str | os.PathLike | Mapping) else list(data)
-        self._first_judges = _saved.load(sources) if sources else built_in()
-        self._service = Service({})
+        self._service = Service(_saved.load(data) or dict(built_in()))
         self._port = port
         self._received: deque[ReceivedRequest] = deque(maxlen=history)
         self._queue: deque[_Queued] = deque()
-        self._outage: Reply | None = None
-        self._reset()
+        self._outage: MockReply | None = None
 
     @property
     def base_url(self) -> str:
@@ -92,12 +86,23 @@ class MockServer:
         """What has arrived, oldest first."""
         return list(self._received)
 
-    def add_judge(
-        self, judge_type: str | None, *, files: GivenFiles | None = None, **fields: Any
-    ) -> MockJudge:
-        """Serve a new judge, as version 1.0 in production. Fields left out get valid defaults.
+    def load(self, data: Iterable[_saved.Source] | _saved.Source) -> None:
+        """Serve more saved judges, given as for `data`. One with a known id replaces that judge."""
+        self._service.judges.update(_saved.load(data))
 
-        `definition` is merged over the default one. `files` are a Code judge's bundle.
+    def add_judge(
+        self,
+        judge_type: str | _saved.Model | None,
+        *,
+        files: GivenFiles | None = None,
+        **fields: Any,
+    ) -> MockJudge:
+        """Serve a new judge, as version 1.0 in production.
+
+        Args:
+            judge_type: A tag such as `"prompt"`, or a judge's model to start from.
+            files: A Code judge's bundle.
+            fields: JSON values or models. What is left out, at any depth, gets a valid default.
         """
         return add_judge(self._service.judges, judge_type, files, fields)
 
@@ -150,37 +155,33 @@ class MockServer:
     def __exit__(self, *exc_info: object) -> None:
         self._listener.close()
 
-    def _reset(self) -> None:
-        self._service.judges = dict(self._first_judges)
-        self._received.clear()
-        self._queue.clear()
-        self._outage = None
-
-    def _failure(self, status: int, code: str, message: str) -> Reply:
+    def _failure(self, status: int, code: str, message: str) -> MockReply:
         if not 400 <= status <= 599:
             raise ValueError(f"status must be from 400 to 599, not {status}")
         return self._service.refuse(Refusal(status, code, message))
 
     async def _handle(
         self, method: str, path: str, query: str, headers: dict[str, str], content: bytes
-    ) -> Reply | None:
+    ) -> MockReply | None:
         received = ReceivedRequest(method, unquote(path), headers, content[:MAX_BODY], query)
         self._received.append(received)
         if outage := self._outage:
             return outage
         if self._queue and method == "POST" and LOOKUP_PATH.fullmatch(path):
             delay, reply, disconnect = self._queue.popleft()
-            end = time.monotonic() + delay
-            while (left := end - time.monotonic()) > 0 and not self._listener.is_closing:
-                await asyncio.sleep(min(left, 0.02))
+            if delay > 0:
+                await self._listener.sleep(delay)
             if reply or disconnect:
                 return reply
         return self._service.answer(method, path, query, headers, content)
 
 
-def _chosen_reply(usual: Reply, body: object) -> Reply:
+def _chosen_reply(usual: MockReply, body: object) -> MockReply:
     if not 200 <= usual.status <= 599 or usual.status in (204, 304):
         raise ValueError(f"status must be from 200 to 599 and allow a body, not {usual.status}")
     if isinstance(body, bytes):
         return usual._replace(body=body)
-    return usual._replace(body=(body if isinstance(body, str) else json.dumps(body)).encode())
+    if isinstance(body, str):
+        return usual._replace(body=body.encode())
+    document = body.to_dict() if isinstance(body, _saved.Model) else body
+    return usual._replace(body=json.dumps(document).encode())

@@ -22,9 +22,10 @@ from .._contract.operation import (
     error_schema,
     has_code,
     is_judge_id,
+    refusal_statuses,
 )
 from ._fitting import fitted
-from ._store import Document, Files, History, Saved, select
+from ._store import Document, Files, Saved, Versions, select
 
 API_KEY = "mock-api-key"
 ORGANIZATION_ID = "7e4a1c90-b3d6-4f25-a871-0c5d92e6f3b4"
@@ -34,9 +35,19 @@ MAX_BODY = 2**20
 
 LOOKUP_PATH = re.compile(PATH_TEMPLATE.format(project_id="([^/]+)", judge_id="([^/]+)"))
 _BUNDLE_PATH = re.compile("/bundles/([^/]+)")
+_KINDS_OF_REFUSAL = {
+    "invalid_request": "invalid request",
+    "invalid_json": "invalid request",
+    "invalid_api_key": "wrong key",
+    "missing_organization": "wrong organization",
+    "wrong_organization": "wrong organization",
+    "project_not_found": "unknown project",
+    "judge_not_found": "unknown judge",
+    "version_not_found": "unknown version",
+}
 
 
-class Reply(NamedTuple):
+class MockReply(NamedTuple):
     status: int
     body: bytes
     headers: Mapping[str, str]
@@ -51,21 +62,21 @@ class Refusal(Exception):
 class Service:
     """Each step of a lookup is a method, so that a test can plant a fault in one."""
 
-    def __init__(self, judges: dict[str, History]) -> None:
+    def __init__(self, judges: dict[str, Versions]) -> None:
         self.judges = judges
         self.base_url = ""
         self._signing_key = secrets.token_bytes(32)
 
     def answer(
         self, method: str, path: str, query: str, headers: Mapping[str, str], content: bytes
-    ) -> Reply:
+    ) -> MockReply:
         """The path and the query are as they were sent. Header names are in lower case."""
         try:
             if len(content) > MAX_BODY:
                 raise Refusal(413, "body_too_large", "The body is larger than 1 MiB.")
             if method == "GET" and (bundle := _BUNDLE_PATH.fullmatch(path)):
                 archive = self.download(unquote(bundle[1]), dict(parse_qsl(query)))
-                return Reply(200, archive, {"Content-Type": "application/gzip"})
+                return MockReply(200, archive, {"Content-Type": "application/gzip"})
             if not (ids := LOOKUP_PATH.fullmatch(path)):
                 raise Refusal(404, "route_not_found", f"The mock serves only POST {PATH}.")
             if method != "POST":
@@ -75,16 +86,19 @@ class Service:
         except Refusal as refusal:
             return self.refuse(refusal)
 
-    def encode(self, status: int, document: object) -> Reply:
-        return Reply(status, json.dumps(document).encode(), {"Content-Type": "application/json"})
+    def encode(self, status: int, document: object) -> MockReply:
+        return MockReply(
+            status, json.dumps(document).encode(), {"Content-Type": "application/json"}
+        )
 
-    def refuse(self, refusal: Refusal) -> Reply:
-        """With the body that the spec gives this status."""
-        phrase = responses.get(refusal.status, "Error")
+    def refuse(self, refusal: Refusal) -> MockReply:
+        """Answer with a status and a body that the spec gives this refusal."""
+        status = _listed_status(refusal)
+        phrase = responses.get(status, "Error")
         body = {"error": phrase, "code": refusal.code, "message": str(refusal)}
-        if schema := error_schema(refusal.status):
-            body = fitted(schema, body | {"detail": str(refusal)}, f"the body of {refusal.status}")
-        reply = self.encode(refusal.status, body)
+        if schema := error_schema(status):
+            body = fitted(schema, body | {"detail": str(refusal)}, f"the body of {status}")
+        reply = self.encode(status, body)
         return reply._replace(headers={**reply.headers, **refusal.headers})
 
     def lookup(
@@ -152,12 +166,12 @@ class Service:
         if project_id != PROJECT_ID:
             raise Refusal(404, "project_not_found", "There is no such project.")
 
-    def find(self, judge_id: str) -> History:
+    def find(self, judge_id: str) -> Versions:
         if history := self.judges.get(judge_id.lower()):
             return history
         raise Refusal(404, "judge_not_found", "This project has no such judge.")
 
-    def select(self, history: History, version: Any) -> Saved:
+    def select(self, history: Versions, version: Any) -> Saved:
         if saved := select(history, version):
             return saved
         raise Refusal(404, "version_not_found", "This judge has no such version.")
@@ -165,7 +179,7 @@ class Service:
     def link(self, document: Document) -> Document:
         """Add `code_url`, if the judge has code."""
         judge = document["judge"]
-        if not has_code(judge):
+        if not has_code(judge) or not isinstance(judge.get("definition"), dict):
             return document
         name = _bundle_name(judge)
         expires = str(int(time.time()) + URL_LIFETIME)
@@ -182,13 +196,22 @@ class Service:
         return self.bundle(name)
 
     def bundle(self, name: str) -> bytes:
-        for saved in self.find(name.partition("_")[0]).values():
+        for position, saved in enumerate(self.find(name.partition("_")[0]).values()):
             if _bundle_name(saved.judge) == name:
-                return pack(saved.files or _placeholder(saved.judge["definition"]))
+                # Each version was uploaded at a time of its own, even if its files are the same.
+                files = saved.files or _placeholder(saved.judge["definition"])
+                return pack(files, packed_at=position)
         raise Refusal(404, "bundle_not_found", "This judge has no such bundle.")
 
     def _sign(self, name: str, expires: str) -> str:
         return hmac.digest(self._signing_key, f"{name}\n{expires}".encode(), "sha256").hex()
+
+
+def _listed_status(refusal: Refusal) -> int:
+    """Return the mock's usual status, unless the spec has been corrected to rule that one out."""
+    kind = _KINDS_OF_REFUSAL.get(refusal.code)
+    listed = refusal_statuses(kind) if kind else []
+    return listed[0] if listed and refusal.status not in listed else refusal.status
 
 
 def _bundle_name(judge: Document) -> str:
@@ -196,18 +219,22 @@ def _bundle_name(judge: Document) -> str:
 
 
 def _placeholder(definition: Document) -> Files:
-    """A scorer at the paths that the definition names."""
+    """Make up a scorer, at the paths that the definition names."""
     source = f"class {definition.get('class_name') or 'Scorer'}:\n"
     source += "    def score(self, data):\n        return bool(data)\n"
-    files = {definition.get("requirements_path"): "attrs\n", definition["entrypoint_path"]: source}
-    return {path: text.encode(errors="replace") for path, text in files.items() if path}
+    files = {}
+    for field, text in ("requirements_path", "attrs\n"), ("entrypoint_path", source):
+        path = definition.get(field)
+        if path and isinstance(path, str):
+            files[path] = text.encode(errors="replace")
+    return files
 
 
-def pack(files: Files) -> bytes:
+def pack(files: Files, packed_at: int = 0) -> bytes:
     buffer = io.BytesIO()
     with tarfile.open(fileobj=buffer, mode="w") as archive:
         for path, content in files.items():
             member = tarfile.TarInfo(path)
             member.size = len(content)
             archive.addfile(member, io.BytesIO(content))
-    return gzip.compress(buffer.getvalue(), mtime=0)
+    return gzip.compress(buffer.getvalue(), mtime=packed_at)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 Document = dict[str, Any]
-Version = tuple[float, float]
+VersionNumber = tuple[float, float]
 Files = Mapping[str, bytes]
 
 
@@ -20,19 +20,22 @@ class Saved(NamedTuple):
         return judge
 
     @property
-    def version(self) -> Version:
+    def version(self) -> VersionNumber:
         return self.judge["judge_major_version"], self.judge["judge_minor_version"]
 
     def changed(self, **fields: Any) -> "Saved":
         return self._replace(document={**self.document, "judge": self.judge | fields})
 
 
-History = dict[Version, Saved]
+Versions = dict[VersionNumber, Saved]
 """In ascending order. It is replaced and never changed, as another thread may be serving it."""
 
 
-def select(history: History, version: Any) -> Saved | None:
-    """By a request's `version`. A name N selects by the flag `is_N`, or the latest with no flag."""
+def select(history: Versions, version: Any) -> Saved | None:
+    """Find the version that a request asks for.
+
+    A name N selects by the flag `is_N`. If the judge has no such flag, it selects the latest.
+    """
     if isinstance(version, dict):
         return history.get((version["major"], version["minor"]))
     flag = f"is_{version}"
@@ -41,5 +44,6 @@ def select(history: History, version: Any) -> Saved | None:
     return next((saved for saved in history.values() if saved.judge.get(flag)), None)
 
 
-def with_flag(history: History, flag: str, holder: Version | None) -> History:
+def with_flag(history: Versions, flag: str, holder: VersionNumber | None) -> Versions:
+    """Set a flag on one version, and clear it on all the others."""
     return {version: each.changed(**{flag: version == holder}) for version, each in history.items()}

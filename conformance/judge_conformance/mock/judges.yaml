@@ -47,6 +47,19 @@ added:
     sdk_version: 1
     expression: {}
 
+# What a required field gets, by its name, when a test leaves it out of a nested object.
+nested:
+  name: ''
+  description: ''
+  enabled: true
+  cooldown_seconds: 0
+  supported: true
+  saas_runtime: true
+  url: https://hooks.example.com/test
+  secret: whsec-mock-default
+  email_address: someone@example.com
+  user_email: sample.user@example.com
+
 judges:
   - id: 5b0e7c52-8d1f-4a36-9c47-e2f1a6b3d908
     name: Refund accuracy
