@@ -7,12 +7,14 @@ from judge_api.api.judges.get_judge import (
     DEPRECATED,
     JUDGE_ID_PATTERN,
     KEYWORDS,
+    VERSION_IDENTITY,
     Options,
     build_request,
     parse_response,
 )
 from judge_api.client import ORGANIZATION_HEADER, SERVER_URL, Client, Keyword, is_header_text
-from judge_api.types import masked, to_json
+from judge_api.masking import masked
+from judge_api.types import broken_fields, to_json, to_masked_dict
 
 __all__ = [
     "DEPRECATED",
@@ -20,12 +22,15 @@ __all__ = [
     "KEYWORDS",
     "ORGANIZATION_HEADER",
     "SERVER_URL",
+    "VERSION_IDENTITY",
     "Client",
     "Keyword",
     "Options",
+    "broken_fields",
     "build_request",
     "is_header_text",
     "masked",
     "parse_response",
     "to_json",
+    "to_masked_dict",
 ]

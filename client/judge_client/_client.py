@@ -1,53 +1,26 @@
 """The two clients. Each only drives the `Flows` with its own kind of I/O."""
 
+import asyncio
 import os
 import threading
-import warnings
+import time
 from collections.abc import Mapping
 from typing import Generic, Self, Unpack
 from uuid import UUID
 
 import httpx
 
-from . import _api, _inputs, _version
-from ._bundle import Bundle
+from . import _api, _inputs
 from ._errors import InvalidInputError, JudgeError
-from ._flows import Flows, Lookup
+from ._files.bundle import Bundle, Destination
+from ._flows import Flows
 from ._http import attempt as http
-from ._http.connections import AsyncConnections, Connections, Transport, Trust
+from ._http.connections import AsyncConnections, Connections, Transport
 from ._http.retries import Flow, T
+from ._http.tls import VerifyOption
+from ._lookup import Lookup, checked_lookup
 from ._version import VersionLike
 from .models import LookupResponse
-
-_REQUIRED = [name for name, keyword in _api.KEYWORDS.items() if keyword.required]
-_DEPRECATED = [name for name, keyword in _api.KEYWORDS.items() if keyword.deprecated]
-
-
-def checked_lookup(
-    project_id: object,
-    judge_id: object,
-    version: object,
-    include_code_url: object,
-    options: Mapping[str, object],
-) -> Lookup:
-    """Call it from a public method itself, so that a warning points at that method's caller."""
-    if not isinstance(include_code_url, bool):
-        raise InvalidInputError("include_code_url must be True or False")
-    values = {"include_code_url": include_code_url, "version": _version.to_wire(version)}
-    for name in options:
-        if name in values or name not in _api.KEYWORDS:
-            raise TypeError(f"got an unexpected keyword argument {name!r}")
-    for name in _REQUIRED:
-        if name not in options and name not in values:
-            raise TypeError(f"missing the required keyword argument {name!r}")
-    if _api.DEPRECATED:
-        warnings.warn(
-            "the API's Get judge operation is deprecated", DeprecationWarning, stacklevel=3
-        )
-    for name in _DEPRECATED:
-        if name in options or values.get(name, False) not in (False, "latest"):
-            warnings.warn(f"the API has deprecated {name}", DeprecationWarning, stacklevel=3)
-    return Lookup(_inputs.project_id(project_id), _inputs.judge_id(judge_id), {**values, **options})
 
 
 class _BaseClient(Generic[Transport]):
@@ -61,8 +34,9 @@ class _BaseClient(Generic[Transport]):
         total_timeout: float | None = None,
         max_retries: int = 2,
         headers: Mapping[str, str] | None = None,
-        verify: Trust = True,
+        verify: VerifyOption = True,
         transport: Transport | None = None,
+        strict: bool = True,
     ) -> None:
         """Settings that are not given come from the environment.
 
@@ -76,19 +50,23 @@ class _BaseClient(Generic[Transport]):
             headers: Added to every lookup. They never go to a bundle's host.
             verify: A CA file or folder, an `ssl.SSLContext`, or False to trust anyone.
             transport: An httpx transport. It takes over TLS and proxies.
+            strict: If False, a missing or wrongly typed field raises only when you read it.
         """
+        if not isinstance(strict, bool):
+            raise InvalidInputError("strict must be True or False")
+        if total_timeout is not None:
+            total_timeout = _inputs.seconds("total_timeout", total_timeout)
         self._flows = Flows(
             timeout=_inputs.seconds("timeout", timeout),
-            total_timeout=None
-            if total_timeout is None
-            else _inputs.seconds("total_timeout", total_timeout),
+            total_timeout=total_timeout,
             max_retries=_inputs.count("max_retries", max_retries, least=0),
             account=_inputs.account(api_key, organization_id, base_url),
             headers=_inputs.headers({} if headers is None else headers),
+            strict=strict,
         )
         self._connect(verify, transport)
 
-    def _connect(self, verify: Trust, transport: Transport | None) -> None:
+    def _connect(self, verify: VerifyOption, transport: Transport | None) -> None:
         raise NotImplementedError
 
     def __repr__(self) -> str:
@@ -107,14 +85,15 @@ class JudgeClient(_BaseClient[httpx.BaseTransport]):
         include_code_url: bool = False,
         **options: Unpack[_api.Options],
     ) -> LookupResponse:
-        """One version of a judge: `"latest"`, `"production"`, `"2.10"`, `(2, 10)` or a `Version`.
+        """Fetch one version of a judge.
 
-        A `project_id` of None means `JUDGMENT_PROJECT_ID`. `options` are any further body fields
-        and parameters that the spec has.
+        Args:
+            project_id: None means `JUDGMENT_PROJECT_ID`.
+            version: `"latest"`, `"production"`, `"2.10"`, `(2, 10)` or a `Version`.
+            options: Any further body fields and parameters that the spec has.
         """
-        return self._lookup(
-            checked_lookup(project_id, judge_id, version, include_code_url, options)
-        )
+        lookup = checked_lookup(project_id, judge_id, version, include_code_url, options)
+        return self._lookup(lookup)
 
     def download_bundle(
         self,
@@ -130,12 +109,8 @@ class JudgeClient(_BaseClient[httpx.BaseTransport]):
 
         With `exist_ok`, a folder that holds exactly this bundle will do too.
         """
-        from ._files import bundle  # Slow to import, and lookups never need it.
-
-        deadline = self._flows.deadline()
-        target = bundle.Destination(destination, exist_ok, deadline)
         lookup = checked_lookup(project_id, judge_id, version, True, options)
-        return target.fill(*self._run(self._flows.download(lookup, deadline)))
+        return self._download_bundle(lookup, destination, exist_ok)
 
     def close(self) -> None:
         self._connections.close()
@@ -146,20 +121,41 @@ class JudgeClient(_BaseClient[httpx.BaseTransport]):
     def __exit__(self, *exc_info: object) -> None:
         self.close()
 
-    def _connect(self, verify: Trust, transport: httpx.BaseTransport | None) -> None:
+    def _connect(self, verify: VerifyOption, transport: httpx.BaseTransport | None) -> None:
         _inputs.check_transport(transport, httpx.BaseTransport)
         self._connections = Connections(verify, transport)
+
+    # The cache and the commands call the next three, with arguments that they have checked.
 
     def _lookup(self, lookup: Lookup, stop: threading.Event | None = None) -> LookupResponse:
         return self._run(self._flows.lookup(lookup, self._flows.deadline()), stop)
 
+    def _lookup_with_archive(self, lookup: Lookup) -> tuple[LookupResponse, bytearray]:
+        """The archive is empty for a judge that has no code."""
+        return self._run(self._flows.download(lookup, self._flows.deadline()))
+
+    def _download_bundle(
+        self,
+        lookup: Lookup,
+        path: str | os.PathLike[str],
+        exist_ok: bool,
+        stop: threading.Event | None = None,
+    ) -> Bundle:
+        deadline = self._flows.deadline()
+        destination = Destination(path, exist_ok, deadline)
+        response, archive = self._run(self._flows.download(lookup, deadline), stop)
+        return destination.fill(response, archive)
+
     def _run(self, flow: Flow[T], stop: threading.Event | None = None) -> T:
+        """Make each attempt that the flow asks for. Setting `stop` cancels those still to come."""
         try:
             attempt = next(flow)
             while True:
-                if stop and stop.wait(attempt.wait):
-                    raise JudgeError("the call was stopped")
-                attempt.wait = 0 if stop else attempt.wait
+                if stop is not None:
+                    if stop.wait(attempt.wait):
+                        raise JudgeError("the call was stopped")
+                elif attempt.wait:
+                    time.sleep(attempt.wait)
                 attempt = flow.send(http.send(self._connections, attempt))
         except StopIteration as done:
             result: T = done.value
@@ -196,21 +192,8 @@ class AsyncJudgeClient(_BaseClient[httpx.AsyncBaseTransport]):
         **options: Unpack[_api.Options],
     ) -> Bundle:
         """See `JudgeClient.download_bundle`. The extraction runs in a thread."""
-        import asyncio
-
-        from ._files import bundle
-
-        deadline = self._flows.deadline()
-        target = bundle.Destination(destination, exist_ok, deadline)
         lookup = checked_lookup(project_id, judge_id, version, True, options)
-        response, packed = await self._run(self._flows.download(lookup, deadline))
-        filling = asyncio.get_running_loop().run_in_executor(None, target.fill, response, packed)
-        try:
-            return await asyncio.shield(filling)
-        except asyncio.CancelledError:
-            target.cancelled.set()
-            await asyncio.gather(filling, return_exceptions=True)  # So that nothing lands later.
-            raise
+        return await self._download_bundle(lookup, destination, exist_ok)
 
     async def aclose(self) -> None:
         await self._connections.aclose()
@@ -221,17 +204,35 @@ class AsyncJudgeClient(_BaseClient[httpx.AsyncBaseTransport]):
     async def __aexit__(self, *exc_info: object) -> None:
         await self.aclose()
 
-    def _connect(self, verify: Trust, transport: httpx.AsyncBaseTransport | None) -> None:
+    def _connect(self, verify: VerifyOption, transport: httpx.AsyncBaseTransport | None) -> None:
         _inputs.check_transport(transport, httpx.AsyncBaseTransport)
         self._connections = AsyncConnections(verify, transport)
 
     async def _lookup(self, lookup: Lookup) -> LookupResponse:
         return await self._run(self._flows.lookup(lookup, self._flows.deadline()))
 
+    async def _download_bundle(
+        self, lookup: Lookup, path: str | os.PathLike[str], exist_ok: bool
+    ) -> Bundle:
+        deadline = self._flows.deadline()
+        destination = Destination(path, exist_ok, deadline)
+        response, archive = await self._run(self._flows.download(lookup, deadline))
+        loop = asyncio.get_running_loop()
+        filling = loop.run_in_executor(None, destination.fill, response, archive)
+        try:
+            return await asyncio.shield(filling)
+        except asyncio.CancelledError:
+            # A thread cannot be cancelled. Tell it to stop and wait, so that nothing lands later.
+            destination.cancelled.set()
+            await asyncio.gather(filling, return_exceptions=True)
+            raise
+
     async def _run(self, flow: Flow[T]) -> T:
         try:
             attempt = next(flow)
             while True:
+                if attempt.wait:
+                    await asyncio.sleep(attempt.wait)
                 attempt = flow.send(await http.asend(self._connections, attempt))
         except StopIteration as done:
             result: T = done.value

@@ -1,3 +1,5 @@
+"""The errors that the client raises, and what kind of trouble each one means."""
+
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -52,6 +54,7 @@ class StatusError(JudgeError):
     body: Any = None
     """The parsed JSON. None if it was not JSON."""
     _notes: Sequence[str] = ()
+    _has_doubled_prefix = False
 
     def __init__(
         self,
@@ -70,15 +73,25 @@ class StatusError(JudgeError):
         self.retryable = is_retryable(status_code)
 
     def __str__(self) -> str:
-        notes = [
-            self.code != self.message and self.code,
-            *self._notes,
-            self.hint and f"hint: {self.hint}",
-            self.retry_after and f"retry after {self.retry_after:.0f} s",
-            300 <= self.status_code < 400 and "redirects are not followed; check the base URL",
-        ]
-        text = ": ".join(filter(None, [f"HTTP {self.status_code}", self.message]))
-        return text + "".join(f" ({note})" for note in notes if note)
+        text = f"HTTP {self.status_code}"
+        if self.message:
+            text += f": {self.message}"
+        return text + "".join(f" ({remark})" for remark in self._remarks())
+
+    def _remarks(self) -> list[str]:
+        remarks = []
+        if self.code and self.code != self.message:
+            remarks.append(self.code)
+        remarks += self._notes
+        if self.hint:
+            remarks.append(f"hint: {self.hint}")
+        if self.retry_after:
+            remarks.append(f"retry after {self.retry_after:.0f} s")
+        if 300 <= self.status_code < 400:
+            remarks.append("redirects are not followed; check the base URL")
+        if self._has_doubled_prefix:
+            remarks.append("the base URL ends in /v1, which the client adds")
+        return remarks
 
 
 class BadRequestError(StatusError):
@@ -120,6 +133,29 @@ def is_retryable(status: int) -> bool:
     return status in (408, 429) or 500 <= status <= 599
 
 
+def is_refusal(error: Exception) -> bool:
+    """Whether the API itself has said no. Any other error is something in the way, or an outage."""
+    if not isinstance(error, StatusError) or not _is_final_4xx(error):
+        return False
+    return why_not_a_refusal(error) is None
+
+
+def why_not_a_refusal(error: StatusError) -> str | None:
+    """Return the likely cause of a 4xx that only looks like the API's refusal."""
+    if not _is_final_4xx(error):
+        return None
+    if not isinstance(error.body, dict):
+        return "the API answers in JSON, so this is from a gateway or a router; check the base URL"
+    # Elysia, the service's likely framework, also validates what it is about to send.
+    if error.status_code == 422 and error.body.get("on") == "response":
+        return "the server's own response broke its schema; the request is not at fault"
+    return None
+
+
+def _is_final_4xx(error: StatusError) -> bool:
+    return 400 <= error.status_code < 500 and not is_retryable(error.status_code)
+
+
 def printable(text: str) -> str:
-    """The text with what could drive a terminal, or reorder its lines, spelled out as an escape."""
+    """Escape the characters that could drive a terminal or reorder its lines."""
     return re.sub(_CONTROL, lambda match: ascii(match[0])[1:-1], text)

@@ -1,19 +1,19 @@
 """What both clients do, without the I/O."""
 
 import math
-import time
 from collections.abc import Mapping
-from typing import Any
 
 import httpx
-from attrs import define
+from attrs import define, field
 
-from . import _api, _inputs, _json
+from . import _api, _clock, _inputs, _json
 from ._about import __version__
-from ._errors import BundleError, InvalidInputError, is_retryable
+from ._errors import BundleError, InvalidInputError, StatusError, is_retryable
 from ._http import replies
 from ._http.attempt import Attempt, Reply
 from ._http.retries import Flow, retrying
+from ._log import BrokenFieldLog
+from ._lookup import Lookup
 from .models import CodeJudge, DecodeError, LookupResponse
 
 MAX_DOWNLOAD = 64 * 2**20
@@ -22,15 +22,7 @@ MAX_REDIRECTS = 5
 _AGENT = {"user-agent": f"judge-client/{__version__}"}
 _HEADERS = {**_AGENT, "accept": "application/json", "accept-encoding": "gzip"}
 _REDIRECTS = (301, 302, 303, 307, 308)
-
-
-@define(eq=False, repr=False)
-class Lookup:
-    """What to ask for, checked. `values` are by the names of the generated keywords."""
-
-    project_id: str
-    judge_id: str
-    values: Mapping[str, Any]
+_SHORTEST_SECRET = 8
 
 
 @define(eq=False, repr=False)
@@ -40,14 +32,12 @@ class Flows:
     timeout: float
     total_timeout: float | None
     max_retries: int
-
-    @property
-    def has_doubled_prefix(self) -> bool:
-        return self.account.base_url.endswith("/v1")
+    strict: bool = True
+    _broken_fields: BrokenFieldLog = field(factory=BrokenFieldLog, init=False)
 
     def deadline(self) -> float:
         """When a call that starts now must end."""
-        return time.monotonic() + (self.total_timeout or math.inf)
+        return _clock.now() + (self.total_timeout or math.inf)
 
     def lookup(self, lookup: Lookup, deadline: float) -> Flow[LookupResponse]:
         try:
@@ -62,25 +52,21 @@ class Flows:
             raise InvalidInputError(f"cannot send {error}") from None
         attempt = Attempt(request, _json.MAX_BYTES, self.timeout, deadline)
         reply = yield from retrying(attempt, self.max_retries)
-        if reply.status == 200:
-            return replies.lookup_response(reply)
-        secrets = (value for value in self.headers.values() if len(value) >= 16)
-        failure = replies.status_error(reply, (self.account.api_key, *secrets))
-        if self.has_doubled_prefix and reply.status in (404, 405):
-            failure._notes = [*failure._notes, "the base URL ends in /v1, which the client adds"]
-        raise failure
+        if reply.status != 200:
+            raise self._status_error(reply)
+        response = replies.lookup_response(reply, self.strict)
+        if not self.strict:
+            self._broken_fields.warn(response)
+        return response
 
     def download(
         self, lookup: Lookup, deadline: float, may_refresh: bool = True
     ) -> Flow[tuple[LookupResponse, bytearray]]:
         """A lookup that asks for the code URL, and then the archive, if it is a Code judge."""
         response = yield from self.lookup(lookup, deadline)
-        judge = response.judge
-        if not isinstance(judge, CodeJudge):
+        if not isinstance(response.judge, CodeJudge):
             return response, bytearray()
-        url = _inputs.web_url(judge.definition.code_url or "")
-        if url is None:
-            raise BundleError("the server sent no http or https code_url for this Code judge")
+        url = _code_url(response.judge)
         reply = yield from self._following_redirects(url, deadline)
         # Stores tell of an expired URL by one 4xx or another.
         if may_refresh and 400 <= reply.status < 500 and not is_retryable(reply.status):
@@ -92,11 +78,22 @@ class Flows:
             raise failure
         return response, reply.body
 
+    def _status_error(self, reply: Reply) -> StatusError:
+        # The server may echo what we sent. A header such as "Bearer abc" has its secret last.
+        secrets = [self.account.api_key]
+        for value in self.headers.values():
+            parts = value, value.rpartition(" ")[2]
+            secrets += [part for part in parts if len(part) >= _SHORTEST_SECRET]
+        failure = replies.status_error(reply, secrets)
+        if self.account.base_url.endswith("/v1") and reply.status in (404, 405):
+            failure._has_doubled_prefix = True
+        return failure
+
     def _following_redirects(self, url: httpx.URL, deadline: float) -> Flow[Reply]:
         """No request to a store has our credentials or the caller's headers."""
         for _ in range(MAX_REDIRECTS + 1):
             request = httpx.Request("GET", url, headers={**_AGENT, "accept-encoding": "identity"})
-            attempt = Attempt(request, MAX_DOWNLOAD, self.timeout, deadline, unzip=False)
+            attempt = Attempt(request, MAX_DOWNLOAD, self.timeout, deadline, is_download=True)
             reply = yield from retrying(attempt, self.max_retries)
             if reply.status not in _REDIRECTS or "location" not in reply.headers:
                 return reply
@@ -105,3 +102,13 @@ class Flows:
                 raise BundleError(f"{url.host} redirects the bundle to an unusable or unsafe URL")
             url = target
         raise BundleError(f"the bundle's URL redirects more than {MAX_REDIRECTS} times")
+
+
+def _code_url(judge: CodeJudge) -> httpx.URL:
+    try:
+        url = _inputs.web_url(judge.definition.code_url or "")
+    except DecodeError as error:
+        raise BundleError(f"the bundle cannot be found: {error}") from None
+    if url is None:
+        raise BundleError("the server sent no http or https code_url for this Code judge")
+    return url

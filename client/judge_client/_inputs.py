@@ -20,7 +20,7 @@ _FRAMING = {"content-length", "content-type", "transfer-encoding", "accept-encod
 
 
 def _text(name: str, value: object, variable: str | None = None, default: str = "") -> str:
-    """The argument, or if that is None the environment variable, trimmed."""
+    """Return the argument without the space around it. For None, take the variable instead."""
     if value is None and variable:
         value = os.environ.get(variable, "").strip() or default
     if not isinstance(value, str | UUID):
@@ -36,7 +36,7 @@ def _text(name: str, value: object, variable: str | None = None, default: str = 
     return text
 
 
-def _header(name: str, value: object, variable: str) -> str:
+def _credential(name: str, value: object, variable: str) -> str:
     text = _text(name, value, variable)
     if not text.isascii() or " " in text:
         raise InvalidInputError(f"{name} ({variable}) must be ASCII, with no space inside it")
@@ -56,20 +56,25 @@ def _base_url(value: object) -> str:
 
 
 def web_url(text: str, base: httpx.URL | None = None) -> httpx.URL | None:
-    """The URL, if it is one that a request can go to."""
+    """Parse a URL. Returns None unless a request can go to it."""
     try:
         url = base.join(text) if base else httpx.URL(text)
         host = url.host.encode("idna")
     except (httpx.InvalidURL, ValueError):
         return None
-    usable = url.scheme in ("http", "https") and host and b"%" not in host
-    return url if usable and 0 <= (url.port or 0) < 2**16 else None
+    if url.scheme not in ("http", "https"):
+        return None
+    if not host or b"%" in host:
+        return None
+    if url.port is not None and not 0 <= url.port < 2**16:
+        return None
+    return url
 
 
 def account(api_key: object, organization_id: object, base_url: object) -> _api.Client:
     return _api.Client(
-        api_key=_header("api_key", api_key, "JUDGMENT_API_KEY"),
-        organization_id=_header("organization_id", organization_id, "JUDGMENT_ORG_ID"),
+        api_key=_credential("api_key", api_key, "JUDGMENT_API_KEY"),
+        organization_id=_credential("organization_id", organization_id, "JUDGMENT_ORG_ID"),
         base_url=_base_url(base_url),
     )
 

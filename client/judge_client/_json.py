@@ -10,33 +10,37 @@ MAX_DEPTH = 200
 
 
 def parse(data: bytes | bytearray) -> Any:
-    """Raises a `ValueError` that quotes none of the data."""
+    """Return the value. Raises a `ValueError` that quotes none of the data."""
+    too_deep = f"it is nested more than {MAX_DEPTH} deep"
     try:
-        document = _DECODER.decode(data.decode("utf-8-sig"))
-        # Counting brackets clears most documents without a walk.
-        if data.count(b"[") + data.count(b"{") <= MAX_DEPTH or _is_shallow(document):
-            return document
+        document = json.loads(data, parse_constant=_finite, parse_float=_finite)
     except (json.JSONDecodeError, UnicodeError) as error:
-        raise ValueError(f"it is not JSON in UTF-8: {error}") from None
+        raise ValueError(f"it is not JSON: {error}") from None
     except RecursionError:
-        pass
-    raise ValueError(f"it is nested more than {MAX_DEPTH} deep")
+        raise ValueError(too_deep) from None
+    # Most documents have too few brackets to be too deep, which saves walking them.
+    brackets = data.count(b"[") + data.count(b"{")
+    if brackets > MAX_DEPTH and _is_too_deep(document):
+        raise ValueError(too_deep)
+    return document
 
 
 def _finite(text: str) -> float:
-    if math.isfinite(number := float(text)):
-        return number
-    raise ValueError("it holds NaN or Infinity, which JSON does not allow")
+    number = float(text)
+    if not math.isfinite(number):
+        raise ValueError("it holds NaN or Infinity, which JSON does not allow")
+    return number
 
 
-_DECODER = json.JSONDecoder(parse_constant=_finite, parse_float=_finite)
-
-
-def _is_shallow(document: Any) -> bool:
+def _is_too_deep(document: Any) -> bool:
+    """Walk the document level by level, which needs no recursion."""
     level: list[Any] = [[document]]
     for _ in range(MAX_DEPTH + 1):
-        children = (node.values() if isinstance(node, dict) else node for node in level)
-        level = [child for each in children for child in each if isinstance(child, (dict, list))]
-        if not level:
-            return True
-    return False
+        below = []
+        for container in level:
+            children = container.values() if isinstance(container, dict) else container
+            below += [child for child in children if isinstance(child, dict | list)]
+        if not below:
+            return False
+        level = below
+    return True

@@ -1,3 +1,5 @@
+"""The ways in which a caller may write a version."""
+
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Self, TypeAlias, get_args
@@ -39,31 +41,44 @@ class Version(NamedTuple):
 
 
 def to_wire(version: object) -> str | ExactVersion:
-    """Any accepted spelling of a version, as the request wants it."""
-    parts: Sequence[Any] = ()
+    """Convert any accepted spelling of a version to the form that a request has."""
     if isinstance(version, str):
-        text = version.strip().lower()
-        if text in _BY_LOWER_CASE:
-            return _BY_LOWER_CASE[text]
-        if dotted := re.fullmatch(_DOTTED, text):
-            parts = [int(part) for part in dotted.groups()]
-    elif isinstance(version, ExactVersion):
-        parts = version.major, version.minor
-    elif isinstance(version, Mapping) and set(version) == {"major", "minor"}:
-        parts = version["major"], version["minor"]
-    elif isinstance(version, tuple | list):
-        parts = version
-    if len(parts) == 2 and _fits("major", parts[0]) and _fits("minor", parts[1]):
-        exact = ExactVersion(major=int(parts[0]), minor=int(parts[1]))
-        return version if isinstance(version, ExactVersion) else exact
-    given = repr(version[:40]) if isinstance(version, str) else f"this {type(version).__name__}"
-    low, high = _BOUNDS["major"]
-    raise InvalidInputError(
-        f"{given} is not a version; use {', '.join(map(repr, NAMES))}, '2.10', (2, 10) or "
-        f"{{'major': 2, 'minor': 10}}, with whole numbers from {low} to {high}"
-    )
+        name = _BY_LOWER_CASE.get(version.strip().lower())
+        if name is not None:
+            return name
+    parts = _parts_of(version)
+    if len(parts) != 2 or not _fits("major", parts[0]) or not _fits("minor", parts[1]):
+        raise _not_a_version(version)
+    if isinstance(version, ExactVersion):
+        return version
+    return ExactVersion(major=int(parts[0]), minor=int(parts[1]))
+
+
+def _parts_of(version: object) -> Sequence[Any]:
+    """Return the major and the minor part, unchecked. Empty if the spelling is not one of ours."""
+    if isinstance(version, str):
+        dotted = re.fullmatch(_DOTTED, version.strip().lower())
+        return [int(dotted[1]), int(dotted[2])] if dotted else ()
+    if isinstance(version, ExactVersion):
+        return version.major, version.minor
+    if isinstance(version, Mapping) and set(version) == {"major", "minor"}:
+        return version["major"], version["minor"]
+    if isinstance(version, tuple | list):
+        return version
+    return ()
 
 
 def _fits(name: str, part: Any) -> bool:
+    if type(part) not in (int, float):  # Not `isinstance`, since a bool is an int.
+        return False
     low, high = _BOUNDS[name]
-    return type(part) in (int, float) and low <= part <= high and not part % 1
+    return bool(low <= part <= high and part % 1 == 0)
+
+
+def _not_a_version(version: object) -> InvalidInputError:
+    given = repr(version[:40]) if isinstance(version, str) else f"this {type(version).__name__}"
+    low, high = _BOUNDS["major"]
+    return InvalidInputError(
+        f"{given} is not a version; use {', '.join(map(repr, NAMES))}, '2.10', (2, 10) or "
+        f"{{'major': 2, 'minor': 10}}, with whole numbers from {low} to {high}"
+    )

@@ -14,7 +14,7 @@ MANIFEST = "vendor-manifest.json"
 
 
 def write_tree(folder, files):
-    folders.update(folder, lambda: folders.Change(files, folders.children(folder)))
+    folders.update(folder, lambda: folders.FolderChange(files, folders.children(folder)))
 
 
 def vendor(destination, *args, source=ROOT):

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    from .arguments import parser
+    # Not at the top, since `verify` must run in a copy whose other modules may not import.
+    from .arguments import parse
     from .running import run
 
-    args = parser().parse_args(argv)
+    args = parse(argv)
     return run(lambda: args.run(args))

@@ -2,7 +2,8 @@
 
 import argparse
 import json
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,11 @@ from typing import Any
 from .. import _api, _version
 from .._about import __version__
 from ..models import DecodeError
-from . import judges, vendor
+from . import vendor
+from .diff import diff
+from .get import bundle, get
+from .pull import check, pull
+from .server import OPTION_PREFIX
 
 _VERSIONS = f"{', '.join(_version.NAMES)}, or a number such as 2.10"
 _EPILOG = (
@@ -19,7 +24,7 @@ _EPILOG = (
 )
 
 
-def parser() -> argparse.ArgumentParser:
+def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     top = argparse.ArgumentParser(
         prog="judge-client",
         description="Read judges from the Judgment Labs API. Unofficial.",
@@ -29,76 +34,123 @@ def parser() -> argparse.ArgumentParser:
     commands = top.add_subparsers(required=True)
 
     def command(run: Callable[[Any], int], text: str) -> argparse.ArgumentParser:
-        sub = commands.add_parser(run.__name__, help=text, description=text, epilog=_EPILOG)
-        sub.set_defaults(run=run)
-        return sub
+        parser = commands.add_parser(run.__name__, help=text, description=text, epilog=_EPILOG)
+        parser.set_defaults(run=run)
+        return parser
 
-    get = command(judges.get, "show one version of a judge")
-    bundle = command(judges.bundle, "download and extract a Code judge's source")
-    diff = command(judges.diff, "compare two versions; exit 1 if their content differs")
-    pull = command(judges.pull, "save judges in a folder, to commit them")
-    check = command(judges.check, "exit 1 if the server's judges differ from a pulled folder's")
+    _add_get(command(get, "show one version of a judge"))
+    _add_bundle(command(bundle, "download and extract a Code judge's source"))
+    _add_diff(command(diff, "compare two versions; exit 1 if their content differs"))
+    _add_pull(command(pull, "save judges in a folder, to commit them"))
+    _add_check(command(check, "exit 1 if the server's judges differ from a pulled folder's"))
     vendor.add_arguments(command(vendor.vendor, "copy the client into another repository"))
     command(vendor.verify, "exit 1 if this vendored copy has been edited")
 
-    for sub in get, bundle, diff:
-        sub.add_argument("judge_id", metavar="JUDGE_ID")
-    for sub in pull, check:
-        sub.add_argument("folder", metavar="FOLDER", type=Path)
-    get.add_argument("--json", action="store_true", help="print the response itself")
-    get.add_argument("--include-code-url", action="store_true", help="ask for the bundle's URL")
-    bundle.add_argument(
+    words = list(sys.argv[1:] if argv is None else argv)
+    if words and words[0] in commands.choices:
+        # This lets an option stand between two arguments. argparse cannot do that from the top.
+        return commands.choices[words[0]].parse_intermixed_args(words[1:])
+    return top.parse_args(words)
+
+
+def _add_get(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("judge_id", metavar="JUDGE_ID")
+    _add_version(parser, "latest")
+    parser.add_argument("--json", action="store_true", help="print the response itself")
+    parser.add_argument("--include-code-url", action="store_true", help="ask for the bundle's URL")
+    parser.add_argument("--show-secrets", action="store_true", help="do not mask secrets")
+    _add_server_flags(parser)
+
+
+def _add_bundle(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("judge_id", metavar="JUDGE_ID")
+    parser.add_argument(
         "destination", metavar="DESTINATION", type=Path, help="a new or an empty folder"
     )
-    bundle.add_argument("--exist-ok", action="store_true", help="accept one that holds this bundle")
+    _add_version(parser, "latest")
+    parser.add_argument("--exist-ok", action="store_true", help="accept one that holds this bundle")
+    _add_server_flags(parser)
+
+
+def _add_diff(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("judge_id", metavar="JUDGE_ID")
     for name, default in ("old", "production"), ("new", "latest"):
         text = f"{_VERSIONS}, or a saved file; default: {default}"
-        diff.add_argument(name, metavar=name.upper(), nargs="?", default=default, help=text)
-    diff.add_argument("--no-code", action="store_true", help="leave out a Code judge's source")
-    pull.add_argument("judge_ids", metavar="JUDGE_ID", nargs="*", help="default: those in FOLDER")
-    for sub in get, diff:
-        sub.add_argument("--show-secrets", action="store_true", help="do not mask secrets")
-    for sub, default in (
-        (get, "latest"),
-        (bundle, "latest"),
-        (pull, "production"),
-        (check, "production"),
-    ):
-        sub.add_argument("--version", default=default, help=f"{_VERSIONS}; default: {default}")
-    for sub in get, bundle, diff, pull, check:
-        _add_connection_flags(sub)
-        _add_the_specs_flags(sub)
-    return top
+        parser.add_argument(name, metavar=name.upper(), nargs="?", default=default, help=text)
+    parser.add_argument("--no-code", action="store_true", help="leave out a Code judge's source")
+    parser.add_argument("--show-secrets", action="store_true", help="do not mask secrets")
+    _add_server_flags(parser)
 
 
-def _add_connection_flags(sub: argparse.ArgumentParser) -> None:
-    sub.add_argument("--project-id", metavar="ID", help="default: JUDGMENT_PROJECT_ID")
-    sub.add_argument("--base-url", metavar="URL", help="default: JUDGMENT_API_URL or the vendor's")
-    sub.add_argument("--timeout", type=float, default=30, help="seconds an attempt; default: 30")
-    sub.add_argument("--max-retries", type=int, default=2, metavar="N", help="default: 2")
+def _add_pull(parser: argparse.ArgumentParser) -> None:
+    _add_check(parser)
+    parser.add_argument(
+        "judge_ids", metavar="JUDGE_ID", nargs="*", default=[], help="default: those in FOLDER"
+    )
 
 
-def _add_the_specs_flags(sub: argparse.ArgumentParser) -> None:
-    """One for each further body field or parameter. `judges.options` collects them."""
+def _add_check(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", metavar="FOLDER", type=Path)
+    _add_version(parser, "production")
+    _add_server_flags(parser)
+
+
+def _add_version(parser: argparse.ArgumentParser, default: str) -> None:
+    parser.add_argument("--version", default=default, help=f"{_VERSIONS}; default: {default}")
+
+
+def _add_server_flags(parser: argparse.ArgumentParser) -> None:
+    """Add the flags that `Server` reads."""
+    add = parser.add_argument
+    add("--project-id", metavar="ID", help="default: JUDGMENT_PROJECT_ID")
+    add("--base-url", metavar="URL", help="default: JUDGMENT_API_URL or the vendor's")
+    add("--timeout", type=float, default=30, help="seconds an attempt; default: 30")
+    add("--max-retries", type=int, default=2, metavar="N", help="default: 2")
+    add(
+        "--header",
+        metavar='"Name: value"',
+        action="append",
+        default=[],
+        help="send this header with each lookup; may be repeated",
+    )
+    add(
+        "--no-strict",
+        dest="strict",
+        action="store_false",
+        help="warn of a missing or wrongly typed field, and carry on",
+    )
     for name in _api.Options.__annotations__:
-        keyword = _api.KEYWORDS[name]
-        text = "Deprecated. " * keyword.deprecated + (
-            keyword.description or f"sent as {keyword.name}"
-        )
-        settings: dict[str, Any] = {"type": partial(_value, keyword), "metavar": "VALUE"}
-        if _takes(keyword, True) and not _takes(keyword, ""):
-            settings = {"action": argparse.BooleanOptionalAction}
-        settings |= {"dest": f"option:{name}", "default": argparse.SUPPRESS}
-        settings |= {"required": keyword.required, "help": text.replace("%", "%%")}
-        flag = "--" + name.strip("_").replace("_", "-")
-        try:
-            sub.add_argument(flag, **settings)
-        except argparse.ArgumentError:  # The command has a flag of that name.
-            sub.add_argument(f"{flag}-{keyword.location}", **settings)
+        _add_flag_from_the_spec(parser, name, _api.KEYWORDS[name])
+
+
+def _add_flag_from_the_spec(
+    parser: argparse.ArgumentParser, name: str, keyword: _api.Keyword
+) -> None:
+    """Add the flag for a further body field or parameter."""
+    text = keyword.description or f"sent as {keyword.name}"
+    if keyword.deprecated:
+        text = f"Deprecated. {text}"
+    settings: dict[str, Any] = {
+        "dest": OPTION_PREFIX + name,
+        "default": argparse.SUPPRESS,
+        "required": keyword.required,
+        "help": text.replace("%", "%%"),
+    }
+    is_boolean = _takes(keyword, True) and not _takes(keyword, "")
+    if is_boolean:
+        settings["action"] = argparse.BooleanOptionalAction
+    else:
+        settings["type"] = partial(_value, keyword)
+        settings["metavar"] = "VALUE"
+    flag = "--" + name.strip("_").replace("_", "-")
+    try:
+        parser.add_argument(flag, **settings)
+    except argparse.ArgumentError:  # The command has a flag of that name.
+        parser.add_argument(f"{flag}-{keyword.location}", **settings)
 
 
 def _value(keyword: _api.Keyword, text: str) -> Any:
-    """The text if the spec allows text, and otherwise the JSON that it spells."""
+    """Return the text if the spec allows text, and otherwise the JSON that it spells."""
     if _takes(keyword, text):
         return text
     try:

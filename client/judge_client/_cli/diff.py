@@ -1,68 +1,79 @@
-"""The text that `diff` and `check` print: nothing, if two versions have the same content."""
+"""The `diff` command."""
 
-import codecs
-import json
-from collections.abc import Iterator
-from typing import Any
+import argparse
+import sys
+from pathlib import Path
 
-from .. import _api, _content
-from .._files.folders import Files
+from .. import _content, _version
+from .._errors import BundleError, InvalidInputError
+from .._files import pulled
 from .._files.pulled import Snapshot
-from ..models import UNSET
-from .line_diff import unified
-
-_MAX_DIFF_LINES = 200_000
-
-
-def differences(old: Snapshot, new: Snapshot, show_secrets: bool) -> Iterator[str]:
-    settings = [_content.settings_of(each.response.judge) for each in (old, new)]
-    shown = settings if show_secrets else map(_api.masked, settings)
-    yield from _changes("", *settings, *shown)
-    yield from _source_changes(old.source or {}, new.source or {})
+from ..models import CodeJudge
+from .changes import describe_changes, title
+from .running import show
+from .server import Server
 
 
-def _changes(path: str, old: Any, new: Any, old_shown: Any, new_shown: Any) -> Iterator[str]:
-    """Compare `old` with `new`, but print from the shown copies, in which secrets may be masked."""
-    values = old, new, old_shown, new_shown
-    if isinstance(old, dict) and isinstance(new, dict):
-        for key in old | new:
-            yield from _changes(f"{path}.{key}".lstrip("."), *(v.get(key, UNSET) for v in values))
-    elif isinstance(old, list) and isinstance(new, list):
-        for index in range(max(len(old), len(new))):
-            items = (value[index] if index < len(value) else UNSET for value in values)
-            yield from _changes(f"{path}[{index}]", *items)
-    elif not _content.is_same(old, new):
-        texts = isinstance(old, str) and isinstance(new, str)
-        if texts and old_shown == new_shown:
-            yield f"{path}: changed (masked)"
-        elif texts and (path == "definition.prompt" or "\n" in old + new):
-            yield from _text_changes(path, old_shown, new_shown)
+def diff(args: argparse.Namespace) -> int:
+    old_file, new_file = _read_if_a_file(args.old), _read_if_a_file(args.new)
+    if old_file and new_file:  # Two files need no server, and so no credentials.
+        old, new = old_file, new_file
+    else:
+        old, new = _fetch_the_rest(args, old_file, new_file)
+
+    if args.no_code or not (old.source and new.source):
+        if not args.no_code and _are_code_judges(old, new) and (old_file or new_file):
+            show(["note: the source is not compared, as none lies beside the file"], sys.stderr)
+        old, new = Snapshot(old.response), Snapshot(new.response)
+    if old_file or new_file:  # A file's secrets are most likely masked, so mask the other side's.
+        old, new = old.masked(), new.masked()
+
+    lines = describe_changes(old, new, args.show_secrets)
+    show([title(old.response, new.response)])
+    show(lines or ["No difference in content."])
+    return 1 if lines else 0
+
+
+def _read_if_a_file(argument: str) -> Snapshot | None:
+    """Returns None if the argument is a version."""
+    try:
+        _version.to_wire(argument)
+        return None
+    except InvalidInputError:
+        if not argument.lower().endswith(".json") and not Path(argument).exists():
+            raise
+    return pulled.read_snapshot(Path(argument), with_source=True)
+
+
+def _fetch_the_rest(
+    args: argparse.Namespace, old_file: Snapshot | None, new_file: Snapshot | None
+) -> tuple[Snapshot, Snapshot]:
+    """Fetch each side that is no file, with its source if there is anything to compare it with."""
+    with Server(args) as server:
+        old = old_file or server.fetch(args.judge_id, args.old)
+        new = new_file or server.fetch(args.judge_id, args.new)
+        if args.no_code or not _are_code_judges(old, new):
+            return old, new
+        if file := old_file or new_file:
+            needs_source = file.source is not None
         else:
-            yield f"{path}: {_json(old_shown)} -> {_json(new_shown)}"
+            old_number = _content.number_of(old.response.judge)
+            needs_source = old_number != _content.number_of(new.response.judge)
+        if needs_source:
+            old = _with_source(server, args.judge_id, old)
+            new = _with_source(server, args.judge_id, new)
+        return old, new
 
 
-def _source_changes(old: Files, new: Files) -> Iterator[str]:
-    for name in sorted({*old, *new}):
-        label = f"bundle/{name}"
-        if name not in old or name not in new:
-            yield f"{label}: {'added' if name in new else 'removed'}"
-        elif (before := _as_committed(old[name])) != (after := _as_committed(new[name])):
-            texts = (content.decode(errors="replace") for content in (before, after))
-            yield from _text_changes(label, *texts)
+def _with_source(server: Server, judge_id: str, snapshot: Snapshot) -> Snapshot:
+    if snapshot.source:
+        return snapshot
+    try:
+        fetched = server.fetch_with_source(judge_id, _version.Version.of(snapshot.response))
+    except BundleError as error:
+        raise BundleError(f"{error}; --no-code compares all but the source") from None
+    return Snapshot(snapshot.response, fetched.source)
 
 
-def _as_committed(content: bytes) -> bytes:
-    """git and editors change these in a text file, and Python runs it all the same."""
-    if b"\0" in content:
-        return content
-    return content.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
-
-
-def _text_changes(label: str, old: str, new: str) -> Iterator[str]:
-    yield f"{label}: changed"
-    if old.count("\n") + new.count("\n") <= _MAX_DIFF_LINES and "\0" not in old + new:
-        yield from unified(label, old.split("\n"), new.split("\n"))
-
-
-def _json(value: Any) -> str:
-    return "(absent)" if value is UNSET else json.dumps(value, ensure_ascii=False)
+def _are_code_judges(old: Snapshot, new: Snapshot) -> bool:
+    return isinstance(old.response.judge, CodeJudge) and isinstance(new.response.judge, CodeJudge)

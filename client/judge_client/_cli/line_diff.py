@@ -1,78 +1,125 @@
-"""A unified diff in time close to linear. difflib alone takes half a minute on 10,000 lines."""
+"""A unified diff of two lists of lines.
+
+difflib gives small diffs, but its time grows with the square of the length: half a minute for
+10,000 lines. So it gets a text whole only up to `MAX_WHOLE` lines. A longer text is first cut, at
+lines that occur once on each side, into stretches that difflib can manage.
+"""
 
 import difflib
 from bisect import bisect_left
-from collections import defaultdict, deque
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from difflib import Match
 
-_MAX_GAP = 10_000
-"""difflib is given a stretch between anchors if its two lengths multiply to no more than this."""
+MAX_WHOLE = 2000
+
+_WINDOW = 400
 
 
 def unified(label: str, old: Sequence[str], new: Sequence[str]) -> Iterator[str]:
-    yield from (f"--- a/{label}", f"+++ b/{label}")
-    for hunk in _Matcher(old, new).get_grouped_opcodes():
-        (_, old_start, _, new_start, _), (_, _, old_end, _, new_end) = hunk[0], hunk[-1]
+    yield f"--- a/{label}"
+    yield f"+++ b/{label}"
+    matcher = difflib.SequenceMatcher(None, old, new)
+    if max(len(old), len(new)) > MAX_WHOLE:
+        matcher = _KnownMatches(_matches_of_long_texts(old, new), len(old), len(new))
+    for hunk in matcher.get_grouped_opcodes():
+        _, old_start, _, new_start, _ = hunk[0]
+        _, _, old_end, _, new_end = hunk[-1]
         yield f"@@ -{_range(old_start, old_end)} +{_range(new_start, new_end)} @@"
         for action, old_from, old_to, new_from, new_to in hunk:
-            mark = " " if action == "equal" else "-"
-            yield from (mark + line for line in old[old_from:old_to])
-            yield from ("+" + line for line in new[new_from:new_to] if action != "equal")
+            if action == "equal":
+                yield from (f" {line}" for line in old[old_from:old_to])
+            else:
+                yield from (f"-{line}" for line in old[old_from:old_to])
+                yield from (f"+{line}" for line in new[new_from:new_to])
 
 
 def _range(start: int, end: int) -> str:
-    return str(end) if end - start == 1 else f"{start + (end > start)},{end - start}"
+    """Write a hunk's lines as `diff -u` does."""
+    length = end - start
+    if length == 1:
+        return str(end)
+    return f"{start + 1 if length else start},{length}"
 
 
-class _Matcher(difflib.SequenceMatcher[str]):
-    def __init__(self, old: Sequence[str], new: Sequence[str]) -> None:
+class _KnownMatches(difflib.SequenceMatcher[str]):
+    """Lets difflib group into hunks the matches that were found without it."""
+
+    def __init__(self, matches: Iterator[Match], old_length: int, new_length: int) -> None:
         super().__init__(None, (), ())
-        self._old, self._new = old, new
+        self._blocks = [Match(0, 0, 0)]
+        for match in matches:
+            last = self._blocks[-1]
+            if (match.a, match.b) == (last.a + last.size, last.b + last.size):
+                self._blocks[-1] = last._replace(size=last.size + match.size)
+            elif match.size:
+                self._blocks.append(match)
+        self._blocks.append(Match(old_length, new_length, 0))
 
-    def get_matching_blocks(self) -> list[difflib.Match]:
-        blocks: list[difflib.Match] = []
-        for a, b in _same_lines(self._old, self._new):
-            if blocks and (blocks[-1].a + blocks[-1].size, blocks[-1].b + blocks[-1].size) == (
-                a,
-                b,
-            ):
-                blocks[-1] = blocks[-1]._replace(size=blocks[-1].size + 1)
-            else:
-                blocks.append(difflib.Match(a, b, 1))
-        return [*blocks, difflib.Match(len(self._old), len(self._new), 0)]
+    def get_matching_blocks(self) -> list[Match]:
+        return self._blocks
 
 
-def _same_lines(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[int, int]]:
-    """The positions of the lines that stay, in order."""
-    a, b = 0, 0
-    for next_a, next_b in [*_anchors(old, new), (len(old), len(new))]:
-        if 0 < (next_a - a) * (next_b - b) <= _MAX_GAP:
-            matcher = difflib.SequenceMatcher(None, old[a:next_a], new[b:next_b], autojunk=False)
-            for gap_a, gap_b, size in matcher.get_matching_blocks():
-                yield from ((a + gap_a + n, b + gap_b + n) for n in range(size))
-        if next_a < len(old):
-            yield next_a, next_b
-        a, b = next_a + 1, next_b + 1
+def _matches_of_long_texts(old: Sequence[str], new: Sequence[str]) -> Iterator[Match]:
+    old_at = new_at = 0
+    for old_anchor, new_anchor in _anchors(old, new):
+        yield from _matches_between(old, new, old_at, old_anchor, new_at, new_anchor)
+        yield Match(old_anchor, new_anchor, 1)
+        old_at, new_at = old_anchor + 1, new_anchor + 1
+    yield from _matches_between(old, new, old_at, len(old), new_at, len(new))
 
 
 def _anchors(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int]]:
-    """Pair each line's nth occurrences, and keep the longest run of pairs that are in order."""
-    shortest = min(len(old), len(new))
-    tail = next((n for n in range(shortest) if old[-1 - n] != new[-1 - n]), shortest)
-    places: defaultdict[str, deque[int]] = defaultdict(deque)
-    for b, line in enumerate(new[: len(new) - tail]):
-        places[line].append(b)
-    lines = enumerate(old[: len(old) - tail])
-    pairs = [(a, places[line].popleft()) for a, line in lines if places[line]]
-    ends: list[tuple[int, int]] = []
-    before: dict[tuple[int, int], tuple[int, int] | None] = {}
+    """Return the longest run of lines that occur once on each side, and in the same order."""
+    old_counts, new_counts = Counter(old), Counter(new)
+    place_in_new = {line: index for index, line in enumerate(new)}
+    pairs = []
+    for index, line in enumerate(old):
+        if old_counts[line] == new_counts[line] == 1:
+            pairs.append((index, place_in_new[line]))
+
+    # Patience sorting: `run_ends[n]` ends the best run of n + 1 pairs that has been seen so far.
+    run_ends: list[tuple[int, int]] = []
+    previous: dict[tuple[int, int], tuple[int, int] | None] = {}
     for pair in pairs:
-        length = bisect_left(ends, pair[1], key=lambda end: end[1])
-        before[pair] = ends[length - 1] if length else None
-        ends[length : length + 1] = [pair]
-    run = [(len(old) - n, len(new) - n) for n in range(1, tail + 1)]
-    last = ends[-1] if ends else None
-    while last:
+        length = bisect_left(run_ends, pair[1], key=lambda end: end[1])
+        previous[pair] = run_ends[length - 1] if length else None
+        run_ends[length : length + 1] = [pair]
+
+    run = []
+    last = run_ends[-1] if run_ends else None
+    while last is not None:
         run.append(last)
-        last = before[last]
+        last = previous[last]
     return run[::-1]
+
+
+def _matches_between(
+    old: Sequence[str], new: Sequence[str], old_at: int, old_end: int, new_at: int, new_end: int
+) -> Iterator[Match]:
+    """Match a stretch that has no anchor. difflib sees one window of it at a time."""
+    tail = 0
+    while tail < min(old_end - old_at, new_end - new_at):
+        if old[old_end - tail - 1] != new[new_end - tail - 1]:
+            break
+        tail += 1
+    old_end, new_end = old_end - tail, new_end - tail
+
+    while old_at < old_end and new_at < new_end:
+        if old[old_at] == new[new_at]:  # The usual case, which needs no window.
+            yield Match(old_at, new_at, 1)
+            old_at, new_at = old_at + 1, new_at + 1
+            continue
+        old_window = old[old_at : min(old_at + _WINDOW, old_end)]
+        new_window = new[new_at : min(new_at + _WINDOW, new_end)]
+        matcher = difflib.SequenceMatcher(None, old_window, new_window)
+        *matches, _ = matcher.get_matching_blocks()
+        for match in matches:
+            yield Match(old_at + match.a, new_at + match.b, match.size)
+        # Go on from the last match, so that the next windows line up. Move half a window at least.
+        last = matches[-1] if matches else Match(0, 0, 0)
+        old_step, new_step = last.a + last.size, last.b + last.size
+        if max(old_step, new_step) < _WINDOW // 2:
+            old_step = new_step = _WINDOW // 2
+        old_at, new_at = old_at + old_step, new_at + new_step
+    yield Match(old_end, new_end, tail)

@@ -12,23 +12,24 @@ Document = dict[str, Any]
 
 
 def version_of(judge: Document) -> str:
-    """Such as `2.10 (latest, production)`."""
+    """Return a text such as `2.10 (latest, production)`."""
     parts = judge["judge_major_version"], judge["judge_minor_version"]
     number = ".".join(str(part).removesuffix(".0") for part in parts)
-    flags = ", ".join(flag for flag in ("latest", "production") if judge.get(f"is_{flag}"))
-    return f"{number} ({flags})" if flags else number
+    flags = [flag for flag in ("latest", "production") if judge.get(f"is_{flag}") is True]
+    return f"{number} ({', '.join(flags)})" if flags else number
 
 
 def last_edit(judge: Document) -> str:
-    """When, and by whom if the server says."""
-    editor = judge.get("updated_by")
-    by = _filled(" by {first_name} {last_name} <{user_email}>", editor) if editor else ""
-    return _filled("{version_updated_at}", judge) + by
+    """Say when the version was last edited, and by whom if the server tells."""
+    text = _filled("{version_updated_at}", judge)
+    if editor := judge.get("updated_by"):
+        text += _filled(" by {first_name} {last_name} <{user_email}>", editor)
+    return text
 
 
 def summary(document: Document, kind: str) -> Iterator[str]:
     """`kind` is the name of the judge's class."""
-    judge, eligibility = document["judge"], _object(document.get("optimistic_eval_eligibility"))
+    judge = document["judge"]
     yield _filled("{name}", judge)
     yield from _fields(
         {
@@ -40,34 +41,57 @@ def summary(document: Document, kind: str) -> Iterator[str]:
             "score_type": judge.get("score_type"),
         }
     )
-    definition = judge.get("definition") if kind != "UnknownJudge" else "not known to this client"
+    yield from _section("Definition", _definition(judge, kind))
+    yield from _section("Outputs", _outputs(judge))
+    yield from _section("Online evaluation", _online_evaluation(judge))
+    yield from _section("Actions", _actions(judge))
+    eligibility = _object(document.get("optimistic_eval_eligibility"))
+    eligibility = {**eligibility, "enabled": judge.get("optimistic_eval_enabled")}
+    yield from _section("Optimistic evaluation eligibility", _fields(eligibility))
+
+
+def _section(title: str, lines: Iterator[str]) -> list[str]:
+    return ["", title, *(list(lines) or ["  none"])]
+
+
+def _definition(judge: Document, kind: str) -> Iterator[str]:
+    definition = judge.get("definition")
+    if kind == "UnknownJudge":
+        yield "  not known to this client"
+    elif isinstance(definition, dict):
+        yield from _fields(definition)
+    elif definition is not None:
+        yield f"  {_shown(definition)}"
+
+
+def _outputs(judge: Document) -> Iterator[str]:
+    for output in _objects(judge.get("outputs")):
+        yield _filled("  {name}: {description}", output)
+
+
+def _online_evaluation(judge: Document) -> Iterator[str]:
+    settings = {}
+    for name, value in judge.items():
+        if name.startswith(("online_", "session_")):
+            settings[name.removeprefix("online_")] = value
+    if settings.get("environment_names") == []:
+        settings["environment_names"] = "all"
+    return _fields(settings)
+
+
+def _actions(judge: Document) -> Iterator[str]:
     groups = _objects(_object(judge.get("action_config")).get("action_groups"))
-    online = {k: v for k, v in judge.items() if k.startswith(("online_", "session_"))}
-    if online.get("online_environment_names") == []:
-        online["online_environment_names"] = "all"
-    sections = {
-        "Definition": _fields(definition) if isinstance(definition, dict) else _lines(definition),
-        "Outputs": (_filled("  {name}: {description}", o) for o in _objects(judge.get("outputs"))),
-        "Online evaluation": _fields({k.removeprefix("online_"): v for k, v in online.items()}),
-        "Actions": (line for item in enumerate(groups, 1) for line in _group(*item)),
-        "Optimistic evaluation eligibility": _fields(
-            {**eligibility, "enabled": judge.get("optimistic_eval_enabled")}
-        ),
-    }
-    for title, lines in sections.items():
-        yield from ("", title, *(list(lines) or ["  none"]))
-
-
-def _group(position: int, group: Document) -> Iterator[str]:
-    yield f"  {group.get('name') or f'Action group {position}'}{_state(group)}"
-    when = " ".join(map(_shown, _object(group.get("when")).values())) or "(no condition)"
-    rate = _filled("{count} in {window_seconds} s", group.get("frequency"))
-    where = _shown(group.get("environment_names") or "all environments")
-    yield f"    when {when}; {rate}; {_filled('cooldown {cooldown_seconds} s', group)}; in {where}"
-    for action in _objects(group.get("actions")):
-        pairs = _object(action.get("config")).items()
-        details = "".join(f"  {key}={_shown(value)}" for key, value in pairs)
-        yield f"    - {_shown(action.get('type'))}{_state(action)}{details}"
+    for position, group in enumerate(groups, 1):
+        yield f"  {group.get('name') or f'Action group {position}'}{_state(group)}"
+        when = " ".join(map(_shown, _object(group.get("when")).values())) or "(no condition)"
+        rate = _filled("{count} in {window_seconds} s", group.get("frequency"))
+        cooldown = _filled("cooldown {cooldown_seconds} s", group)
+        where = _shown(group.get("environment_names") or "all environments")
+        yield f"    when {when}; {rate}; {cooldown}; in {where}"
+        for action in _objects(group.get("actions")):
+            config = _object(action.get("config"))
+            details = "".join(f"  {key}={_shown(value)}" for key, value in config.items())
+            yield f"    - {_shown(action.get('type'))}{_state(action)}{details}"
 
 
 def _object(value: Any) -> Document:
@@ -79,7 +103,9 @@ def _objects(value: Any) -> list[Document]:
 
 
 def _filled(template: str, fields: Any) -> str:
-    return template.format_map(defaultdict(lambda: "?", _object(fields)))
+    """Fill in a template. A field that is absent or null shows as a question mark."""
+    present = {key: value for key, value in _object(fields).items() if value is not None}
+    return template.format_map(defaultdict(lambda: "?", present))
 
 
 def _state(item: Document) -> str:
@@ -87,16 +113,14 @@ def _state(item: Document) -> str:
 
 
 def _fields(fields: Document) -> Iterator[str]:
-    """A field a line, aligned. Nulls are left out."""
+    """Give each field a line, with the values aligned. Nulls are left out."""
     fields = {key: value for key, value in fields.items() if value is not None}
     width = min(max(map(len, fields), default=0), 40)
     for key, value in fields.items():
-        for number, line in enumerate(_shown(value).splitlines() or [""]):
-            yield f"  {'' if number else key:{width}}  {line}".rstrip()
-
-
-def _lines(value: Any) -> list[str]:
-    return [] if value is None else [f"  {_shown(value)}"]
+        first, *more = _shown(value).splitlines() or [""]
+        yield f"  {key:{width}}  {first}".rstrip()
+        for line in more:
+            yield f"  {'':{width}}  {line}".rstrip()
 
 
 def _shown(value: Any) -> str:

@@ -1,11 +1,12 @@
 """`vendor` and `verify`."""
 
 import argparse
-import sys
+from pathlib import Path
+from typing import Any
 
 from .._errors import InvalidInputError
-from .._files import folders, vendoring
-from .running import show
+from .._files import folders, git, vendoring
+from .running import show, warn
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,22 +20,39 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def vendor(args: argparse.Namespace) -> int:
-    folder, wanted = vendoring.destination(args.destination), vendoring.new_copy()
+    folder = vendoring.destination(args.destination)
+    wanted = vendoring.new_copy()
     if args.check:
-        files = folders.read_text_files(folder)
-        theirs, ours = (vendoring.manifest_of(folder, each) for each in (files, wanted))
-        lines = _edited(folder, vendoring.local_edits(folder, files))
-        if stale := folders.differences(theirs["files"], ours["files"]):
-            spec = "the same" if theirs.get("spec_sha256") == ours["spec_sha256"] else "a different"
-            versions = f"it is {theirs.get('version')!r}, this is {ours['version']!r}"
-            lines += [f"{folder} is stale ({versions}, with {spec} spec):", *stale]
-        show(lines or [f"{folder} is up to date"])
-        return 1 if lines else 0
+        return _check(folder, wanted)
     vendoring.write(folder, wanted, args.force)
     show([f"wrote {len(wanted)} files to {folder}; it needs httpx and attrs"])
-    for pattern, count in vendoring.ignoring_patterns(folder, wanted).items():
-        show([f"warning: git will leave out {count} of them, as it ignores {pattern}"], sys.stderr)
+    for warning in git.ignore_warnings(folder, wanted):
+        warn(warning)
     return 0
+
+
+def _check(folder: Path, wanted: folders.Files) -> int:
+    files = folders.read_text_files(folder)
+    lines = _edited(folder, vendoring.local_edits(folder, files))
+    theirs = vendoring.manifest_of(folder, files)
+    ours = vendoring.manifest_of(folder, wanted)
+    stale = folders.differences(theirs["files"], ours["files"])
+    if stale:
+        lines += [f"{folder} is stale: {_why_stale(theirs, ours)}", *stale]
+    show(lines or [f"{folder} is up to date"])
+    return 1 if lines else 0
+
+
+def _why_stale(theirs: dict[str, Any], ours: dict[str, Any]) -> str:
+    """Say how the copy's origin differs from ours, by the two manifests."""
+    is_same_spec = theirs.get("spec_sha256") == ours["spec_sha256"]
+    reasons = ["it has the same spec but other code" if is_same_spec else "it has a different spec"]
+    if theirs.get("version") != ours["version"]:
+        reasons.append(f"it is version {theirs.get('version')}, and this is {ours['version']}")
+    if theirs.get("commit") != ours["commit"]:
+        old, new = (manifest.get("commit") or "(unknown)" for manifest in (theirs, ours))
+        reasons.append(f"it is from commit {old}, and this is from {new}")
+    return "; ".join(reasons)
 
 
 def verify(args: argparse.Namespace | None = None) -> int:
@@ -49,5 +67,5 @@ def verify(args: argparse.Namespace | None = None) -> int:
     return 1 if lines else 0
 
 
-def _edited(folder: object, edits: list[str]) -> list[str]:
+def _edited(folder: Path, edits: list[str]) -> list[str]:
     return [f"{folder} has been edited locally:", *edits] if edits else []

@@ -2,25 +2,44 @@
 
 import os
 import threading
-import time
-from collections.abc import Callable
 from pathlib import Path
 
-from .._bundle import Bundle
+from attrs import frozen
+
+from .. import _clock
 from .._errors import BundleError, InvalidInputError, JudgeTimeoutError
-from ..models import CodeJudge, LookupResponse
+from ..models import CodeJudge, DecodeError, LookupResponse
 from . import archive, folders
+from .layout import steps_of
+from .locks import Checkpoint, carry_on
 
 
-def source_of(
-    judge: CodeJudge, packed: bytearray, checkpoint: Callable[[], None] = lambda: None
-) -> tuple[str, dict[str, bytes]]:
-    """The entrypoint's name, and all the files."""
-    entrypoint = "/".join(archive.steps_of(judge.definition.entrypoint_path))
+@frozen
+class Bundle:
+    """An extracted bundle, and the version of the judge that it belongs to."""
+
+    path: Path
+    entrypoint: Path
+    judge: CodeJudge
+
+
+def entrypoint_of(judge: CodeJudge) -> str:
+    """Return the entrypoint's path inside the bundle."""
+    try:
+        return "/".join(steps_of(judge.definition.entrypoint_path))
+    except DecodeError as error:
+        raise BundleError(f"the bundle's entrypoint is not known: {error}") from None
+
+
+def unpack(
+    judge: CodeJudge, packed: bytearray, checkpoint: Checkpoint = carry_on
+) -> dict[str, bytes]:
+    """Return the files of a Code judge's archive, which must have the entrypoint."""
+    entrypoint = entrypoint_of(judge)
     files = archive.read(packed, checkpoint)
     if entrypoint not in files:
         raise BundleError(f"the bundle lacks its entrypoint, {entrypoint!r}")
-    return entrypoint, files
+    return files
 
 
 class Destination:
@@ -28,16 +47,16 @@ class Destination:
 
     def __init__(self, path: str | os.PathLike[str], exist_ok: bool, deadline: float) -> None:
         self.cancelled = threading.Event()
-        self._exist_ok, self._deadline = exist_ok, deadline
+        self._exist_ok = exist_ok
+        self._deadline = deadline
         try:
             self._path = Path(os.path.realpath(path))
+            folders.recover(self._path)
             is_file = os.path.lexists(self._path) and not self._path.is_dir()
-            names = os.listdir(self._path) if self._path.is_dir() else []
+            has_files = self._path.is_dir() and bool(folders.children(self._path))
         except (TypeError, ValueError, OSError) as error:
             raise InvalidInputError(f"destination is not a usable path: {error}") from None
-        # Beside a scratch folder, the files may be a dead writer's, which `fill` clears.
-        is_settled = not any(name.startswith(folders.SCRATCH_PREFIX) for name in names)
-        if is_file or (names and is_settled and not exist_ok):
+        if is_file or (has_files and not exist_ok):
             raise BundleError(
                 f"{str(self._path)!r} exists and is not an empty folder; choose another"
             )
@@ -45,28 +64,34 @@ class Destination:
     def fill(self, response: LookupResponse, packed: bytearray) -> Bundle:
         judge = response.judge
         if not isinstance(judge, CodeJudge):
-            kind = f"{type(judge).__name__} (judge_type {judge.judge_type!r})"
+            kind = f"{type(judge).__name__} (judge_type {judge.to_dict().get('judge_type')!r})"
             raise BundleError(f"only a Code judge has a bundle, and this one is {kind}")
-        entrypoint, files = source_of(judge, packed, self._checkpoint)
+        files = unpack(judge, packed, self._checkpoint)
         try:
             folders.update(self._path, lambda: self._plan(files), self._checkpoint)
         except OSError as error:
             raise BundleError(f"cannot extract to {str(self._path)!r}: {error.strerror}") from None
-        return Bundle(self._path, self._path / entrypoint, judge)
+        return Bundle(self._path, self._path / entrypoint_of(judge), judge)
 
-    def _plan(self, files: folders.Files) -> folders.Change | None:
+    def _plan(self, files: folders.Files) -> folders.FolderChange | None:
         if not folders.children(self._path):
-            return folders.Change(files)
+            return folders.FolderChange(files)
         if not self._exist_ok:
             raise BundleError(f"other files appeared in {str(self._path)!r} during the download")
-        present = folders.walk(self._path)
-        wanted = {n for n in files if not n.endswith("/") and not folders.is_incidental(n)}
-        if wanted != present.keys() or any(present[n].read_bytes() != files[n] for n in wanted):
+        if not self._holds(files):
             raise BundleError(f"{str(self._path)!r} holds something other than this bundle")
         return None
+
+    def _holds(self, files: folders.Files) -> bool:
+        present = folders.walk(self._path)
+        wanted = {name for name in files if not name.endswith("/")}
+        wanted = {name for name in wanted if not folders.is_incidental(name)}
+        if wanted != present.keys():
+            return False
+        return all(path.read_bytes() == files[name] for name, path in present.items())
 
     def _checkpoint(self) -> None:
         if self.cancelled.is_set():
             raise BundleError("the download was cancelled")
-        if time.monotonic() > self._deadline:
+        if _clock.now() > self._deadline:
             raise JudgeTimeoutError("the bundle was not extracted within total_timeout")

@@ -1,23 +1,31 @@
-"""Changes a folder whole or not at all, under races, errors and signals.
+"""Changes a folder whole or not at all.
 
-Under a lock, the new files are written to a hidden scratch folder and then renamed into place. A
-journal in the scratch folder lets the next writer undo the work of one that was killed.
+`update` gives these guarantees:
+
+- **Writers take turns.** Each holds a lock on the folder while it plans and makes its change.
+- **An error or a signal leaves the folder as it was.** New files are first written to a hidden
+  scratch folder, and only then renamed into place. Signals wait until the renames are over.
+- **A killed writer does no lasting harm.** Before the first rename it writes a journal of the names
+  that are to arrive. With that, whoever comes next undoes a change that was left half made.
+
+The scratch folder lies in the nearest folder that exists, called the base here, so that a rename
+never crosses file systems. It holds `new/` (what is to arrive), `old/` (what has been moved out of
+the way) and `journal`.
 """
 
 import os
 import shutil
-import signal
-import sys
-import time
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-SCRATCH_PREFIX = ".judge-client-"
-MAX_LOCK_WAIT = 120
+from .locks import Checkpoint, carry_on, locked, signals_held
 
-_CACHES = {"__pycache__", ".mypy_cache", ".ruff_cache", ".DS_Store"}
+SCRATCH_PREFIX = ".judge-client-"
+
+_CACHES = {"__pycache__", ".mypy_cache", ".ruff_cache", ".pytest_cache", ".DS_Store"}
+_MAX_TRIES = 100
 
 Files = Mapping[str, bytes]
 """Contents by relative POSIX path. A path that ends in a slash is a folder."""
@@ -27,14 +35,19 @@ class Executable(bytes):
     """The contents of a file that may be run."""
 
 
-class Change(NamedTuple):
+class FolderChange(NamedTuple):
     files: Files
     replaces: Collection[str] = ()
     """The folder's present children that go. Any other stays, and must not be in the way."""
+    keeps: Collection[str] = ()
+    """Paths inside those children that are carried over as they are."""
+
+
+# Reading
 
 
 def children(folder: Path) -> list[str]:
-    """The names in a folder, without our scratch folders. An absent folder has none."""
+    """List the names in a folder, without our scratch folders. An absent folder has none."""
     names = os.listdir(folder) if os.path.lexists(folder) else []
     return sorted(name for name in names if not name.startswith(SCRATCH_PREFIX))
 
@@ -45,62 +58,105 @@ def is_incidental(name: str) -> bool:
 
 
 def walk(folder: Path) -> dict[str, Path]:
-    """A folder's files by relative name, without the incidental ones."""
-    found = {path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("*"))}
-    return {
-        name: path for name, path in found.items() if path.is_file() and not is_incidental(name)
-    }
+    """Return a folder's files by relative name, without the incidental ones."""
+    files = {}
+    for path in sorted(folder.rglob("*")):
+        name = path.relative_to(folder).as_posix()
+        if path.is_file() and not is_incidental(name):
+            files[name] = path
+    return files
 
 
 def read_text_files(folder: Path) -> dict[str, bytes]:
-    """With git's conversion to CRLF undone."""
+    """Read a folder's files, undoing git's conversion to CRLF."""
     return {name: path.read_bytes().replace(b"\r\n", b"\n") for name, path in walk(folder).items()}
 
 
 def differences(actual: Mapping[str, object], expected: Mapping[str, object]) -> list[str]:
-    """One line for each file that is changed, missing or extra."""
-    kinds = {
-        name: "missing" if name not in actual else "changed" if name in expected else "extra"
-        for name in sorted({*actual, *expected})
-        if actual.get(name) != expected.get(name)
-    }
-    return [f"  {kind}: {name}" for name, kind in kinds.items()]
+    """Return one line for each file that is changed, missing or extra."""
+    lines = []
+    for name in sorted({*actual, *expected}):
+        if name not in actual:
+            lines.append(f"  missing: {name}")
+        elif name not in expected:
+            lines.append(f"  extra: {name}")
+        elif actual[name] != expected[name]:
+            lines.append(f"  changed: {name}")
+    return lines
+
+
+@contextmanager
+def steady(folder: Path, checkpoint: Checkpoint = carry_on) -> Iterator[None]:
+    """Keep writers out of a folder, after clearing up behind any that were killed."""
+    with locked(folder, checkpoint) as has_lock:
+        # Without the lock, a scratch folder may be a live writer's. Renames alone settle a race.
+        if has_lock:
+            _clear_leftovers(folder)
+        yield
+
+
+def is_half_written(folder: Path) -> bool:
+    """Whether a killed writer's change is still half made, as when the folder is read-only."""
+    return any(_is_unfinished(scratch) for scratch in folder.glob(f"{SCRATCH_PREFIX}*"))
+
+
+# Writing
 
 
 def update(
-    folder: Path, plan: Callable[[], Change | None], checkpoint: Callable[[], None] = lambda: None
+    folder: Path, plan: Callable[[], FolderChange | None], checkpoint: Checkpoint = carry_on
 ) -> None:
-    """Make the change that `plan` gives, which sees the folder while no other writer is at work.
+    """Make a change to a folder, creating the folder if need be.
 
-    `checkpoint` is called between steps, and stops the work by raising.
+    Args:
+        plan: Gives the change, or None for no change. No other writer is at work meanwhile.
+        checkpoint: Is called between steps, and stops the work by raising.
     """
-    for _ in range(100):
+    recover(folder)
+    for _ in range(_MAX_TRIES):
         base = next(path for path in (folder, *folder.parents) if path.exists())
         missing = folder.relative_to(base).parts
-        with _locked(base, checkpoint):
+        with steady(base, checkpoint):
             if missing and base.joinpath(missing[0]).exists():
                 continue  # Somebody made it while we waited.
-            if (change := plan()) is None or _apply(base, missing, change, checkpoint):
+            change = plan()
+            if change is None or _apply(base, missing, change, checkpoint):
                 return
     raise FileExistsError(0, "something else keeps getting in the way", str(folder))
 
 
+def recover(folder: Path) -> None:
+    """Clear what killed writers of this folder left behind, without waiting for anybody.
+
+    The writer that created the folder had its base further up, so look there too.
+    """
+    for base in folder, *folder.parents:
+        with suppress(OSError):
+            if any(base.glob(f"{SCRATCH_PREFIX}*")):
+                with locked(base, wait=False) as has_lock:
+                    if has_lock:
+                        _clear_leftovers(base)
+
+
 def _apply(
-    base: Path, missing: tuple[str, ...], change: Change, checkpoint: Callable[[], None]
+    base: Path, missing: tuple[str, ...], change: FolderChange, checkpoint: Checkpoint
 ) -> bool:
-    """False if something is in the way. The scratch folder is on the destination's file system."""
+    """Returns False, having changed nothing, if a name that is to arrive has been taken."""
     scratch = base / f"{SCRATCH_PREFIX}{os.urandom(6).hex()}"
     new, old = scratch / "new", scratch / "old"
+    top = new.joinpath(*missing)
     try:
         old.mkdir(parents=True)
-        new.joinpath(*missing).mkdir(parents=True)
+        top.mkdir(parents=True)
         for name, content in change.files.items():
             checkpoint()
-            _write(new.joinpath(*missing), name, content)
+            _write(top, name, content)
+        for name in change.keeps:
+            _copy(base / name, top / name)
         arriving = os.listdir(new)
         (scratch / "journal").write_bytes(b"\0".join(map(os.fsencode, arriving)))
         checkpoint()
-        with _signals_held():
+        with signals_held():
             for name in change.replaces:
                 (base / name).rename(old / name)
             for name in arriving:
@@ -108,80 +164,48 @@ def _apply(
                     return False
                 (new / name).rename(base / name)
     finally:
-        with _signals_held():
+        with signals_held():
             _clear(scratch)
     return True
 
 
 def _write(top: Path, name: str, content: bytes) -> None:
     path = top / name
-    (path if name.endswith("/") else path.parent).mkdir(parents=True, exist_ok=True)
-    if not name.endswith("/"):
-        path.touch(0o777 if isinstance(content, Executable) else 0o666, exist_ok=False)
-        path.write_bytes(content)
+    if name.endswith("/"):
+        path.mkdir(parents=True, exist_ok=True)
+        return
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.touch(0o777 if isinstance(content, Executable) else 0o666, exist_ok=False)
+    path.write_bytes(content)
+
+
+def _copy(source: Path, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    shutil.copy2(source, target, follow_symlinks=False)
+
+
+def _clear_leftovers(base: Path) -> None:
+    for scratch in base.glob(f"{SCRATCH_PREFIX}*"):
+        with suppress(OSError):
+            # In a shared folder, another user could plant a journal that moves our files.
+            if scratch.lstat().st_uid == os.geteuid() and not scratch.is_symlink():
+                _clear(scratch)
+
+
+def _is_unfinished(scratch: Path) -> bool:
+    """Whether the renames have begun, and something has yet to arrive."""
+    return (scratch / "journal").exists() and bool(children(scratch / "new"))
 
 
 def _clear(scratch: Path) -> None:
-    """Remove a scratch folder. If its renames were begun and not finished, undo them first."""
+    """Remove a scratch folder, first undoing its renames if they were not finished."""
     base, new, old, journal = scratch.parent, scratch / "new", scratch / "old", scratch / "journal"
-    if journal.exists() and os.listdir(new):
-        arrived = {os.fsdecode(name) for name in journal.read_bytes().split(b"\0")}
-        for name in (arrived - set(os.listdir(new))) & set(os.listdir(base)):
+    if _is_unfinished(scratch):
+        planned = {os.fsdecode(name) for name in journal.read_bytes().split(b"\0")}
+        arrived = planned - set(children(new))
+        for name in arrived.intersection(children(base)):
             (base / name).rename(new / name)
-        for name in os.listdir(old):
+        for name in children(old):
             (old / name).rename(base / name)
     journal.unlink(missing_ok=True)
     shutil.rmtree(scratch, ignore_errors=True)
-
-
-@contextmanager
-def _locked(folder: Path, checkpoint: Callable[[], None]) -> Iterator[None]:
-    """Also clears what dead writers left. With no lock to be had, renames alone settle a race."""
-    if sys.platform == "win32" or not os.access(folder, os.R_OK):
-        yield
-        return
-    import fcntl
-
-    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
-    try:
-        if _acquire(descriptor, folder, checkpoint):
-            for leftover in folder.glob(f"{SCRATCH_PREFIX}*"):
-                if leftover.lstat().st_uid == os.geteuid() and not leftover.is_symlink():
-                    with suppress(OSError):
-                        _clear(leftover)
-        yield
-    finally:
-        with suppress(OSError):
-            fcntl.flock(descriptor, fcntl.LOCK_UN)  # A child forked meanwhile would keep it held.
-        os.close(descriptor)
-
-
-def _acquire(descriptor: int, folder: Path, checkpoint: Callable[[], None]) -> bool:
-    """False on a file system that cannot lock a folder."""
-    import fcntl
-
-    give_up = time.monotonic() + MAX_LOCK_WAIT
-    while time.monotonic() < give_up:
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            return True
-        except BlockingIOError:
-            checkpoint()
-            time.sleep(0.01)
-        except OSError:
-            return False
-    raise TimeoutError(0, "another process keeps the folder locked", str(folder))
-
-
-@contextmanager
-def _signals_held() -> Iterator[None]:
-    if sys.platform == "win32":
-        yield
-        return
-    before = signal.pthread_sigmask(
-        signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
-    )
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)

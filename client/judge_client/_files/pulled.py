@@ -1,14 +1,17 @@
-"""A folder of pulled judges: `<id>.json` for each, and a Code judge's source in `<id>/`."""
+"""Reads saved responses and pulled folders. `pulling.py` writes the latter.
 
-import json
-from collections.abc import Mapping
+A pulled folder has `<id>.json` for each judge, and a Code judge's source in `<id>/`. Saved files
+are never read strictly, so that they still open after the spec has gained a required field.
+"""
+
+import codecs
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from .. import _api, _content, _inputs, _json
 from .._errors import InvalidInputError
-from ..models import LookupResponse
+from ..models import CodeJudge, LookupResponse
 from . import folders
 
 
@@ -19,90 +22,85 @@ class Snapshot(NamedTuple):
     source: folders.Files | None = None
 
     def masked(self) -> "Snapshot":
-        """As it is saved: without secrets or a signed URL."""
-        document = _api.masked(_content.without_code_url(self.response.to_dict()))
-        return self._replace(response=LookupResponse.from_dict(document))
+        """Return it as it would be saved: without secrets or a signed URL."""
+        document = _content.without_code_url(_api.to_masked_dict(self.response))
+        return self._replace(response=_api.parse_response(document, strict=False))
 
 
 def saved_files(folder: Path) -> dict[str, Path]:
-    """By the judge's id in lower case."""
-    paths = (folder / name for name in folders.children(folder) if name.endswith(".json"))
-    return {path.stem.lower(): path for path in paths if _inputs.is_judge_id(path.stem)}
+    """Return the folder's saved responses, by the judge's id in lower case."""
+    paths = {}
+    for name in folders.children(folder):
+        path = folder / name
+        if path.suffix == ".json" and _inputs.is_judge_id(path.stem):
+            paths[path.stem.lower()] = path
+    return paths
 
 
-def read_folder(folder: Path) -> dict[str, LookupResponse]:
-    """Raises `InvalidInputError` unless there are judges, and each is whole."""
+def source_folder(response_path: Path) -> Path:
+    return response_path.with_suffix("")
+
+
+def read_folder(folder: Path, *, with_source: bool) -> dict[str, Snapshot]:
+    """Read every judge in a pulled folder. Raises `InvalidInputError` unless there is one."""
     try:
-        paths = saved_files(folder)
+        with folders.steady(folder):
+            paths = saved_files(folder)
+            if folders.is_half_written(folder):
+                raise InvalidInputError(
+                    f"a pull into {str(folder)!r} was cut short and cannot be undone from here; "
+                    f"delete the {folders.SCRATCH_PREFIX}* folder in it, and pull every judge again"
+                )
+            snapshots = {key: read_snapshot(path, with_source) for key, path in paths.items()}
     except OSError as error:
         raise InvalidInputError(f"cannot read {str(folder)!r}: {error.strerror}") from None
-    if not paths:
+    if not snapshots:
         raise InvalidInputError(f"{str(folder)!r} holds no JUDGE_ID.json; see `judge-client pull`")
-    responses = {judge_id: read_response(path) for judge_id, path in paths.items()}
-    for judge_id, response in responses.items():
-        if response.judge.id.lower() != judge_id:
+    for judge_id, snapshot in snapshots.items():
+        if snapshot.response.judge.id.lower() != judge_id:
             raise InvalidInputError(f"{str(paths[judge_id])!r} holds another judge than it names")
-    return responses
+    return snapshots
+
+
+def read_snapshot(path: Path, with_source: bool) -> Snapshot:
+    """Read a saved response. A Code judge's source is the folder of the same name beside it."""
+    response = read_response(path)
+    if with_source and isinstance(response.judge, CodeJudge):
+        return Snapshot(response, read_source(source_folder(path)) or None)
+    return Snapshot(response)
 
 
 def read_response(path: Path) -> LookupResponse:
+    limit_in_mib = _json.MAX_SAVED_BYTES >> 20
     try:
         with path.open("rb") as file:
-            pieces = iter(lambda: file.read(2**20), b"")  # One `read` would set aside the limit.
-            data = b"".join(islice(pieces, (_json.MAX_SAVED_BYTES >> 20) + 1))
+            # In pieces, since one `read` would set aside memory for the whole limit.
+            pieces = iter(lambda: file.read(2**20), b"")
+            data = b"".join(islice(pieces, limit_in_mib + 1))
         if len(data) > _json.MAX_SAVED_BYTES:
-            raise ValueError(f"it is larger than {_json.MAX_SAVED_BYTES >> 20} MiB")
-        return _api.parse_response(_json.parse(data))
+            raise ValueError(f"it is larger than {limit_in_mib} MiB")
+        return _api.parse_response(_json.parse(data), strict=False)
     except OSError as error:
         raise InvalidInputError(f"cannot read {str(path)!r}: {error.strerror}") from None
     except (ValueError, RecursionError) as error:
         raise InvalidInputError(f"{str(path)!r} is not a saved response: {error}") from None
 
 
-def read_source(response_path: Path) -> dict[str, bytes] | None:
-    """The files in the folder beside a saved response, if there is one."""
-    folder = response_path.with_suffix("")
+def read_source(folder: Path) -> dict[str, bytes]:
     paths = folders.walk(folder) if folder.is_dir() else {}
-    return source_files({name: path.read_bytes() for name, path in paths.items()}) or None
+    return {name: path.read_bytes() for name, path in paths.items() if is_source_file(name)}
 
 
-def source_files(files: folders.Files) -> dict[str, bytes]:
-    """What git can hold. A `.git` from a bundle would make a repository inside the host's."""
-    names = (name for name in files if not name.endswith("/") and not folders.is_incidental(name))
-    return {name: files[name] for name in names if ".git" not in name.lower().split("/")}
-
-
-def write(folder: Path, snapshots: Mapping[str, Snapshot]) -> set[str]:
-    """Save them all or none, and give the ids of those that changed."""
-    changed: set[str] = set()
-
-    def plan() -> folders.Change | None:
-        files: dict[str, bytes] = {}
-        replaced = set()
-        paths = saved_files(folder)
-        for judge_id, snapshot in snapshots.items():
-            path = paths.get(judge_id, folder / f"{judge_id}.json")
-            document = snapshot.masked().response.to_dict()
-            if not _holds(path, document):
-                text = json.dumps(document, indent=2, ensure_ascii=False) + "\n"
-                files[path.name] = text.encode(errors="backslashreplace")
-                replaced.add(path.name)
-            if read_source(path) != snapshot.source:
-                files |= {f"{path.stem}/{n}": data for n, data in (snapshot.source or {}).items()}
-                replaced.add(path.stem)
-        changed.update(name.removesuffix(".json").lower() for name in replaced)
-        present = replaced.intersection(folders.children(folder))
-        return folders.Change(files, present) if replaced else None
-
-    folders.update(folder, plan)
-    return changed
-
-
-def _holds(path: Path, document: dict[str, Any]) -> bool:
-    """A draft saved since the last pull clears `is_latest`, which is no reason for a commit."""
-    try:
-        saved = read_response(path).to_dict()
-    except InvalidInputError:
+def is_source_file(name: str) -> bool:
+    """Whether a bundle's path is worth committing. A `.git` would make a nested repository."""
+    if name.endswith("/") or folders.is_incidental(name):
         return False
-    saved["judge"]["is_latest"] &= document["judge"]["is_latest"]
-    return _content.is_same(saved, document)
+    return ".git" not in name.lower().split("/")
+
+
+def as_committed(content: bytes) -> bytes:
+    """Drop a text file's BOM and CRLFs. git and editors change them, and Python does not mind."""
+    is_binary = b"\0" in content
+    if is_binary:
+        return content
+    return content.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")

@@ -4,13 +4,12 @@ import hashlib
 import json
 import keyword
 import re
-import subprocess
 from pathlib import Path
 from typing import Any
 
 from .._about import __version__
 from .._errors import InvalidInputError
-from . import folders
+from . import folders, git
 
 MANIFEST = "vendor-manifest.json"
 FORMAT = 1
@@ -18,20 +17,23 @@ TOOL = "judge-client"
 PACKAGE = Path(__file__).resolve().parent.parent
 
 _ADVICE = "use another folder, or --force to replace everything in this one"
+_RUFF_GUARD = (
+    b'# A vendored copy must stay as it was written, so ruff is kept out.\nexclude = ["*"]\n'
+)
 _CHECKOUT = PACKAGE.parent.parent
 _IN_A_CHECKOUT = PACKAGE.parent.name == "client" and (_CHECKOUT / "generated").is_dir()
 _GENERATED = (_CHECKOUT / "generated" if _IN_A_CHECKOUT else PACKAGE.parent) / "judge_api"
 
 
 def new_copy() -> dict[str, bytes]:
-    """The files of a copy. The generated package moves inside, and its imports turn relative."""
+    """Return the files of a copy. The generated package moves inside it, as `_judge_api`."""
     if (PACKAGE / "_judge_api").is_dir():
         raise InvalidInputError(f"this is a vendored copy; run `vendor` from an installed {TOOL}")
-    files = {
-        name: re.sub(rb"(?m)^from judge_api\b", b"from ._judge_api", content)
-        for name, content in folders.read_text_files(PACKAGE).items()
-    }
-    files |= {f"_judge_api/{n}": data for n, data in folders.read_text_files(_GENERATED).items()}
+    files = {"ruff.toml": _RUFF_GUARD}
+    for name, content in folders.read_text_files(PACKAGE).items():
+        files[name] = re.sub(rb"(?m)^from judge_api\b", b"from ._judge_api", content)
+    for name, content in folders.read_text_files(_GENERATED).items():
+        files[f"_judge_api/{name}"] = content
     digests = hashes(files)
     manifest = {
         "tool": TOOL,
@@ -74,17 +76,18 @@ def local_edits(folder: Path, files: folders.Files) -> list[str]:
 
 
 def write(folder: Path, wanted: folders.Files, force: bool) -> None:
-    def plan() -> folders.Change:
+    def plan() -> folders.FolderChange:
         files = {} if force else folders.read_text_files(folder)
-        if files and (edits := local_edits(folder, files)):
+        edits = local_edits(folder, files) if files else []
+        if edits:
             raise InvalidInputError(f"{folder} has local edits; --force discards them", *edits)
-        return folders.Change(wanted, folders.children(folder))
+        return folders.FolderChange(wanted, folders.children(folder))
 
     folders.update(folder, plan)
 
 
 def destination(text: str) -> Path:
-    """The full path, unless it is one that not even --force should replace."""
+    """Return the full path. Refuses a folder that not even --force should replace."""
     folder = Path(text).resolve()
     if not folder.name.isidentifier() or keyword.iskeyword(folder.name):
         raise InvalidInputError(
@@ -103,32 +106,11 @@ def destination(text: str) -> Path:
     return folder
 
 
-def ignoring_patterns(folder: Path, files: folders.Files) -> dict[str, int]:
-    """The host's patterns that would keep files of the copy out of git, and how many each."""
-    fields = _git(folder, "check-ignore", "-vz", "--stdin", stdin="\0".join(files)).split("\0")
-    matches = zip(fields[0::4], fields[1::4], fields[2::4], strict=False)
-    found = [f"{pattern!r} ({file}:{line})" for file, line, pattern in matches if pattern[0] != "!"]
-    return {pattern: found.count(pattern) for pattern in dict.fromkeys(found)}
-
-
 def _source_commit() -> str | None:
-    """That of a clean checkout, or the one that pip noted when it installed from a git URL."""
+    """Return the commit of a clean checkout, or the one that pip installed from a git URL."""
     if _IN_A_CHECKOUT:
-        is_ours = (_CHECKOUT / ".git").exists()
-        is_clean = is_ours and not _git(_CHECKOUT, "status", "--porcelain", "client", "generated")
-        return (is_clean and _git(_CHECKOUT, "rev-parse", "-q", "--verify", "HEAD").strip()) or None
+        return git.clean_commit(_CHECKOUT, "client", "generated")
     for origin in PACKAGE.parent.glob("judge_client-*.dist-info/direct_url.json"):
         commit: str | None = json.loads(origin.read_bytes()).get("vcs_info", {}).get("commit_id")
         return commit
     return None
-
-
-def _git(folder: Path, *arguments: str, stdin: str = "") -> str:
-    """What git prints. Nothing, if there is no git or no repository."""
-    try:
-        done = subprocess.run(
-            ["git", *arguments], cwd=folder, input=stdin.encode(), capture_output=True, check=False
-        )
-    except OSError:
-        return ""
-    return done.stdout.decode(errors="replace")

@@ -1,19 +1,19 @@
 """One attempt at one request, bounded in time and size."""
 
-import logging
+import asyncio
+import math
 import ssl
-import time
 import zlib
 from contextlib import aclosing, closing
 
 import httpx
 from attrs import define
 
+from .. import _clock
 from .._errors import JudgeConnectionError, JudgeError, JudgeTimeoutError
+from .._log import LOGGER
 from . import deadline
 from .connections import AsyncConnections, Connections
-
-LOGGER = logging.getLogger("judge_client")
 
 _ERROR_BODY_LIMIT = 2**20
 _ZIPPED = ("gzip", "x-gzip", "deflate")
@@ -29,18 +29,18 @@ class Attempt:
     """The most bytes that the body may have."""
     timeout: float
     call_deadline: float
-    """When the whole call must end, by `time.monotonic`."""
-    unzip: bool = True
-    """Whether to undo a Content-Encoding."""
+    """When the whole call must end, by `_clock.now`."""
+    is_download: bool = False
+    """A download's URL is a secret, and its body is kept as it came, whatever its encoding."""
     wait: float = 0
-    """Seconds to sleep first."""
+    """Seconds for which the client sleeps first."""
 
     @property
     def host(self) -> str:
         return self.request.url.netloc.decode()
 
     def seconds_left(self) -> float:
-        return min(self.timeout, self.call_deadline - time.monotonic())
+        return min(self.timeout, self.call_deadline - _clock.now())
 
 
 @define(eq=False, repr=False)
@@ -53,41 +53,46 @@ class Reply:
 
 
 def send(connections: Connections, attempt: Attempt) -> Reply | JudgeError:
-    if attempt.wait:
-        time.sleep(attempt.wait)
-    token = deadline.DEADLINE.set(time.monotonic() + attempt.seconds_left())
+    request = attempt.request
+    token = deadline.DEADLINE.set(_clock.now() + attempt.seconds_left())
     try:
         timeouts = dict.fromkeys(_PHASES, deadline.time_left())
-        attempt.request.extensions = {"timeout": timeouts, "trace": deadline.trace}
-        transport = connections.transport(attempt.request.url)
-        with closing(transport.handle_request(attempt.request)) as response:
+        request.extensions = {"timeout": timeouts, "trace": deadline.trace}
+        pool = connections.pool_for(request.url)
+        if attempt.is_download:
+            response = pool.transport.handle_request(request)
+        else:
+            response = pool.send(request, stream=True)
+        with closing(response):
             body = _Body(response, attempt)
-            for chunk in () if response.is_stream_consumed else response.iter_raw():
-                deadline.time_left()  # For transports that have no socket to cap.
-                if not body.add(chunk):
-                    break
+            if not response.is_stream_consumed:
+                for chunk in response.iter_raw():
+                    deadline.time_left()  # For transports that have no socket to cap.
+                    if not body.add(chunk):
+                        break
         return body.reply
     except Exception as error:
-        return _failure(error, attempt)
+        return _failure(error, attempt, connections.proxy_for(request.url))
     finally:
         deadline.DEADLINE.reset(token)
 
 
 async def asend(connections: AsyncConnections, attempt: Attempt) -> Reply | JudgeError:
-    import asyncio  # Slow to import, and sync users never need it.
-
-    if attempt.wait:
-        await asyncio.sleep(attempt.wait)
-    attempt.request.extensions = {"timeout": dict.fromkeys(_PHASES)}
-    call_left = attempt.call_deadline - time.monotonic()
+    request = attempt.request
+    request.extensions = {"timeout": dict.fromkeys(_PHASES)}
+    call_left = attempt.call_deadline - _clock.now()
     try:
         async with (
-            asyncio.timeout(None if call_left == float("inf") else call_left) as timeout,
-            connections.transport(attempt.request.url) as transport,
+            asyncio.timeout(None if call_left == math.inf else call_left) as timeout,
+            connections.borrow(request.url) as pool,
         ):
             if not timeout.expired():  # The wait for a connection is no part of the attempt.
                 timeout.reschedule(asyncio.get_running_loop().time() + attempt.seconds_left())
-            async with aclosing(await transport.handle_async_request(attempt.request)) as response:
+            if attempt.is_download:
+                response = await pool.transport.handle_async_request(request)
+            else:
+                response = await pool.send(request, stream=True)
+            async with aclosing(response):
                 body = _Body(response, attempt)
                 if not response.is_stream_consumed:
                     async for chunk in response.aiter_raw():
@@ -95,24 +100,30 @@ async def asend(connections: AsyncConnections, attempt: Attempt) -> Reply | Judg
                             break
         return body.reply
     except Exception as error:
-        return _failure(error, attempt)
+        if isinstance(error, RuntimeError) and "event loop" in str(error).lower():
+            return JudgeError(f"{error}; a transport= that you pass serves only one event loop")
+        return _failure(error, attempt, connections.proxy_for(request.url))
 
 
-def _failure(error: Exception, attempt: Attempt) -> JudgeError:
-    """Our error for one from below. It is not chained, as the original may quote the request."""
+def _failure(error: Exception, attempt: Attempt, proxy: str | None) -> JudgeError:
+    """Turn an error from below into ours. It is not chained, as it may quote the request."""
     if isinstance(error, JudgeError):
         return error
+    peer = attempt.host
+    if proxy:
+        peer = f"the proxy {httpx.URL(proxy).netloc.decode()} (for {attempt.host})"
     if isinstance(error, httpx.TimeoutException | TimeoutError):
-        limit = f"{attempt.timeout:g} s" if attempt.seconds_left() > 0.01 else "total_timeout"
-        return JudgeTimeoutError(f"no complete answer from {attempt.host} within {limit}")
+        call_has_time = attempt.seconds_left() > 0.01
+        limit = f"{attempt.timeout:g} s" if call_has_time else "total_timeout"
+        return JudgeTimeoutError(f"no complete answer from {peer} within {limit}")
     if isinstance(error, httpx.HTTPError | httpx.InvalidURL | OSError | UnicodeError):
         # After `bytearray(` h11 quotes the server's bytes, which may echo ours.
         reason = str(error).partition("bytearray(")[0].strip(": ") or type(error).__name__
-        failure = JudgeConnectionError(f"the connection to {attempt.host} failed: {reason}")
+        failure = JudgeConnectionError(f"the connection to {peer} failed: {reason}")
         failure.retryable = not _caused_by(error, _WILL_NOT_PASS)
         return failure
     if isinstance(error, RuntimeError):
-        return JudgeError(f"{error}; a transport= that you pass serves only one event loop")
+        return JudgeError(f"the transport failed: {error}")
     raise error
 
 
@@ -134,20 +145,24 @@ class _Body:
         declared = response.headers.get("content-length", "")
         self._declared = int(declared) if declared.isdecimal() else 0
         self._inflater = None
+        is_zipped = response.headers.get("content-encoding", "").lower() in _ZIPPED
         if response.is_stream_consumed:  # By an injected transport, which has decoded it too.
             self.add(response.content)
-        elif attempt.unzip and response.headers.get("content-encoding", "").lower() in _ZIPPED:
+        elif is_zipped and not attempt.is_download:
             self._inflater = zlib.decompressobj(wbits=_GZIP_OR_ZLIB)
 
     def add(self, chunk: bytes) -> bool:
-        """False once there is no point in reading more."""
+        """Take one more chunk. Returns False once there is no point in reading on."""
         self._received += len(chunk)
         body = self.reply.body
-        try:
-            room = self._limit + 1 - len(body)
-            body += self._inflater.decompress(chunk, room) if self._inflater else chunk
-        except zlib.error:
-            self.reply.cut_short = "the response's compression is damaged"
+        if self._inflater is None:
+            body += chunk
+        else:
+            try:
+                # One byte past the limit is enough to show that the body is too large.
+                body += self._inflater.decompress(chunk, self._limit + 1 - len(body))
+            except zlib.error:
+                self.reply.cut_short = "the response's compression is damaged"
         if max(len(body), self._received, self._declared) > self._limit:
             self.reply.cut_short = f"the response is larger than {self._limit >> 20} MiB"
         return not self.reply.cut_short

@@ -7,28 +7,32 @@ import httpx
 
 
 class Proxies:
+    """The proxy variables, as they were when the client was made."""
+
     def __init__(self) -> None:
-        settings = urllib.request.getproxies()
-        entries = settings.get("no", "").split(",")
-        self._exempt = [entry.strip().rpartition("://")[2] for entry in entries if entry.strip()]
-        given = {
-            scheme: settings.get(scheme) or settings.get("all") for scheme in ("http", "https")
-        }
-        self.urls = {
-            scheme: url if "://" in url else f"http://{url}"
-            for scheme, url in given.items()
-            if url and "*" not in self._exempt
-        }
+        variables = urllib.request.getproxies()
+        self._exempt: list[str] = []
+        for entry in variables.get("no", "").split(","):
+            if entry.strip():
+                self._exempt.append(entry.strip().rpartition("://")[2])
+        self.by_scheme: dict[str, str] = {}
+        for scheme in "http", "https":
+            url = variables.get(scheme) or variables.get("all")
+            if url and "*" not in self._exempt:
+                self.by_scheme[scheme] = url if "://" in url else f"http://{url}"
 
     def for_url(self, url: httpx.URL) -> str | None:
-        proxy = self.urls.get(url.scheme)
-        return None if not proxy or any(_covers(entry, url) for entry in self._exempt) else proxy
+        proxy = self.by_scheme.get(url.scheme)
+        if proxy is None or any(_covers(entry, url) for entry in self._exempt):
+            return None
+        return proxy
 
 
 def _covers(entry: str, url: httpx.URL) -> bool:
+    """Whether an entry of `NO_PROXY`, which is a range of addresses or a name, covers the URL."""
     try:
         return ipaddress.ip_address(url.host) in ipaddress.ip_network(entry, strict=False)
     except ValueError:
         name = entry.lower().lstrip("*.")
-        hosts = url.host, url.netloc.decode()
-        return any(host == name or host.endswith(f".{name}") for host in hosts)
+        with_and_without_port = url.netloc.decode(), url.host
+        return any(host == name or host.endswith(f".{name}") for host in with_and_without_port)

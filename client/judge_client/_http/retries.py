@@ -10,8 +10,10 @@ from collections.abc import Generator
 from email.utils import mktime_tz, parsedate_tz
 from typing import TypeAlias, TypeVar
 
+from .. import _clock
 from .._errors import JudgeError, is_retryable
-from .attempt import LOGGER, Attempt, Reply
+from .._log import LOGGER
+from .attempt import Attempt, Reply
 
 T = TypeVar("T")
 Flow: TypeAlias = Generator[Attempt, Reply | JudgeError, T]
@@ -35,7 +37,7 @@ def retrying(attempt: Attempt, max_retries: int) -> Flow[Reply]:
         if not may_pass:
             break
         attempt.wait = backoff(retries_made, random.random()) if asked is None else asked
-        if attempt.wait > min(MAX_RETRY_AFTER, attempt.call_deadline - time.monotonic()):
+        if attempt.wait > min(MAX_RETRY_AFTER, attempt.call_deadline - _clock.now()):
             break
         reason = (
             f"HTTP {outcome.status} from {attempt.host}" if isinstance(outcome, Reply) else outcome

@@ -1,0 +1,210 @@
+"""What the two caches share: their settings, and one lock around the policy."""
+
+import copy
+import math
+import os
+import random
+import threading
+from collections.abc import Callable, Iterable, Sequence
+from contextvars import copy_context
+from typing import Generic, TypeVar
+from uuid import UUID
+
+from .. import _api, _clock, _inputs
+from .._client import AsyncJudgeClient, JudgeClient
+from .._errors import InvalidInputError
+from .._log import LOGGER
+from .._lookup import Lookup
+from .._version import Version
+from .bundles import BundleFolder
+from .fallback import Fallback
+from .policy import Policy
+from .records import CacheEntry, CacheStatus
+from .slots import Answer, Job, Key, Loaded, Request, Runner, Waiter
+
+ClientType = TypeVar("ClientType", JudgeClient, AsyncJudgeClient)
+
+WAITER_PATIENCE = 1.0
+"""How often a waiting caller makes sure that its supervisor is still there."""
+
+
+class BaseCache(Generic[ClientType]):
+    """Each runner has a supervisor, which ticks the policy and starts the lookups that it allows.
+
+    A caller only tells the policy what it wants, and never runs a lookup itself. So whatever
+    happens to a caller, no lookup is left without an owner.
+    """
+
+    _client_type: type[ClientType]
+
+    def __init__(
+        self,
+        client: ClientType,
+        *,
+        ttl: float = 60,
+        max_stale: float | None = None,
+        fallback: str | os.PathLike[str] | None = None,
+        on_change: Callable[[CacheEntry, CacheEntry], object] | None = None,
+        max_entries: int = 1024,
+        bundles: str | os.PathLike[str] | None = None,
+    ) -> None:
+        """Closing the cache leaves `client` open.
+
+        Args:
+            ttl: Seconds for which an entry is fresh.
+            max_stale: The greatest age, in seconds, at which an entry is still served.
+            fallback: A folder written by `judge-client pull`, for an outage with no entry yet.
+            on_change: Gets the old and the new entry when the version or the settings change.
+            max_entries: Past this many, the least recently used entry goes, unless it is watched.
+            bundles: A folder in which to keep Code judges' source, for each entry's `bundle`.
+        """
+        if not isinstance(client, self._client_type):
+            raise InvalidInputError(f"{type(self).__name__} needs a {self._client_type.__name__}")
+        if on_change is not None and not callable(on_change):
+            raise InvalidInputError("on_change must be a function of the old and the new entry")
+        self._client: ClientType = client
+        self._on_change = on_change
+        self._policy = Policy(
+            ttl=_age("ttl", ttl),
+            max_stale=math.inf if max_stale is None else _age("max_stale", max_stale),
+            max_entries=_inputs.count("max_entries", max_entries, least=1),
+            reports_changes=on_change is not None,
+            jitter=random.random,
+        )
+        self._fallback = Fallback(fallback, with_bundles=bundles is not None)
+        self._bundles = None if bundles is None else BundleFolder(bundles)
+        self._now: Callable[[], float] = _clock.now
+        self._locks = {os.getpid(): threading.Lock()}
+        self._forget_workers()
+
+    def status(self) -> list[CacheStatus]:
+        """Return one record for each judge and version in the cache. It makes no request."""
+        with self._lock():
+            self._rouse()
+            return self._policy.status(self._now())
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self._client!r})"
+
+    # Each driver has these. The first two are called with the lock held.
+
+    def _forget_workers(self) -> None:
+        """Begin with no thread or task, as a new cache and a forked child do."""
+        raise NotImplementedError
+
+    def _rouse(self) -> None:
+        """See that a supervisor is running, if there is anything for it to do."""
+        raise NotImplementedError
+
+    def _cancel(self, request: Request) -> None:
+        """Stop a request whose result nobody wants, if that is possible."""
+
+    # Shared steps
+
+    def _lock(self) -> threading.Lock:
+        """Return this process's lock. A parent's may have been held at the moment of a fork."""
+        pid = os.getpid()
+        if pid not in self._locks:
+            mine = threading.Lock()
+            with mine:
+                if self._locks.setdefault(pid, mine) is mine:
+                    self._policy.after_fork()
+                    self._forget_workers()
+        return self._locks[pid]
+
+    def _fresh_entry(self, lookup: Lookup) -> CacheEntry | None:
+        key = _key_of(lookup)
+        with self._lock():
+            entry = self._policy.fresh_entry(key, self._now())
+            # Work that was begun in a parent process, or on a loop that has ended, goes on here.
+            if entry is not None and (self._policy.is_watching or self._policy.changes):
+                self._rouse()
+            return entry
+
+    def _ask(self, lookups: Sequence[Lookup], runner: Runner, watch: bool) -> list[Answer | Waiter]:
+        outcomes = []
+        with self._lock():
+            now = self._now()
+            if runner is None:
+                self._policy.heartbeat(runner, now)  # If this thread runs, so do the workers.
+            else:
+                self._policy.notice_silence(runner, now)  # A task can run while its loop stalls.
+            for lookup in lookups:
+                job = Job(lookup, copy_context())
+                outcomes.append(self._policy.get(_key_of(lookup), job, runner, now, watch=watch))
+            self._rouse()
+        return outcomes
+
+    def _has_work(self) -> bool:
+        has_ticks = self._policy.seconds_until_tick(self._now()) is not None
+        return has_ticks or bool(self._policy.changes)
+
+    def _leave(self, outcomes: Sequence[Answer | Waiter]) -> None:
+        with self._lock():
+            for outcome in outcomes:
+                if isinstance(outcome, Waiter):
+                    self._policy.leave(outcome)
+
+    def _record(self, request: Request, result: Loaded | Exception) -> None:
+        """Tell the policy how a lookup ended."""
+        lookup = request.job.lookup
+        fallback = self._fallback.entry_for(lookup) if isinstance(result, Exception) else None
+        with self._lock():
+            now = self._now()
+            self._policy.heartbeat(request.runner, now)
+            if isinstance(result, Exception):
+                self._policy.fail(request, result, fallback, now)
+            else:
+                self._policy.succeed(request, result, now)
+
+    def _empty_outbox(self) -> None:
+        """Do what the policy has decided. Not under the lock, since a log handler may be slow."""
+        with self._lock():
+            outbox = self._policy.take_outbox()
+        try:
+            for warning in outbox.warnings:
+                LOGGER.warning("%s", warning)
+        finally:
+            for request in outbox.abandoned:
+                self._cancel(request)
+            for waiter, answer in outbox.answers:
+                waiter.answer.set_result(answer)
+
+
+def entry_or_raise(answer: Answer) -> CacheEntry:
+    if isinstance(answer, Exception):
+        raise copy.copy(answer)  # Callers share the error, and each needs a traceback of its own.
+    return answer
+
+
+def raise_if_unavailable(lookups: Sequence[Lookup], answers: Sequence[Answer]) -> None:
+    """Raise the first error among the answers to a `watch`, with a note that names its judge."""
+    for lookup, answer in zip(lookups, answers, strict=True):
+        if isinstance(answer, Exception):
+            error = copy.copy(answer)
+            error.add_note(f"while loading judge {lookup.judge_id} to watch it")
+            raise error
+
+
+def listed(judge_ids: Iterable[str | UUID]) -> Iterable[str | UUID]:
+    """One id alone counts as a list of one."""
+    return [judge_ids] if isinstance(judge_ids, str | UUID) else judge_ids
+
+
+def _key_of(lookup: Lookup) -> Key:
+    values = lookup.values
+    version = values["version"]
+    if not isinstance(version, str):
+        version = Version(version.major, version.minor)
+    has_options = len(values) > 2  # Every lookup has a version and `include_code_url`.
+    options = ""
+    if has_options:
+        options = repr(sorted(_api.to_json(values).items()))
+    return lookup.project_id, lookup.judge_id.lower(), version, options
+
+
+def _age(name: str, value: float) -> float:
+    # Written so that NaN fails too.
+    if type(value) is bool or not isinstance(value, int | float) or not value >= 0:
+        raise InvalidInputError(f"{name} must be a number of seconds, 0 or more")
+    return value

@@ -1,0 +1,79 @@
+"""Which lookups are in flight, and which are next."""
+
+import itertools
+
+from .slots import Request, Runner, Slot
+
+MAX_LOOKUPS = 12
+MAX_BACKGROUND_LOOKUPS = 6
+"""The rest are kept free for callers who are waiting."""
+
+
+class Lanes:
+    """Two queues in front of a fixed number of lookups. The dictionaries are ordered sets."""
+
+    def __init__(self) -> None:
+        self.running: dict[Request, None] = {}
+        self.urgent: dict[Slot, None] = {}
+        """Slots that a caller is waiting for."""
+        self.background: dict[Slot, None] = {}
+        self._numbers = itertools.count(1)
+
+    @property
+    def has_queued(self) -> bool:
+        return bool(self.urgent or self.background)
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self.running) or self.has_queued
+
+    def enqueue(self, slot: Slot) -> None:
+        """Ask for a lookup, unless the slot has one in flight."""
+        if slot.request is not None:
+            return
+        if slot.waiters:
+            self.background.pop(slot, None)
+            self.urgent[slot] = None
+        else:
+            self.urgent.pop(slot, None)
+            self.background[slot] = None
+
+    def dequeue(self, slot: Slot) -> None:
+        self.urgent.pop(slot, None)
+        self.background.pop(slot, None)
+
+    def start(self, runner: Runner, now: float) -> Request | None:
+        """Return the next request for this runner to make, if there is one and room for it."""
+        slot = self._next_slot(runner)
+        if slot is None:
+            return None
+        self.dequeue(slot)
+        is_background = not slot.waiters
+        slot.request = Request(next(self._numbers), slot, slot.job, runner, now, is_background)
+        self.running[slot.request] = None
+        return slot.request
+
+    def end(self, request: Request) -> bool:
+        """Free a request's place. Returns False if it had been given up already."""
+        if request not in self.running:
+            return False
+        del self.running[request]
+        if request.slot.request is request:
+            request.slot.request = None
+        return True
+
+    def clear(self) -> None:
+        self.running.clear()
+        self.urgent.clear()
+        self.background.clear()
+
+    def _next_slot(self, runner: Runner) -> Slot | None:
+        if len(self.running) >= MAX_LOOKUPS:
+            return None
+        for slot in self.urgent:
+            # A waiter's own loop is the one that is sure to keep running until the answer comes.
+            if any(waiter.runner is runner for waiter in slot.waiters):
+                return slot
+        if sum(request.is_background for request in self.running) >= MAX_BACKGROUND_LOOKUPS:
+            return None
+        return next(iter(self.background), None)

@@ -1,0 +1,158 @@
+"""What the policy knows of each key, and which keys it forgets."""
+
+import math
+from collections import OrderedDict
+from collections.abc import Hashable, Iterator
+from concurrent.futures import Future
+from contextvars import Context
+from enum import Enum, auto
+from typing import NamedTuple
+
+from attrs import Factory, define
+
+from .._lookup import Lookup
+from .._version import Version
+from .records import CacheEntry
+
+Key = tuple[str, str, str | Version, str]
+"""The project, the judge, the version, and any further arguments as text."""
+
+Runner = Hashable
+"""What runs lookups: an event loop, or None for the threads of the process."""
+
+Answer = CacheEntry | Exception
+
+
+class State(Enum):
+    EMPTY = auto()
+    """No lookup has succeeded yet, and the fallback folder has not stood in."""
+    FRESH = auto()
+    """The entry is younger than `ttl`. It is served with no lookup."""
+    STALE = auto()
+    """The entry is older, or is from the fallback folder. It is served while it is refreshed."""
+    EXPIRED = auto()
+    """The entry is older than `max_stale`, and is not served."""
+    REFUSED = auto()
+    """The API has refused the key. Nothing is served until a lookup succeeds."""
+
+
+class Job(NamedTuple):
+    """How to look a key up. The context is the caller's, so that its traces take in the lookup."""
+
+    lookup: Lookup
+    context: Context
+
+
+class Loaded(NamedTuple):
+    entry: CacheEntry
+    lease: object = None
+    """Keeps the entry's bundle on disk for as long as something refers to it."""
+
+
+class Held(NamedTuple):
+    loaded: Loaded
+    fetched_at: float | None
+    """None for an entry from the fallback folder, whose age nobody knows."""
+
+
+@define(eq=False)
+class Request:
+    """One lookup in flight. A request that started later has a higher number."""
+
+    number: int
+    slot: "Slot"
+    job: Job
+    runner: Runner
+    started_at: float
+    is_background: bool
+    was_interrupted: bool = False
+    """Its runner stood still for a while, so a failure says nothing about the server."""
+
+
+@define(eq=False)
+class Waiter:
+    """A caller of `get` who has nothing to be served yet."""
+
+    slot: "Slot"
+    runner: Runner
+    answer: Future[Answer] = Factory(Future)
+
+
+@define(eq=False)
+class Slot:
+    key: Key
+    job: Job
+    held: Held | None = None
+    previous_lease: object = None
+    """Keeps the version before the present one on disk, for callers who hold the old entry."""
+    is_watched: bool = False
+
+    # How the last lookup went.
+    last_result: int = 0
+    """The number of the latest request whose result has been taken."""
+    error: Exception | None = None
+    is_refused: bool = False
+    is_refusal_unreported: bool = False
+    failures: int = 0
+    missed_refresh: bool = False
+    """A background refresh could not finish, so the next caller waits for one."""
+
+    # What happens next.
+    request: Request | None = None
+    waiters: list[Waiter] = Factory(list)
+    backoff_until: float = -math.inf
+    """No background refresh starts before this."""
+    retry_after: float = -math.inf
+    """The server asked for no request at all before this."""
+    due_at: float = math.inf
+    """When a watched key is next refreshed."""
+
+    @property
+    def is_from_server(self) -> bool:
+        return not self.is_refused and self.held is not None and self.held.fetched_at is not None
+
+
+class Slots:
+    """Every slot by its key. Past `max_entries`, the least recently used one goes.
+
+    Keys with a good entry and keys without one are counted apart, so that failing lookups evict
+    nothing of value. A slot that is watched or waited for is in neither count, and never goes.
+    """
+
+    def __init__(self, max_entries: int) -> None:
+        self._max_entries = max_entries
+        self._all: dict[Key, Slot] = {}
+        self._good: OrderedDict[Key, Slot] = OrderedDict()
+        self._failing: OrderedDict[Key, Slot] = OrderedDict()
+
+    def __iter__(self) -> Iterator[Slot]:
+        return iter(list(self._all.values()))
+
+    def __contains__(self, slot: Slot) -> bool:
+        return self._all.get(slot.key) is slot
+
+    def use(self, key: Key) -> Slot | None:
+        """Return the key's slot, and count it as recently used."""
+        if key in self._good:
+            self._good.move_to_end(key)
+        elif key in self._failing:
+            self._failing.move_to_end(key)
+        return self._all.get(key)
+
+    def add(self, key: Key, job: Job) -> Slot:
+        slot = self._all[key] = Slot(key, job)
+        return slot
+
+    def refile(self, slot: Slot) -> Slot | None:
+        """Count a slot where it now belongs. Returns the slot that this evicts, if any."""
+        self._good.pop(slot.key, None)
+        self._failing.pop(slot.key, None)
+        if slot.is_watched or slot.waiters:
+            return None
+        shelf = self._good if slot.is_from_server else self._failing
+        shelf[slot.key] = slot
+        if len(shelf) <= self._max_entries:
+            return None
+        key, evicted = shelf.popitem(last=False)
+        self._all.pop(key, None)
+        return evicted

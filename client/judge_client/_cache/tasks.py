@@ -1,0 +1,244 @@
+"""`AsyncJudgeCache`, which carries the policy out with asyncio tasks.
+
+Each event loop that uses the cache has one supervisor. There is one task for each lookup in flight,
+and one for `on_change`. Tasks clean up in callbacks and not in `finally` blocks. A task that is
+cancelled before its first step never enters the block, and the collector may run such a block while
+this thread holds the lock.
+"""
+
+import asyncio
+from collections.abc import Awaitable, Iterable
+from contextlib import suppress
+from functools import partial
+from typing import NamedTuple, Self, Unpack
+from uuid import UUID
+
+from .. import _api
+from .._client import AsyncJudgeClient
+from .._log import LOGGER
+from .._lookup import Lookup, checked_lookup
+from .._version import VersionLike
+from ..models import CodeJudge
+from .base import WAITER_PATIENCE, BaseCache, entry_or_raise, listed, raise_if_unavailable
+from .bundles import download_failures
+from .policy import JudgeChange
+from .records import CacheEntry, without_code_url
+from .slots import Answer, Loaded, Request, Waiter
+
+
+class _Supervisor(NamedTuple):
+    task: asyncio.Task[None]
+    wake: asyncio.Event
+
+
+class AsyncJudgeCache(BaseCache[AsyncJudgeClient]):
+    """`JudgeCache` for asyncio. `on_change` may be a coroutine function."""
+
+    _client_type = AsyncJudgeClient
+
+    async def get(
+        self,
+        project_id: str | UUID | None,
+        judge_id: str | UUID,
+        *,
+        version: VersionLike = "production",
+        **options: Unpack[_api.Options],
+    ) -> CacheEntry:
+        """See `JudgeCache.get`."""
+        lookup = checked_lookup(project_id, judge_id, version, False, options)
+        entry = self._fresh_entry(lookup)
+        if entry is not None:
+            return entry
+        (answer,) = await self._answers([lookup], watch=False)
+        return entry_or_raise(answer)
+
+    async def watch(
+        self,
+        project_id: str | UUID | None,
+        judge_ids: Iterable[str | UUID],
+        *,
+        version: VersionLike = "production",
+        **options: Unpack[_api.Options],
+    ) -> None:
+        """See `JudgeCache.watch`. If this loop ends, the next one to use the cache takes over."""
+        lookups = []
+        for judge_id in listed(judge_ids):
+            lookups.append(checked_lookup(project_id, judge_id, version, False, options))
+        raise_if_unavailable(lookups, await self._answers(lookups, watch=True))
+
+    async def aclose(self) -> None:
+        """Stop refreshing."""
+        with self._lock():
+            self._policy.close()
+            tasks = [each.task for each in self._supervisors.values()]
+            tasks += self._workers.values()
+            if self._notifier:
+                tasks.append(self._notifier)
+        self._empty_outbox()
+        # `on_change` itself may be what closes the cache.
+        others = [task for task in tasks if task is not asyncio.current_task()]
+        for task in others:
+            _cancel_from_any_loop(task)
+        here = [task for task in others if task.get_loop() is asyncio.get_running_loop()]
+        await asyncio.gather(*here, return_exceptions=True)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exc_info: object) -> None:
+        await self.aclose()
+
+    # Callers
+
+    async def _answers(self, lookups: list[Lookup], watch: bool) -> list[Answer]:
+        outcomes = self._ask(lookups, asyncio.get_running_loop(), watch)
+        answers = []
+        try:
+            for each in outcomes:
+                answers.append(await self._wait_for(each) if isinstance(each, Waiter) else each)
+        except asyncio.CancelledError:
+            self._leave(outcomes)
+            raise
+        return answers
+
+    async def _wait_for(self, waiter: Waiter) -> Answer:
+        answer = asyncio.wrap_future(waiter.answer)
+        while True:
+            await asyncio.wait([answer], timeout=WAITER_PATIENCE)
+            if answer.done():
+                return answer.result()
+            with self._lock():
+                self._rouse()
+
+    # Supervisors
+
+    def _forget_workers(self) -> None:
+        self._supervisors: dict[asyncio.AbstractEventLoop, _Supervisor] = {}
+        self._workers: dict[Request, asyncio.Task[None]] = {}
+        self._notifier: asyncio.Task[None] | None = None
+
+    def _rouse(self) -> None:
+        try:
+            loop = asyncio.get_running_loop()
+        except RuntimeError:  # `status` may be called from anywhere.
+            return
+        if loop in self._supervisors:
+            if self._policy.has_queued:
+                self._supervisors[loop].wake.set()
+        elif self._has_work():
+            for closed in [each for each in self._supervisors if each.is_closed()]:
+                del self._supervisors[closed]
+            wake = asyncio.Event()
+            # Not `create_task`, which a host may have made eager. That would run under our lock.
+            task = asyncio.Task(self._supervise(loop, wake))
+            task.add_done_callback(self._supervisor_ended)
+            self._supervisors[loop] = _Supervisor(task, wake)
+
+    async def _supervise(self, loop: asyncio.AbstractEventLoop, wake: asyncio.Event) -> None:
+        while True:
+            wake.clear()
+            with self._lock():
+                now = self._now()
+                self._policy.tick(loop, now)
+                while request := self._policy.start(loop, now):
+                    self._start_worker(request, wake)
+                self._start_notifier()
+                delay = self._policy.seconds_until_tick(now)
+                if delay is None:
+                    self._supervisors.pop(loop, None)
+            self._empty_outbox()
+            if delay is None:
+                return
+            with suppress(TimeoutError):
+                async with asyncio.timeout(delay):
+                    await wake.wait()
+
+    def _supervisor_ended(self, task: asyncio.Task[None]) -> None:
+        loop = task.get_loop()
+        with self._lock():
+            supervisor = self._supervisors.get(loop)
+            was_cut_short = supervisor is not None and supervisor.task is task
+            if was_cut_short:
+                del self._supervisors[loop]
+                self._policy.retire(loop)
+        self._empty_outbox()
+
+    # Workers
+
+    def _start_worker(self, request: Request, wake: asyncio.Event) -> None:
+        task = asyncio.Task(self._make(request), context=request.job.context.copy())
+        task.add_done_callback(partial(self._worker_ended, request, wake))
+        self._workers[request] = task
+
+    def _worker_ended(self, request: Request, wake: asyncio.Event, task: object) -> None:
+        with self._lock():
+            self._workers.pop(request, None)
+            self._policy.lose(request)  # It has no effect once a result is recorded.
+        wake.set()
+
+    def _cancel(self, request: Request) -> None:
+        with self._lock():
+            task = self._workers.pop(request, None)
+        if task is not None:
+            _cancel_from_any_loop(task)
+
+    async def _make(self, request: Request) -> None:
+        lookup = request.job.lookup
+        result: Loaded | Exception
+        try:
+            result = await self._load(lookup)
+        except Exception as error:
+            result = error
+        self._record(request, result)
+        if self._bundles and isinstance(result, Loaded) and result.lease:
+            await asyncio.to_thread(self._bundles.clear_old_versions, lookup)
+        with self._lock():
+            self._start_notifier()  # Before any caller is woken, as its loop may then end.
+        self._empty_outbox()
+
+    async def _load(self, lookup: Lookup) -> Loaded:
+        response = without_code_url(await self._client._lookup(lookup))
+        if self._bundles is None or not isinstance(response.judge, CodeJudge):
+            return Loaded(CacheEntry(response, False))
+        lease = await asyncio.to_thread(self._bundles.lease, lookup, response.judge)
+        if not lease.is_on_disk:
+            with download_failures():
+                exact = lease.lookup_for_download(lookup)
+                await self._client._download_bundle(exact, lease.bundle.path, True)
+        return Loaded(CacheEntry(response, False, lease.bundle), lease)
+
+    # on_change
+
+    def _start_notifier(self) -> None:
+        notifier = self._notifier
+        is_running = notifier and not notifier.done() and not notifier.get_loop().is_closed()
+        if self._policy.changes and not is_running:
+            context = self._policy.changes[0].job.context.copy()
+            self._notifier = asyncio.Task(self._notify(), context=context)
+
+    async def _notify(self) -> None:
+        while True:
+            with self._lock():
+                if not self._policy.changes:
+                    self._notifier = None
+                    return
+                change = self._policy.changes.popleft()
+            await self._call_on_change(change)
+
+    async def _call_on_change(self, change: JudgeChange) -> None:
+        judge_id = change.job.lookup.judge_id
+        try:
+            result = self._on_change(change.old, change.new) if self._on_change else None
+            if isinstance(result, Awaitable):
+                await result
+        except asyncio.CancelledError:
+            if not self._policy.is_closed:
+                LOGGER.warning("on_change for judge %s was cancelled before it ended", judge_id)
+            raise
+        except Exception:
+            LOGGER.exception("on_change failed for judge %s", judge_id)
+
+
+def _cancel_from_any_loop(task: asyncio.Task[None]) -> None:
+    with suppress(RuntimeError):  # Its loop is closed, so it will never run again anyway.
+        task.get_loop().call_soon_threadsafe(task.cancel)

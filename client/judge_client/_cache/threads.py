@@ -1,0 +1,199 @@
+"""`JudgeCache`, which carries the policy out with threads.
+
+There is one supervisor, one worker for each lookup in flight, and one thread for `on_change`. Each
+ends when it has nothing to do, and none keeps the process from exiting.
+"""
+
+import threading
+from collections.abc import Callable, Iterable
+from concurrent import futures
+from typing import Any, Self, Unpack
+from uuid import UUID
+
+from .. import _api
+from .._client import JudgeClient
+from .._errors import JudgeError
+from .._log import LOGGER
+from .._lookup import Lookup, checked_lookup
+from .._version import VersionLike
+from ..models import CodeJudge
+from .base import WAITER_PATIENCE, BaseCache, entry_or_raise, listed, raise_if_unavailable
+from .bundles import download_failures
+from .records import CacheEntry, without_code_url
+from .slots import Answer, Loaded, Request, Waiter
+
+
+class JudgeCache(BaseCache[JudgeClient]):
+    """Keeps judges at hand, and through an outage. It serves any number of threads and forks."""
+
+    _client_type = JudgeClient
+
+    def get(
+        self,
+        project_id: str | UUID | None,
+        judge_id: str | UUID,
+        *,
+        version: VersionLike = "production",
+        **options: Unpack[_api.Options],
+    ) -> CacheEntry:
+        """Return the judge's entry, at once if there is one. The arguments are `get_judge`'s."""
+        lookup = checked_lookup(project_id, judge_id, version, False, options)
+        entry = self._fresh_entry(lookup)
+        if entry is not None:
+            return entry
+        (answer,) = self._answers([lookup], watch=False)
+        return entry_or_raise(answer)
+
+    def watch(
+        self,
+        project_id: str | UUID | None,
+        judge_ids: Iterable[str | UUID],
+        *,
+        version: VersionLike = "production",
+        **options: Unpack[_api.Options],
+    ) -> None:
+        """Load the judges side by side, and keep them fresh until the cache is closed.
+
+        Raises if a judge is available neither from the server nor from the fallback folder.
+        """
+        lookups = []
+        for judge_id in listed(judge_ids):
+            lookups.append(checked_lookup(project_id, judge_id, version, False, options))
+        raise_if_unavailable(lookups, self._answers(lookups, watch=True))
+
+    def close(self) -> None:
+        """Stop refreshing. A request already on the wire is left to end, and is ignored."""
+        with self._lock():
+            self._policy.close()
+            self._stop.set()
+            self._wake.set()
+        self._empty_outbox()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exc_info: object) -> None:
+        self.close()
+
+    # Callers
+
+    def _answers(self, lookups: list[Lookup], watch: bool) -> list[Answer]:
+        outcomes = self._ask(lookups, None, watch)
+        try:
+            return [self._wait_for(each) if isinstance(each, Waiter) else each for each in outcomes]
+        except BaseException:
+            self._leave(outcomes)
+            raise
+
+    def _wait_for(self, waiter: Waiter) -> Answer:
+        while not waiter.answer.done():
+            with self._lock():
+                self._rouse()
+                if self._supervisor is None and self._policy.has_queued:
+                    raise JudgeError("cannot refresh: no thread can be started")
+            futures.wait([waiter.answer], WAITER_PATIENCE)
+        return waiter.answer.result()
+
+    # The supervisor
+
+    def _forget_workers(self) -> None:
+        self._supervisor: threading.Thread | None = None
+        self._notifier: threading.Thread | None = None
+        self._wake = threading.Event()
+        self._stop = threading.Event()
+
+    def _rouse(self) -> None:
+        if _is_running(self._supervisor):
+            if self._policy.has_queued:
+                self._wake.set()
+        elif self._has_work():
+            self._supervisor = _start_thread("supervisor", self._supervise)
+
+    def _supervise(self) -> None:
+        while True:
+            self._wake.clear()
+            with self._lock():
+                if self._supervisor is not threading.current_thread():
+                    return  # An interrupt hit the caller who was starting this thread.
+                now = self._now()
+                self._policy.tick(None, now)
+                while request := self._policy.start(None, now):
+                    if _start_thread("worker", self._work, request) is None:
+                        error = JudgeError("cannot refresh: no thread can be started")
+                        fallback = self._fallback.entry_for(request.job.lookup)
+                        self._policy.fail(request, error, fallback, now)
+                if self._policy.changes and not _is_running(self._notifier):
+                    self._notifier = _start_thread("notifier", self._notify)
+                delay = self._policy.seconds_until_tick(now)
+                if delay is None:
+                    self._supervisor = None
+            self._empty_outbox()
+            if delay is None:
+                return
+            self._wake.wait(delay)
+
+    # Workers
+
+    def _work(self, first: Request) -> None:
+        """Make one request after another, for as long as the policy has any."""
+        request: Request | None = first
+        while request is not None:
+            try:
+                self._make(request)
+            finally:
+                with self._lock():
+                    self._policy.lose(request)  # It has no effect once a result is recorded.
+                self._wake.set()
+            with self._lock():
+                request = self._policy.start(None, self._now())
+
+    def _make(self, request: Request) -> None:
+        lookup, context = request.job
+        result: Loaded | Exception
+        try:
+            result = context.copy().run(self._load, lookup)
+        except Exception as error:
+            result = error
+        self._record(request, result)
+        if self._bundles and isinstance(result, Loaded) and result.lease:
+            self._bundles.clear_old_versions(lookup)
+        self._empty_outbox()
+
+    def _load(self, lookup: Lookup) -> Loaded:
+        response = without_code_url(self._client._lookup(lookup, self._stop))
+        if self._bundles is None or not isinstance(response.judge, CodeJudge):
+            return Loaded(CacheEntry(response, False))
+        lease = self._bundles.lease(lookup, response.judge)
+        if not lease.is_on_disk:
+            with download_failures():
+                exact = lease.lookup_for_download(lookup)
+                self._client._download_bundle(exact, lease.bundle.path, True, self._stop)
+        return Loaded(CacheEntry(response, False, lease.bundle), lease)
+
+    # on_change
+
+    def _notify(self) -> None:
+        while self._on_change is not None:
+            with self._lock():
+                if not self._policy.changes:
+                    self._notifier = None
+                    return
+                old, new, job = self._policy.changes.popleft()
+            try:
+                job.context.copy().run(self._on_change, old, new)
+            except Exception:
+                LOGGER.exception("on_change failed for judge %s", job.lookup.judge_id)
+
+
+def _is_running(thread: threading.Thread | None) -> bool:
+    return thread is not None and thread.is_alive()
+
+
+def _start_thread(role: str, work: Callable[..., None], *args: Any) -> threading.Thread | None:
+    """Returns None if the process has run out of threads, or is exiting."""
+    thread = threading.Thread(target=work, args=args, name=f"judge-cache-{role}", daemon=True)
+    try:
+        thread.start()
+    except RuntimeError:
+        return None
+    return thread

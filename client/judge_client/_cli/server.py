@@ -1,0 +1,74 @@
+"""The server, as a command's flags describe it."""
+
+import argparse
+from typing import Any, Self
+
+from .. import _api
+from .._client import JudgeClient
+from .._errors import InvalidInputError
+from .._files import bundle, pulled
+from .._files.pulled import Snapshot
+from .._lookup import checked_lookup
+from ..models import CodeJudge
+from .running import warn
+
+OPTION_PREFIX = "option:"
+"""Marks the attributes in which argparse keeps the spec's further fields and parameters."""
+
+
+class Server:
+    def __init__(self, args: argparse.Namespace) -> None:
+        if _api.DEPRECATED:
+            warn("the API's Get judge operation is deprecated")
+        self.project_id: str | None = args.project_id
+        self.options: Any = _options(args)
+        self.client = JudgeClient(
+            base_url=args.base_url,
+            timeout=args.timeout,
+            max_retries=args.max_retries,
+            headers=_headers(args.header),
+            strict=args.strict,
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exc_info: object) -> None:
+        self.client.close()
+
+    def fetch(self, judge_id: str, version: str) -> Snapshot:
+        """Fetch a version without its source."""
+        response = self.client.get_judge(self.project_id, judge_id, version=version, **self.options)
+        return Snapshot(response)
+
+    def fetch_with_source(self, judge_id: str, version: object) -> Snapshot:
+        """Fetch a version, and its source if it is a Code judge's."""
+        lookup = checked_lookup(self.project_id, judge_id, version, True, self.options)
+        response, archive = self.client._lookup_with_archive(lookup)
+        if not isinstance(response.judge, CodeJudge):
+            return Snapshot(response)
+        files = bundle.unpack(response.judge, archive)
+        source = {name: content for name, content in files.items() if pulled.is_source_file(name)}
+        return Snapshot(response, source)
+
+
+def _options(args: argparse.Namespace) -> dict[str, Any]:
+    options = {}
+    for attribute, value in vars(args).items():
+        if attribute.startswith(OPTION_PREFIX):
+            name = attribute.removeprefix(OPTION_PREFIX)
+            options[name] = value
+            if _api.KEYWORDS[name].deprecated:
+                warn(f"the API has deprecated {name}")
+    return options
+
+
+def _headers(lines: list[str]) -> dict[str, str]:
+    """Not left to argparse, whose error would repeat a value that may be a secret."""
+    headers = {}
+    for line in lines:
+        name, colon, value = line.partition(":")
+        if not colon:
+            raise InvalidInputError('--header must be written as "Name: value"')
+        headers[name.strip()] = value
+    return headers

@@ -1,0 +1,42 @@
+"""What we ask of git. Without git, or outside a repository, every answer is empty."""
+
+import subprocess
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+
+
+def ignore_warnings(folder: Path, names: Iterable[str]) -> list[str]:
+    """Return a warning for each of the host's patterns that keeps some of these files out."""
+    output = _git(folder, "check-ignore", "-vz", "--stdin", stdin="\0".join(names))
+    # Each match is four fields: the file with the pattern, its line, the pattern, and the path.
+    fields = output.split("\0")
+    counts: Counter[str] = Counter()
+    for start in range(0, len(fields) - 3, 4):
+        file, line, pattern = fields[start : start + 3]
+        if not pattern.startswith("!"):
+            counts[f"{pattern!r} ({file}:{line})"] += 1
+    return [
+        f"git will leave out {count} of the files, as it ignores {pattern}"
+        for pattern, count in counts.items()
+    ]
+
+
+def clean_commit(checkout: Path, *folders: str) -> str | None:
+    """Return the checkout's commit, unless one of these folders has been changed since."""
+    if not (checkout / ".git").exists():  # git would find a repository further up.
+        return None
+    if _git(checkout, "status", "--porcelain", *folders):
+        return None
+    return _git(checkout, "rev-parse", "-q", "--verify", "HEAD").strip() or None
+
+
+def _git(folder: Path, *arguments: str, stdin: str = "") -> str:
+    data = stdin.encode(errors="surrogateescape")
+    try:
+        done = subprocess.run(
+            ["git", *arguments], cwd=folder, input=data, capture_output=True, check=False
+        )
+    except OSError:
+        return ""
+    return done.stdout.decode(errors="replace")

@@ -1,0 +1,24 @@
+"""Which certificates a client trusts."""
+
+import os
+import ssl
+
+import httpx
+
+from .._errors import InvalidInputError
+
+VerifyOption = bool | str | os.PathLike[str] | ssl.SSLContext
+
+
+def tls_context(verify: VerifyOption) -> ssl.SSLContext:
+    try:
+        if isinstance(verify, bool | ssl.SSLContext):
+            return httpx.create_ssl_context(verify=verify)
+        path = os.path.abspath(verify)
+        if os.path.isdir(path):
+            return ssl.create_default_context(capath=path)
+        return ssl.create_default_context(cafile=path)
+    except (OSError, TypeError, ValueError) as error:
+        source = "SSL_CERT_FILE" if verify is True else repr(verify)
+        message = f"verify: cannot load certificates from {source}: {error}"
+        raise InvalidInputError(message) from None
