@@ -165,9 +165,9 @@ class JsonObject(_WithBrokenFields):
 
     if not TYPE_CHECKING:  # mypy would take any attribute's name for a right one.
 
-        def __getattr__(self, name):
+        def __getattr__(self, name: str) -> Any:
             if name == "_broken":
-                return
+                return None
             for key, attribute in self._attributes().items():
                 if attribute.name == name and key in (self._broken or ()):
                     raise located(self._broken[key].error)

@@ -2,6 +2,7 @@ import asyncio
 from contextlib import ExitStack
 
 import pytest
+from driven_cache import Driven
 
 from judge_client import AsyncJudgeClient, JudgeClient
 from judge_client._cli import main
@@ -42,6 +43,12 @@ def connect(request, stack):
         return client
 
     return connect
+
+
+@pytest.fixture(params=["sync", "async"])
+def make(request, mock, stack):
+    """Makes a cache of either kind, on the mock."""
+    return lambda **options: Driven(request.param, stack, **options)
 
 
 @pytest.fixture

@@ -1,52 +1,15 @@
-import asyncio
-import gc
-import os
+"""What either cache serves. test_cache_strain.py has threads, loops and forks."""
+
 import threading
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from driven_cache import wait_until
 
 import judge_client as jc
-from support import AGENT, BUILT_IN, CODE, CONDITION, edited, python
+from support import AGENT, BUILT_IN, CODE, CONDITION, DROP, edited, save
 
-
-class Driven:
-    """Either cache behind one sync interface, with a clock that moves only when told to."""
-
-    def __init__(self, kind, stack, **options):
-        self.now, self.runner = 0, None
-        if kind == "async":
-            self.runner = stack.enter_context(asyncio.Runner())
-            self.cache = jc.AsyncJudgeCache(jc.AsyncJudgeClient(max_retries=0), **options)
-        else:
-            client = stack.enter_context(jc.JudgeClient(max_retries=0))
-            self.cache = jc.JudgeCache(client, **options)
-        self.cache._store.clock = lambda: self.now
-        stack.callback(self.close)
-
-    def get(self, judge_id=AGENT, after=0, **options):
-        """What `get` gave, once any refresh that it began has ended."""
-        self.now += after
-        try:
-            entry = self.cache.get(None, judge_id, **options)
-            return self.runner.run(entry) if self.runner else entry
-        finally:
-            self.settle()
-
-    def settle(self):
-        if self.runner and self.cache._tasks:
-            self.runner.run(asyncio.wait(self.cache._tasks))
-        for thread in threading.enumerate():
-            if thread.name == "judge-cache-refresh":
-                thread.join(10)
-
-    def close(self):
-        self.runner.run(self.cache.aclose()) if self.runner else self.cache.close()
-
-
-@pytest.fixture(params=["sync", "async"])
-def make(request, mock, stack):
-    return lambda **options: Driven(request.param, stack, **options)
+UNKNOWN = "11111111-1111-4111-8111-111111111111"
+PRODUCTION = BUILT_IN[AGENT][2, 9]
 
 
 @pytest.fixture
@@ -79,7 +42,16 @@ def test_after_ttl_the_old_entry_is_served_while_a_refresh_runs(make, mock):
 
 
 @pytest.mark.parametrize(
-    "fault", [{"status": 503}, {"status": 429}, {"body": "<html>"}, {"disconnect": True}]
+    "fault",
+    [
+        {"status": 503},
+        {"status": 429},
+        {"body": "<html>"},
+        {"disconnect": True},
+        {"status": 403, "body": "<html>Forbidden</html>"},
+        {"status": 404, "body": "Not Found"},
+        {"status": 422, "body": {"type": "validation", "on": "response"}},
+    ],
 )
 def test_an_outage_serves_the_last_good_entry_and_backs_off(make, mock, caplog, fault):
     cache = make()
@@ -89,7 +61,7 @@ def test_an_outage_serves_the_last_good_entry_and_backs_off(make, mock, caplog, 
     entries = [cache.get(after=1) for _ in range(120)]
     assert {(entry.stale, id(entry.response)) for entry in entries} == {(True, id(first.response))}
     assert 6 <= len(mock.requests) - 1 <= 9 and f"{AGENT} is stale" in caplog.text
-    mock._reset()
+    mock._queue.clear()
     assert cache.get(after=60).stale and not cache.get().stale
 
 
@@ -135,7 +107,11 @@ def test_the_fallback_serves_only_the_saved_version_in_an_outage(make, mock, pul
         for judge_id, version in (AGENT, "latest"), (AGENT, "2.10"), (CODE, "production"):
             with pytest.raises(jc.ServerError):
                 cache.get(judge_id, version=version)
-    assert cache.get(after=1).stale and not cache.get().stale and changes == []
+    assert cache.get(after=1).stale
+    assert not cache.get().stale
+    # The saved secret was masked, so the host must hear of the real one.
+    (changed,) = changes
+    assert "whsec" in str(changed.response.to_dict())
 
 
 def test_a_broken_fallback_or_setting_is_an_error_at_once(make, pulled):
@@ -177,78 +153,120 @@ def test_a_closed_cache_says_so(make):
         cache.get()
 
 
-def test_64_threads_that_miss_together_make_one_request(mock):
-    mock.queue(delay=0.3)
-    with jc.JudgeClient() as client, jc.JudgeCache(client) as cache, ThreadPoolExecutor(64) as pool:
-        entries = list(pool.map(lambda _: cache.get(None, AGENT), range(64)))
-    assert len(set(map(id, entries))) == len(mock.requests) == 1
+def test_with_no_entry_retry_after_is_kept_to_and_any_other_failure_is_tried_again(make, mock):
+    cache = make()
+    mock.queue(503)
+    mock.queue(429, retry_after=600)
+    with pytest.raises(jc.ServerError):
+        cache.get()
+    for after in 0, 1, 598:
+        with pytest.raises(jc.RateLimitError):
+            cache.get(after=after)
+    assert len(mock.requests) == 2
+    assert not cache.get(after=1).stale
 
 
-def test_500_tasks_make_one_request_though_the_first_is_cancelled(mock):
-    async def main():
-        async with jc.AsyncJudgeClient() as client, jc.AsyncJudgeCache(client) as cache:
-            tasks = [asyncio.create_task(cache.get(None, AGENT)) for _ in range(500)]
-            await asyncio.sleep(0)
-            tasks[0].cancel()
-            return await asyncio.gather(*tasks[1:])
-
-    assert len(set(map(id, asyncio.run(main())))) == len(mock.requests) == 1
-
-
-def test_a_refresh_lost_with_its_loop_is_begun_again_and_on_change_is_awaited(mock):
-    async def on_change(old, new):
-        changed.append(new)
-
-    async def refreshed():
-        await cache.get(None, AGENT)
-        await asyncio.wait(cache._tasks)
-
-    changed, cache = [], jc.AsyncJudgeCache(jc.AsyncJudgeClient(), ttl=0, on_change=on_change)
-    for _ in range(2):
-        asyncio.run(cache.get(None, AGENT))
-    mock.judge(AGENT).promote()
-    asyncio.run(refreshed())
-    gc.collect()
-    assert len(changed) == 1
-
-
-def test_closing_ends_the_retries_and_the_wait(mock):
-    mock.queue(503, retry_after=50)
-    with jc.JudgeClient() as client, ThreadPoolExecutor(1) as pool:
-        cache = jc.JudgeCache(client)
-        waiting = pool.submit(cache.get, None, AGENT)
-        for _ in range(1000):
-            threading.Event().wait(0 if mock.requests else 0.01)
-        (refresh,) = (each for each in threading.enumerate() if each.name == "judge-cache-refresh")
-        cache.close()
-        refresh.join(10)
-        assert "closed" in str(waiting.exception(10)) and not refresh.is_alive()
-    assert len(mock.requests) == 1
-
-
-@pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
-def test_a_child_forked_during_a_refresh_refreshes_for_itself(mock, stack):
-    cache = Driven("sync", stack, max_stale=100)
+def test_max_stale_holds_below_ttl(make, mock):
+    cache = make(max_stale=0.3)
     cache.get()
-    cache.now = 60
-    mock.queue(delay=0.5)
-    cache.cache.get(None, AGENT)
-    with cache.cache._store._lock():
-        if (child := os.fork()) == 0:
-            threading.Timer(10, os._exit, [2]).start()
-            cache.now = 200
-            os._exit(int(cache.cache.get(None, AGENT).stale))
-    assert os.waitpid(child, 0)[1] == 0
-    cache.settle()
+    with mock.outage(), pytest.raises(jc.ServerError):
+        cache.get(after=0.4)
 
 
-def test_a_refresh_never_keeps_the_process_from_exiting(mock):
-    program = f"""
-import judge_client as jc, os
-cache = jc.JudgeCache(jc.JudgeClient(timeout=999), ttl=0)
-cache.get(None, {AGENT!r})
-cache.get(None, {AGENT!r})
-"""
-    mock.queue()
-    mock.queue(delay=999)
-    assert python("-c", program).returncode == 0
+def test_failing_gets_evict_nothing(make, mock):
+    cache = make(max_entries=2)
+    for judge_id in AGENT, CODE:
+        cache.get(judge_id)
+    with mock.outage():
+        for minor in range(5):
+            with pytest.raises(jc.ServerError):
+                cache.get(CONDITION, version=(7, minor))
+        assert not cache.get(AGENT).stale
+        assert not cache.get(CODE).stale
+
+
+def test_a_gateways_page_lets_the_fallback_stand_in(make, mock, pulled):
+    mock.queue(403, body="<html>Forbidden</html>")
+    assert make(fallback=pulled).get().stale
+
+
+def test_a_fallback_that_lacks_a_required_field_still_opens(make, mock, tmp_path):
+    save(tmp_path / f"{AGENT}.json", edited(PRODUCTION, {"judge.name": DROP}))
+    cache = make(fallback=tmp_path)
+    with mock.outage():
+        judge = cache.get().judge
+    assert judge.definition.prompt == PRODUCTION["judge"]["definition"]["prompt"]
+
+
+def test_a_slow_on_change_holds_up_no_get_and_keeps_its_order(mock, stack):
+    release, heard = threading.Event(), []
+
+    def on_change(old, new):
+        heard.append(("begins", new.judge.name))
+        release.wait(20)
+        heard.append(("ends", new.judge.name))
+
+    client = stack.enter_context(jc.JudgeClient())
+    cache = stack.enter_context(jc.JudgeCache(client, ttl=0, max_stale=0, on_change=on_change))
+    cache.get(None, AGENT)
+    for name in "AB":
+        mock.judge(AGENT).edit(version="production", name=name)
+        assert cache.get(None, AGENT).judge.name == name
+    release.set()
+    wait_until(lambda: len(heard) == 4)
+    assert heard == [("begins", "A"), ("ends", "A"), ("begins", "B"), ("ends", "B")]
+
+
+def test_status_tells_idle_from_down(make, mock, pulled):
+    def summary():
+        (status,) = cache.cache.status()
+        assert (status.project_id, status.judge_id) == (mock.project_id, AGENT)
+        assert status.version == "production"
+        return status.healthy, status.source, status.age, type(status.error)
+
+    cache = make(fallback=pulled)
+    assert cache.cache.status() == []
+    with mock.outage():
+        cache.get()
+    assert summary() == (False, "fallback", None, jc.ServerError)
+    cache.get(after=2)
+    cache.now += 5000
+    requests = len(mock.requests)
+    assert summary() == (True, "server", 5000, type(None))
+    assert len(mock.requests) == requests
+    with mock.outage():
+        cache.get()
+    assert summary() == (False, "server", 5000, jc.ServerError)
+    mock.queue(404)
+    cache.get(after=100)
+    assert summary() == (False, None, None, jc.NotFoundError)
+
+
+def test_watch_hears_of_a_promotion_with_no_get_and_is_never_evicted(make, mock):
+    changes = []
+    options = {"ttl": 0.1, "max_entries": 1, "on_change": lambda old, new: changes.append(new)}
+    cache = make(real_clock=True, **options)
+    cache.watch([AGENT, CODE, CONDITION])
+    assert [status.healthy for status in cache.cache.status()] == [True] * 3
+    for version in "latest", "2.9":
+        cache.get_now(version=version)
+    mock.judge(AGENT).promote()
+    wait_until(lambda: changes)
+    assert jc.Version.of(changes[0].judge) == (2, 10)
+    assert [status.version for status in cache.cache.status()].count("production") == 3
+
+
+def test_watch_raises_for_a_judge_that_is_nowhere(make, mock, pulled):
+    with mock.outage():
+        make(fallback=pulled).watch([AGENT])
+        with pytest.raises(jc.ServerError, match=CODE):
+            make(fallback=pulled).watch([AGENT, CODE])
+    with pytest.raises(jc.NotFoundError, match=UNKNOWN):
+        make().watch([AGENT, UNKNOWN])
+
+
+def test_a_watch_that_began_in_an_outage_recovers_by_itself(make, mock, pulled):
+    cache = make(fallback=pulled, real_clock=True)
+    with mock.outage():
+        cache.watch([AGENT])
+    wait_until(lambda: cache.cache.status()[0].healthy)

@@ -1,0 +1,84 @@
+"""A cache with `bundles=`."""
+
+import gc
+
+import pytest
+
+import judge_client as jc
+from support import AGENT
+
+
+@pytest.fixture
+def code(mock):
+    return mock.add_judge("custom", definition={"entrypoint_path": "s.py"}, files={"s.py": "0"})
+
+
+def release(code, text):
+    code.publish(files={"s.py": text})
+    code.promote()
+
+
+def versions_on_disk(folder):
+    return sorted(path.read_text() for path in folder.rglob("s.py"))
+
+
+def test_only_a_code_judge_has_a_bundle_and_only_on_request(make, code, tmp_path):
+    assert make(bundles=tmp_path).get(code.id).bundle.entrypoint.read_text() == "0"
+    assert make(bundles=tmp_path).get(AGENT).bundle is None
+    assert make().get(code.id).bundle is None
+
+
+def test_the_previous_version_stays_and_older_ones_go(make, code, tmp_path):
+    cache = make(bundles=tmp_path)
+    cache.get(code.id)
+    for text in "123":
+        release(code, text)
+        old = cache.get(code.id, after=60)
+        gc.collect()
+        assert cache.get(code.id).bundle.entrypoint.read_text() == text
+        assert old.bundle.entrypoint.read_text() == str(int(text) - 1)
+    assert versions_on_disk(tmp_path) == ["2", "3"]
+
+
+def test_a_version_that_another_cache_serves_is_never_cleared(make, code, tmp_path):
+    idle, busy = make(bundles=tmp_path), make(bundles=tmp_path)
+    held = idle.get(code.id)
+    for text in "1234":
+        release(code, text)
+        busy.get(code.id, after=60)
+    assert held.bundle.entrypoint.read_text() == "0"
+    assert versions_on_disk(tmp_path) == ["0", "3", "4"]
+
+
+def test_a_version_on_disk_is_not_downloaded_again(make, mock, code, tmp_path):
+    for cache in make(bundles=tmp_path), make(bundles=tmp_path):
+        cache.get(code.id)
+        cache.get(code.id, after=60)
+    assert [request.method for request in mock.requests].count("GET") == 1
+
+
+def test_a_failed_download_is_a_failed_refresh(make, mock, code, tmp_path):
+    cache = make(bundles=tmp_path)
+    cache.get(code.id)
+    release(code, "1")
+    mock.queue()
+    mock.queue(404)  # The second lookup, which asks for the download's address.
+    cache.get(code.id, after=60)
+    entry = cache.get(code.id)
+    assert (jc.Version.of(entry.judge), entry.bundle.entrypoint.read_text()) == ((1, 0), "0")
+    assert isinstance(cache.cache.status()[0].error, jc.BundleError)
+    cache.get(code.id, after=2)
+    assert cache.get(code.id).bundle.entrypoint.read_text() == "1"
+
+
+def test_the_download_asks_by_number_as_production_may_move(make, mock, code, tmp_path):
+    make(bundles=tmp_path).get(code.id)
+    assert mock.requests[1].json()["version"] == {"major": 1, "minor": 0}
+
+
+def test_a_cold_start_in_an_outage_uses_the_fallbacks_source(make, mock, cli, code, tmp_path):
+    assert cli("pull", tmp_path / "judges", code.id)[0] == 0
+    with mock.outage():
+        entry = make(bundles=tmp_path / "var", fallback=tmp_path / "judges").get(code.id)
+    assert entry.stale
+    assert entry.bundle.entrypoint.read_text() == "0"
