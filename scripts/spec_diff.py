@@ -10,7 +10,8 @@ from collections.abc import Iterator
 from typing import Any
 
 import _common  # noqa: F401
-from judge_conformance._cli import add_spec_diff_arguments, guarded
+from judge_conformance._arguments import add_spec_diff
+from judge_conformance._cli import guarded
 from judge_conformance._specdiff.changes import Change
 
 
@@ -34,7 +35,7 @@ def compare(args: argparse.Namespace) -> int:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    add_spec_diff_arguments(parser.add_argument)
+    add_spec_diff(parser)
     parser.add_argument(
         "--classes", action="store_true", help="also name the classes that are lost"
     )

@@ -7,8 +7,10 @@ import pytest
 import judge_client
 import judge_conformance.mock
 import judge_conformance.strategies
+from judge_conformance.checks import RULES
 from support import ROOT
 
+ENGINE = ROOT / "conformance/judge_conformance/_engine"
 BASE = {*sys.stdlib_module_names, "attrs", "httpx"}
 
 
@@ -40,6 +42,7 @@ def test_what_is_vendored_needs_only_attrs_and_httpx():
         ("conformance", "judge_client"),
         ("conformance/judge_conformance/checks", "judge_conformance.mock"),
         ("conformance/judge_conformance/_engine", "judge_conformance.mock"),
+        ("conformance/judge_conformance/_engine", "judge_conformance.checks"),
         ("conformance/judge_conformance/_contract", ("httpx", "judge_conformance._engine")),
         (
             "conformance/judge_conformance/mock",
@@ -50,6 +53,13 @@ def test_what_is_vendored_needs_only_attrs_and_httpx():
 def test_barred_imports(folder, barred):
     names = [name for _, name, _ in imports(folder)]
     assert names and [name for name in names if name.startswith(barred)] == []
+
+
+def test_the_engine_knows_no_rule_by_name():
+    source = "".join(path.read_text() for path in ENGINE.glob("*.py"))
+    groups = {name.partition(".")[0] for name in RULES}
+    assert [name for name in RULES if f'"{name}"' in source] == []
+    assert [group for group in groups - {"version", "response"} if f'"{group}"' in source] == []
 
 
 def test_the_public_surface():

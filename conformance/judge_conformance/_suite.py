@@ -4,23 +4,17 @@ import os
 import time
 import warnings
 import weakref
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
-from fnmatch import fnmatchcase
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
 from uuid import UUID
 
-from ._engine.plan import DEFAULT_EXAMPLES
-from ._engine.rules import Rule, is_named
+from ._engine.rules import Rule
 from ._engine.run import Run
-from ._engine.settings import Settings, Target
-from ._engine.verdicts import Verdict
+from ._engine.settings import DEFAULT_EXAMPLES
 from ._errors import CannotRun
+from ._options import Options
 from ._report.report import Report, Result
 from ._text import printable
-from .checks import RULES
-
-# These run beside any `only`: without them, a pass would say nothing about the responses.
-_ALWAYS = ["lookup.found", "response"]
 
 
 class Suite:
@@ -46,20 +40,22 @@ class Suite:
         max_requests: int | None = None,
         rate: float | None = None,
         timeout: float = 10,
+        accept: str | os.PathLike[str] | None = None,
+        forbidden: Iterable[str] = (),
+        headers: Mapping[str, str] | None = None,
     ) -> None:
-        numbers = {"examples": examples, "max_requests": max_requests, "rate": rate}
-        for name, number in {**numbers, "timeout": timeout}.items():
-            if number is not None and not number > 0:
-                raise CannotRun(f"{name} must be above 0")
-        self._base_url, self._project_id, self._judge_ids = base_url, project_id, _texts(judge_ids)
-        wanted, skipped = _texts(only), _matching(skip)
-        self._settings = Settings(
-            selected=_matching([*wanted, *_ALWAYS] if wanted else ["*"]) - skipped,
-            known_failures=_matching(known_failures),
-            wrong_credentials=not _matching(["auth"]) <= skipped,
-            explore=not _matching(wanted).isdisjoint(_matching(["response"])),
+        self._options = Options.of(
+            base_url=base_url,
+            project_id=project_id,
+            judge_ids=judge_ids,
+            forbidden=forbidden,
+            headers={} if headers is None else headers,
+            accept=accept,
             quick=quick,
             strict=strict,
+            only=only,
+            skip=skip,
+            known_failures=known_failures,
             seed=seed,
             examples=examples,
             max_requests=max_requests,
@@ -67,21 +63,22 @@ class Suite:
             timeout=timeout,
         )
         self._shared: Run | CannotRun | None = None
+        """The run that all calls of `check` use, or why it could not start."""
 
     @property
     def rules(self) -> list[Rule]:
         """The selected rules. Each has a `name`, which is its `str`, a `basis` and a `text`."""
-        return [rule for rule in RULES.values() if rule.name in self._settings.selected]
+        return self._options.rules
 
     def run(self) -> Report:
         """Test the server afresh. The report has an `exit_status`, and its `str` is the summary."""
         started = time.monotonic()
         try:
-            with self._connect() as run:
+            with self._options.open_run() as run:
                 run.preflight()
-                return self._report(run, run.verdicts(self._settings.selected), started)
+                return self._options.report(run, started)
         except CannotRun as error:
-            return Report(error=printable(str(error)), quick=self._settings.quick)
+            return Report(error=printable(str(error)), quick=self._options.settings.quick)
 
     def check(self, rule: Rule | str) -> None:
         """Test one rule, as the body of a pytest test. Checks share their requests.
@@ -110,59 +107,27 @@ class Suite:
                 pytest.skip(f"{result.outcome}: {result.note}")
 
     def __repr__(self) -> str:
-        return f"<Suite of {len(self.rules)} rules, {'quick' if self._settings.quick else 'full'}>"
+        length = "quick" if self._options.settings.quick else "full"
+        return f"<Suite of {len(self.rules)} rules, {length}>"
 
     def _result(self, name: str) -> Result | str:
-        """The rule's result, or why there is none."""
-        if name not in self._settings.selected:
+        """Return the rule's result, or why there is none."""
+        if name not in self._options.settings.selected:
             return f"{name!r} is not one of this suite's rules"
         if self._shared is None:
-            stack = ExitStack()
-            weakref.finalize(self, stack.close)
-            try:
-                self._shared = stack.enter_context(self._connect())
-                self._shared.preflight()
-            except CannotRun as error:
-                self._shared = error.with_traceback(None)
+            self._shared = self._start_shared_run()
         if isinstance(self._shared, CannotRun):
             return printable(str(self._shared))
-        verdict = next(each for each in self._shared.verdicts([name]) if each.rule.name == name)
+        verdicts = self._shared.verdicts([name])
+        verdict = next(each for each in verdicts if each.rule.name == name)
         return Result.of(verdict, self._shared)
 
-    @contextmanager
-    def _connect(self) -> Iterator[Run]:
-        with ExitStack() as stack:
-            run = Run(self.rules, self._settings, self._target(stack))
-            stack.callback(run.close)
-            yield run
-
-    def _target(self, stack: ExitStack) -> Target:
-        if self._base_url is not None:
-            variables = {**os.environ, "JUDGMENT_API_URL": self._base_url}
-            if self._project_id is not None:
-                variables["JUDGMENT_PROJECT_ID"] = str(self._project_id)
-            return Target.of(variables, self._judge_ids)
-        if self._project_id or self._judge_ids:
-            raise CannotRun("--project-id and --judge-id need --base-url")
-        from .mock import MockServer
-
-        mock = stack.enter_context(MockServer(history=0))
-        return Target.of(mock.env, mock.judge_ids)
-
-    def _report(self, run: Run, verdicts: list[Verdict], started: float) -> Report:
-        return Report.of(run, verdicts, len(RULES) - len(run.rules), time.monotonic() - started)
-
-
-def _texts(values: Iterable[object]) -> list[str]:
-    """One text alone counts as a list of one."""
-    return [str(values)] if isinstance(values, str | UUID) else [str(each) for each in values]
-
-
-def _matching(patterns: Iterable[str]) -> frozenset[str]:
-    names: set[str] = set()
-    for pattern in _texts(patterns):
-        found = {name for name in RULES if fnmatchcase(name, pattern) or is_named(name, [pattern])}
-        if not found:
-            raise CannotRun(f"no rule matches {pattern!r}; --list prints them")
-        names |= found
-    return frozenset(names)
+    def _start_shared_run(self) -> Run | CannotRun:
+        stack = ExitStack()
+        weakref.finalize(self, stack.close)
+        try:
+            run = stack.enter_context(self._options.open_run())
+            run.preflight()
+        except CannotRun as error:
+            return error.with_traceback(None)
+        return run

@@ -10,26 +10,19 @@ import sys
 from functools import cache
 from typing import Any
 
-import jsonschema_rs
 from hypothesis import note
 from hypothesis import strategies as st
-from schemathesis.core.errors import InvalidSchema
-from schemathesis.generation.jsonschema.builder import build
-from schemathesis.generation.jsonschema.context import Alphabet
-from schemathesis.specs.openapi.formats import get_default_format_strategies
 
 from ._contract.examples import alternatives, example
 from ._contract.operation import JUDGE, RESPONSE
-from ._contract.schema import SPEC, Schema, reference_to
+from ._contract.schema import Schema
+from ._single_values import single_values
 
 __all__ = ["responses"]
 
 _MAX_DEPTH = 10  # Only a schema that holds itself goes deeper.
 _MAX_ITEMS = 4
 _ABSENT = object()
-_FORMATS = get_default_format_strategies()
-# Short of the surrogates. A codec would do too, but its table takes hypothesis seconds to build.
-_ALPHABET = Alphabet(codec=None, max_codepoint=0xD7FF)
 
 # Both shrink to False.
 _USUALLY = st.sampled_from([False] + [True] * 9)
@@ -51,13 +44,16 @@ def responses(*, drift: bool = False) -> st.SearchStrategy[dict[str, Any]]:
 def _documents(draw: st.DrawFn, valid: st.SearchStrategy[Any], drift: bool) -> Any:
     document = draw(valid)
     # The spec allows any string and any numbers, but no request could ask for such a judge.
-    usable = {
-        name: draw(st.integers(0, 99)) for name in ("judge_major_version", "judge_minor_version")
+    judge = document["judge"] | {
+        "judge_major_version": draw(st.integers(0, 99)),
+        "judge_minor_version": draw(st.integers(0, 99)),
+        "id": str(draw(st.uuids(version=4))),
     }
-    judge = document["judge"] | usable | {"id": str(draw(st.uuids(version=4)))}
     if JUDGE.allows(judge):
         document = document | {"judge": judge}
-    document = copy.deepcopy(_drifted(draw, RESPONSE, document) if drift else document)
+    if drift:
+        document = _drifted(draw, RESPONSE, document)
+    document = copy.deepcopy(document)  # Some of its parts are constants that a test may change.
     # This module, which schemathesis 4.32's pytest plugin loads, blanks every failing example.
     if "schemathesis.generation.hypothesis.builder" in sys.modules:
         note(f"responses() gave {document!a}")
@@ -76,7 +72,7 @@ def _values(schema: Schema, depth: int) -> st.SearchStrategy[Any]:
         elif choice.get("items") and not choice.get("prefixItems") and choice.may_be("array"):
             containers.append(_lists(choice, depth))
         else:
-            others.append(_single_values(choice))
+            others.append(single_values(choice))
     if not containers:
         return st.one_of(others)
     if schema.allows(None):
@@ -106,17 +102,6 @@ def _lists(schema: Schema, depth: int) -> st.SearchStrategy[list[Any]]:
     return _usually(filled, st.just([]) if schema.allows([]) else st.nothing())
 
 
-def _single_values(schema: Schema) -> st.SearchStrategy[Any]:
-    references = [{"$ref": reference_to(place)} for place in schema.places]
-    root = {"paths": SPEC["paths"], "components": SPEC["components"], "allOf": references or [{}]}
-    try:
-        values = build(root, draft=jsonschema_rs.Draft202012, formats=_FORMATS, alphabet=_ALPHABET)
-    except InvalidSchema:
-        return st.just(example(schema))
-    values.validate()  # Now, as hypothesis would count the time against the first example.
-    return values.filter(schema.allows)
-
-
 def _usually(usual: st.SearchStrategy[Any], rare: st.SearchStrategy[Any]) -> st.SearchStrategy[Any]:
     if usual.is_empty or rare.is_empty:
         return usual | rare
@@ -138,8 +123,10 @@ def _drifted(draw: st.DrawFn, schema: Schema, value: Any) -> Any:
     }
     if schema.variants and _sometimes(draw):
         fields = _new_variant(draw, schema, fields)
-    if schema.fields and _sometimes(draw) and not schema.field(name := draw(_NEW_NAMES)).places:
-        fields[name] = draw(_NEW_VALUES)
+    if schema.fields and _sometimes(draw):
+        name = draw(_NEW_NAMES)
+        if not schema.field(name).places:
+            fields[name] = draw(_NEW_VALUES)
     return fields
 
 
@@ -148,7 +135,7 @@ def _sometimes(draw: st.DrawFn) -> bool:
 
 
 def _new_variant(draw: st.DrawFn, union: Schema, known: dict[str, Any]) -> dict[str, Any]:
-    """It has the fields that all variants have. An object that each shapes its own way is new."""
+    """Keep the fields that all variants have. Replace an object that each shapes its own way."""
     fields = {}
     for name, value in known.items():
         definitions = {variant.field(name).places for variant in union.variants}

@@ -9,6 +9,7 @@ from faults import FAULTS
 from judge_conformance._cli import main
 from judge_conformance._engine import run as engine
 from judge_conformance._engine import sender
+from judge_conformance._engine.compression import inflate
 from judge_conformance._engine.exchange import Response
 from judge_conformance._engine.request import Download, credentials
 
@@ -63,7 +64,11 @@ def no_sockets(mock, monkeypatch):
                 headers = {key.lower(): v for key, v in request.headers(self.credentials).items()}
             path, _, query = target.partition("?")
             reply = mock._service.answer(method, path, query, headers, content)
-            return Response(reply.status, httpx.Headers(reply.headers), reply.body)
+            headers = httpx.Headers(reply.headers)
+            if isinstance(request, Download):
+                return Response(reply.status, headers, reply.body)
+            data, error = inflate(reply.body, headers.get("content-encoding", ""), 2**24)
+            return Response(reply.status, headers, data, encoding_error=error)
 
     monkeypatch.setattr(engine, "Connection", Direct)
     return sent

@@ -20,8 +20,10 @@ from planting import (
     selects_numbers,
     sends,
     waives,
+    wrong_errors,
     wrong_fields,
     wrong_pattern,
+    wrong_reply,
     wrong_status,
 )
 
@@ -35,6 +37,8 @@ OLD, LIVE, DRAFT = (AGENT, 1), (AGENT, 9), (AGENT, 10)
 ABSENT = 555
 """A version number that no judge has."""
 WEBHOOK_SECRET = "whsec-mock-4f1d7b92"
+DELETED = "7a1f5c3e-2b84-4d69-9e07-c6d8f1a2b350"
+FORBIDDEN = [f"{PROJECT_ID}/{DELETED}", f"sibling/{AGENT}", f"other-org/{PROJECT_ID}/{AGENT}"]
 _ticks = itertools.count()
 
 # Finding the judge
@@ -71,6 +75,30 @@ def project_matched_by_prefix(project_id):
 @answers("lookup.repeatable")
 def name_varies(judge):
     return {"judge.name": str(next(_ticks))}
+
+
+@replaces("select", "lookup.repeatable")
+def production_comes_and_goes(real, history, version):
+    if version == "production" and next(_ticks) % 2:
+        return real(history, "latest").changed(is_production=True)
+    return real(history, version)
+
+
+@replaces("find", "lookup.forbidden")
+def deleted_judge_served(real, judge_id):
+    if judge_id != DELETED:
+        return real(judge_id)
+    return {key: saved.changed(id=DELETED) for key, saved in real(CONDITION).items()}
+
+
+@waives("check_project", "lookup.forbidden")
+def any_real_project(project_id):
+    return project_id == "sibling"
+
+
+@waives("check_organization", "lookup.forbidden")
+def any_real_organization(value):
+    return value == "other-org"
 
 
 wrong_status("lookup.statuses", "400_for_a_wrong_key", "check_key", 400)
@@ -171,6 +199,20 @@ def production_refused(version):
     return refuse() if version == "production" else version
 
 
+@replaces("select", "version.production")
+def production_is_latest_with_the_flag_set(real, history, version):
+    if version == "production":
+        return real(history, "latest").changed(is_production=True)
+    return real(history, version)
+
+
+@replaces("select", "version.production")
+def two_in_production(real, history, version):
+    if (2, 9) in history:
+        history = history | {(2, 4): history[2, 9].changed(judge_minor_version=4)}
+    return real(history, version)
+
+
 wrong_fields("version.production", "is_production_always_true", {"judge.is_production": True})
 wrong_fields("version.production", "is_production_always_false", {"judge.is_production": False})
 
@@ -191,7 +233,7 @@ def old_flags_by_number(real, history, version):
     return saved if isinstance(version, str) else saved.changed(is_production=False)
 
 
-@selects("version.unknown")
+@selects("version.production")
 def ignores_version(version):
     return "latest"
 
@@ -210,6 +252,15 @@ def minor_is_capped(major, minor):
 
 
 wrong_fields("version.ids", "one_id_for_all_versions", {"judge.judge_version_id": "same"})
+
+
+@replaces("select", "version.definition")
+def always_the_latest_definition(real, history, version):
+    saved = real(history, version)
+    if saved.judge["id"] == CODE:
+        return saved
+    return saved.changed(definition=real(history, "latest").judge["definition"])
+
 
 # The body
 
@@ -462,6 +513,31 @@ def always_the_latest_class(real, name):
     return pack(dict.fromkeys(paths, b"class ToolCallScorer: pass"))
 
 
+@replaces("bundle", "bundle.version")
+def one_archive_for_all_versions(real, name):
+    paths = "scorer.py", "scorers/tool_calls.py", "requirements.txt"
+    return pack(dict.fromkeys(paths, b"class ToolCallScorer: pass\nclass ArgumentScorer: pass"))
+
+
+@replaces("bundle", "bundle.archive")
+def path_out_of_the_folder(real, name):
+    paths = "scorer.py", "scorers/tool_calls.py", "requirements.txt", "../setup.py"
+    return pack(dict.fromkeys(paths, f"# {name[-10:]}".encode()))
+
+
+@links("bundle.archive")
+def expired_link(url):
+    return re.sub(r"expires=\d+", f"expires={time.time() - 600:.0f}", url)
+
+
+wrong_fields(
+    "bundle.omitted",
+    "bundle_in_base64",
+    {"judge.definition.description": base64.b64encode(pack({"a.py": b"pass"})).decode()},
+    (CODE, 1),
+)
+
+
 @replaces("bundle", "bundle.omitted", "source_inline")
 def known_source(real, name):
     return pack({"scorer.py": b"the whole source text"}) if "_1.0" in name else real(name)
@@ -539,6 +615,24 @@ def odd_field_names_crash(real, content):
     return body if all(name.isascii() for name in body) else refuse(500)
 
 
+@replaces("answer", "response.status")
+def old_row_breaks_the_servers_schema(real, *request):
+    reply = real(*request)
+    if b'"judge_major_version": 0, "judge_minor_version": 0' not in reply.body:
+        return reply
+    return reply._replace(status=422, body=b'{"type": "validation", "on": "response"}')
+
+
+def _twice(data):
+    return gzip.compress(gzip.compress(data))
+
+
+wrong_reply("response.encoding", "compressed_twice", _twice, content_encoding="gzip")
+wrong_reply("response.encoding", "two_declared_layers", _twice, content_encoding="gzip, gzip")
+wrong_reply("response.encoding", "compressed_unsaid", gzip.compress)
+wrong_reply("response.encoding", "said_but_not_compressed", content_encoding="gzip")
+
+
 @replaces("encode", "response.status")
 def created_for_ok(real, status, document):
     return real(201 if status == 200 else status, document)
@@ -604,5 +698,35 @@ wrong_fields(TAGS, "unknown_action", {f"{ACTION}.type": "no_such_type"}, LIVE)
 wrong_fields(TAGS, "secret_as_a_tag", {f"{ACTION}.type": WEBHOOK_SECRET}, LIVE)
 wrong_fields(TAGS, "condition_mislabelled", {f"{GROUP}.when.kind": "binary"}, LIVE)
 wrong_fields(TAGS, "judge_mislabelled", {"judge.judge_type": "deterministic"}, DRAFT)
-wrong_fields("response.extra-fields", "the_key_as_a_field", {("judge", f"{API_KEY}\x1b<&"): 1})
+wrong_fields(
+    "response.extra-fields", "a_secret_as_a_field", {("judge", f"{WEBHOOK_SECRET}\x1b<&"): 1}, LIVE
+)
 wrong_fields("response.plausible", "sampling_above_100", {"judge.online_sampling_rate": 250})
+
+# Valid, but of no use
+
+PLAUSIBLE = "response.plausible"
+wrong_fields(PLAUSIBLE, "an_id_twice", {f"{GROUP}.actions[1].id": "page-billing"}, LIVE)
+wrong_fields(PLAUSIBLE, "a_name_twice", {"judge.online_environment_names": ["eu", "eu"]})
+wrong_fields(PLAUSIBLE, "date_as_javascript_prints_it", {"judge.version_updated_at": "Tue Sep 01"})
+wrong_fields(PLAUSIBLE, "updated_before_created", {"judge.version_updated_at": "1970-01-01T00:00Z"})
+wrong_fields(PLAUSIBLE, "json_in_a_string", {"judge.online_span_triggers": '{"kind": "and"}'})
+wrong_fields(PLAUSIBLE, "supported_with_blockers", {"optimistic_eval_eligibility.supported": True})
+wrong_fields(PLAUSIBLE, "range_upside_down", {"judge.definition.min_score": 5}, LIVE)
+wrong_fields(PLAUSIBLE, "empty_prompt", {"judge.definition.prompt": ""}, LIVE)
+wrong_fields(PLAUSIBLE, "object_as_text", {"judge.judge_description": "[object Object]"})
+wrong_fields(PLAUSIBLE, "garbled_text", {"judge.name": "Qualit\u00e9".encode().decode("latin-1")})
+
+# Leaks
+
+LEAKS = "response.leaks"
+TRACE = "TypeError: x is undefined\n    at getJudge (/app/src/judges.ts:41:17)"
+wrong_fields("response.credentials", "key_in_a_field", {"judge.judge_description": f"by {API_KEY}"})
+wrong_reply("response.credentials", "key_in_a_header", x_debug=f"Bearer {API_KEY}")
+wrong_reply(LEAKS, "cached_for_everyone", cache_control="public, max-age=60")
+wrong_errors(LEAKS, "stack_trace_in_a_404", 404, {"details": {"stack": TRACE}})
+wrong_errors(LEAKS, "password_in_a_404", 404, {"hint": "postgres://app:whsec@db.internal/judges"})
+wrong_errors(LEAKS, "query_in_a_400", 400, {"hint": 'Failed: select "id" from "judges"'})
+wrong_errors(LEAKS, "key_in_a_403", 403, {"details": [API_KEY]})
+wrong_errors(LEAKS, "secret_in_a_403", 403, {"details": {"secret": WEBHOOK_SECRET}})
+wrong_fields(LEAKS, "password_hash", {"judge.updated_by.password_hash": "whsec$2b$12"}, LIVE)

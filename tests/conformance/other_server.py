@@ -47,7 +47,7 @@ class OtherServer(Wire):
             return reply(b"invalid", 422)
         sent = handler.headers["Authorization"], handler.headers["X-Organization-Id"]
         if not self.is_allowed(*sent):
-            return reply(f"{sent} is not allowed".encode(), 403)
+            return reply(b"not allowed", 403)
         if project_id != PROJECT_ID or judge_id not in self.versions:
             return reply(b"not found", 404)
         version = self.select(judge_id, body.get("version", "latest"))
@@ -103,6 +103,9 @@ class OtherServer(Wire):
             "judge.is_latest": version == self.versions[judge_id][-1],
             "judge.is_production": version == self.production.get(judge_id),
         }
+        changes["judge.definition.id"] = f"{judge_id}-{version}"
+        if judge_id == AGENT:
+            changes["judge.definition.prompt"] = f"The prompt of {version}"
         if judge_id == CODE and wants_url:
             changes["judge.definition.code_url"] = self.link(signed_ago=40 * 60)
         return changes

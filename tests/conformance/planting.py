@@ -120,6 +120,26 @@ def wrong_fields(rule, name, changes, version=None):
         return changes if version in (None, (judge["id"], judge["judge_minor_version"])) else {}
 
 
+def wrong_errors(rule, name, status, extra):
+    """Add fields to the error bodies of one status."""
+
+    @replaces("encode", rule, name)
+    def with_extra(real, sent_status, document):
+        return real(sent_status, document | extra if sent_status == status else document)
+
+
+def wrong_reply(rule, name, change=bytes, **headers):
+    """Change the bytes of every 200, and add headers to it."""
+
+    @replaces("encode", rule, name)
+    def changed(real, status, document):
+        reply = real(status, document)
+        if status != 200:
+            return reply
+        added = {key.replace("_", "-"): value for key, value in headers.items()}
+        return reply._replace(body=change(reply.body), headers={**reply.headers, **added})
+
+
 def wrong_status(rule, name, step, status):
     @replaces(step, rule, name)
     def restated(real, *args):

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from faults import FAULTS
+from faults import FAULTS, FORBIDDEN
 
 from judge_conformance.checks import RULES
 from support import AGENT, CODE, CONDITION
@@ -21,8 +21,10 @@ MISSED_BY_QUICK = {
     "inner_group_of_any_length",
     "key_in_any_case",
     "null_in_an_old_version",
+    "old_row_breaks_the_servers_schema",
     "project_matched_by_prefix",
     "signature_ignored",
+    "two_in_production",
     "unicode_digits",
     "unknown_fields_turn_validation_off",
     "upper_case_variant_in_some_versions_only",
@@ -34,18 +36,25 @@ ALSO_FAILS = {
     "any_letter": "lookup.statuses",
     "code_url_on_any_judge": "response.extra-fields",
     "id_matched_by_prefix": "response.identity",
+    "password_hash": "response.extra-fields",
     "no_leading_zero": "uuid.nil-max",
 }
+
+
+def needs_real_ids(name):
+    return FAULTS[name].rule == "lookup.forbidden"
 
 
 @pytest.mark.parametrize("name", FAULTS)
 def test_each_fault_fails_its_rule_and_leaks_nothing(plant, run, no_sockets, name):
     plant(name)
-    quick, full = run("--quick", "--strict", judges=THREE), run("--strict", judges=THREE)
+    args = ["--strict", *(["--forbidden", *FORBIDDEN] if needs_real_ids(name) else [])]
+    quick, full = run("--quick", *args, judges=THREE), run(*args, judges=THREE)
     expected = {FAULTS[name].rule, ALSO_FAILS.get(name)} - {None}
     assert (full.status, full.having("failure")) == (1, expected), full.output
     assert quick.status == (name not in MISSED_BY_QUICK), quick.output
-    assert quick.having("failure") <= expected and not full.having("error")
+    assert quick.having("failure") <= expected, quick.output
+    assert not full.having("error")
     shown = full.output + full.xml + str(full.json)
     assert not re.search(r"whsec|mock-api-ke|[0-9a-f]{64}|\x1b", shown)
 
@@ -70,12 +79,15 @@ def test_only_generated_inputs_find_these(plant, run, no_sockets, name):
 def test_a_rule_finds_its_fault_alone(plant, run, no_sockets, rule):
     name = next((name for name, fault in FAULTS.items() if fault.rule == rule), "missing_field")
     plant(name)
-    assert FAULTS[name].rule in run("--only", rule, "--strict", judges=THREE).having("failure")
+    result = run("--only", rule, "--strict", "--forbidden", *FORBIDDEN, judges=THREE)
+    assert FAULTS[name].rule in result.having("failure")
 
 
 def test_the_mock_passes_every_rule_with_many_variants_seen(run):
-    result = run("--strict", "--seed", "7")
-    assert result.status == 0 and f"PASS: {len(RULES)} passed" in result.output
+    result = run("--strict", "--seed", "7", "--forbidden", *FORBIDDEN)
+    assert result.status == 0
+    assert f"PASS: {len(RULES)} passed" in result.output
+    assert "only made-up ids" not in result.output
     assert len(result.json["variants_seen"]) >= 13
 
 

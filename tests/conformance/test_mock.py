@@ -153,7 +153,7 @@ def test_files_from_different_days_agree_on_the_highest_version(tmp_path):
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"judge.name": DROP}, r"judge\.name"),
+        ({"judge.judge_major_version": DROP}, r"judge\.judge_major_version"),
         ({"judge.id": "string"}, "not a UUID"),
         ({"judge.x": float("nan")}, "not a saved"),
         ({"judge.name": "Other"}, r"different content for version 1\.4"),

@@ -156,8 +156,8 @@ def test_data_takes_documents():
         with JudgeClient(mock.api_key, mock.organization_id, base_url=mock.base_url) as client:
             assert client.get_judge(mock.project_id, AGENT).judge.name == "Changed"
     assert EXAMPLE["judge"]["name"] == "Refund accuracy"
-    with pytest.raises(ValueError, match=r"data\[1\].*judge\.name"):
-        MockServer([EXAMPLE, example({"judge.name": 5})])
+    with pytest.raises(ValueError, match=r"data\[1\].*judge\.id"):
+        MockServer([EXAMPLE, example({"judge.id": 5})])
 
 
 HOST_TESTS = """
@@ -187,5 +187,6 @@ def test_the_fixture_in_a_hosts_pytest_behind_a_proxy(tmp_path, monkeypatch):
     (tmp_path / "test_host.py").write_text(HOST_TESTS)
     monkeypatch.setenv("JUDGMENT_API_KEY", "real")
     monkeypatch.setenv("http_proxy", "http://127.0.0.1:1")
-    result = python("-m", "pytest", "-q", "-Werror", "-pno:schemathesis", cwd=tmp_path)
+    other_plugins = "-pno:schemathesis", "-pno:respx"
+    result = python("-m", "pytest", "-q", "-Werror", *other_plugins, cwd=tmp_path)
     assert "4 passed" in result.stdout, result.stdout

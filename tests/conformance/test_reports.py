@@ -58,7 +58,7 @@ def test_a_terminal_gets_a_bar(mock):
 
 
 def test_json_and_markdown(run, plant, no_sockets, tmp_path):
-    plant("the_key_as_a_field")
+    plant("a_secret_as_a_field")
     result = run("--quick", "--strict", "--markdown", str(tmp_path / "summary.md"))
     (failed,) = (rule for rule in result.json["rules"] if rule["outcome"] == "failed")
     assert (result.json["exit_status"], failed["name"]) == (1, "response.extra-fields")
@@ -97,7 +97,7 @@ def test_output_that_cannot_be_written(tmp_path, command, redirect):
 
 
 def test_a_broken_check_says_where_without_values(run, no_sockets, monkeypatch):
-    def inspect(response, request):
+    def inspect(response, request, target):
         raise KeyError("hush")
 
     monkeypatch.setitem(RULES, "response.json", evolve(RULES["response.json"], inspect=inspect))

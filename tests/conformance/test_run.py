@@ -27,7 +27,8 @@ def test_a_run_ignores_the_host_repository_and_writes_only_its_report(tmp_path):
     args = "-m", "judge_conformance", "run", "--junit", "out/report.xml"
     result = python(*args, cwd=tmp_path, env=os.environ | hostile)
     assert (result.returncode, result.stderr) == (0, "")
-    assert f"PASS: {len(RULES)} passed" in result.stdout
+    assert f"PASS: {len(RULES) - 1} passed" in result.stdout
+    assert result.stdout.count("only made-up ids were tried") == 1
     assert {path.name for path in tmp_path.rglob("*")} == {*host, "out", "report.xml"}
 
 
@@ -146,8 +147,9 @@ def test_what_the_vendor_never_promised_only_warns(run, mock, no_sockets, monkey
         for version, saved in history.items()
     }
     result = run()
-    assert (result.status, result.having("system-out")) == (0, {"auth.scheme", "version.newest"})
-    assert result.output.count("(assumed)") == 2
+    warned = {"auth.scheme", "version.newest", "response.plausible"}
+    assert (result.status, result.having("system-out")) == (0, warned)
+    assert result.output.count("(assumed)") == 3
 
 
 def one_line(result, cause):

@@ -27,7 +27,7 @@ def test_making_one_does_no_io_and_a_run_has_an_exit_status(monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(socket, "socket", None)
         suite = Suite(quick=True)
-        assert [str(rule) for rule in suite.rules] == list(RULES)
+        assert [str(rule) for rule in suite.rules] == [n for n in RULES if n != "lookup.forbidden"]
     assert suite.run().exit_status == 0
 
 
@@ -45,13 +45,13 @@ def test_a_server_that_cannot_be_judged(mock, monkeypatch):
 def test_rules_pass_in_any_order_and_share_their_requests(mock, no_sockets, quick):
     suite = Suite(base_url=mock.base_url, judge_ids=mock.judge_ids[:3], quick=quick)
     skipped = 0
-    for rule in random.Random(1).sample(suite.rules, len(RULES)):
+    for rule in random.Random(1).sample(suite.rules, len(suite.rules)):
         try:
             suite.check(rule)
         except pytest.skip.Exception:
             skipped += 1
     assert skipped <= (8 if quick else 0)
-    assert len(no_sockets) == len(set(no_sockets)) <= (60 if quick else 400)
+    assert len(no_sockets) == len(set(no_sockets)) <= (60 if quick else 450)
 
 
 def test_a_generated_fault_is_found_whichever_rule_sent_its_request(mock, plant, no_sockets):
@@ -69,7 +69,7 @@ def test_in_a_hosts_pytest(mock, plant, tmp_path):
     result = python("-m", "pytest", "-p", "no:schemathesis", *options, cwd=tmp_path)
     cases = list(ElementTree.parse(tmp_path / "out.xml").iter("testcase"))
     failed = [case.get("name") for case in cases if case.find("failure") is not None]
-    assert (len(cases), failed) == (11, ["test_contract[response.schema]"])
+    assert (len(cases), failed) == (14, ["test_contract[response.schema]"])
     assert "FAILED response.schema" in result.stdout and "repeat:   curl" in result.stdout
     assert "whsec" not in result.stdout and mock.api_key not in result.stdout
 

@@ -80,5 +80,22 @@ def format_path(steps: Steps) -> str:
     return text.removeprefix(".") or "the document"
 
 
+def generic_path(steps: Steps) -> str:
+    """Return a path that stands for every item of its lists, such as `judge.outputs[].name`."""
+    return generic_path_of(format_path(steps))
+
+
+def generic_path_of(path: str) -> str:
+    return re.sub(r"\[\d+\]", "[]", path)
+
+
+def describe_type(value: Any) -> str:
+    """Return a value's JSON type as it stands in a sentence: "null", "a string", "an array"."""
+    kind = json_type(value)
+    if kind == "null":
+        return kind
+    return f"an {kind}" if kind in ("array", "object") else f"a {kind}"
+
+
 def json_type(value: Any) -> str:
     return _TYPES.get(type(value), "number")

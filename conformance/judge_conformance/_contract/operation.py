@@ -130,6 +130,19 @@ def error_schema(status: int) -> Schema | None:
     return None if key is None else _json_body((*_OPERATION, "responses", key))
 
 
+def error_media_types(status: int) -> list[str]:
+    """Return the media types that the spec gives an error status."""
+    key = response_key(status)
+    if key is None:
+        return []
+    return list(node_at(_resolved((*_OPERATION, "responses", key))).get("content", {}))
+
+
+def usual_error_schema() -> Schema | None:
+    """Return the body of the first 4xx that has one. A new status will likely share it."""
+    return next(filter(None, map(error_schema, range(400, 500))), None)
+
+
 def refusal_statuses(kind: str) -> list[int]:
     """Return the statuses that the spec allows for a kind of refusal, such as "unknown judge".
 

@@ -18,7 +18,7 @@ def _is_secret(schema: Schema, seen: tuple[Schema, ...] = ()) -> bool:
     return marked or any(_is_secret(each, (schema, *seen)) for each in inner)
 
 
-_SECRET_FIELDS = {
+SECRET_FIELDS = {
     name
     for body in {RESPONSE, *filter(None, map(error_schema, range(400, 600)))}
     for schema in all_schemas(body)
@@ -34,7 +34,7 @@ class Secrets:
     def learn(self, document: Any) -> None:
         """Remember every string under a field that the spec marks, however invalid its place."""
         for steps, value in walk_json(document):
-            if isinstance(value, str) and value and not _SECRET_FIELDS.isdisjoint(steps):
+            if isinstance(value, str) and value and not SECRET_FIELDS.isdisjoint(steps):
                 query = parse_qsl(value.partition("?")[2])
                 self._values.update([value], (part for _, part in query if len(part) >= _LONG))
 

@@ -1,1 +1,1 @@
-"""How a run flows: settings, discovery, a plan of cases, one sender, then verdicts."""
+"""Carries out a run. Start reading at `run.py`. It knows none of the rules in `checks/` by name."""

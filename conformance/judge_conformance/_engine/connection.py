@@ -1,4 +1,7 @@
-"""One attempt at one request, bounded in time and size. No other module touches the network."""
+"""One attempt at one request, bounded in time and size. No other module touches the network.
+
+It asks as our client does: for gzip in a lookup, and for a bundle just as it is stored.
+"""
 
 import asyncio
 import os
@@ -7,33 +10,39 @@ import threading
 import httpx
 
 from .._errors import CannotRun
+from .compression import inflate
 from .exchange import Response
+from .proxies import proxy_for
 from .request import Download, Request, credentials
-from .settings import Target
+from .settings import Target, web_url
 
 MAX_RESPONSE = 16 * 2**20
 MAX_BUNDLE = 64 * 2**20
+MAX_REDIRECTS = 5
 
-_HEADERS = {"User-Agent": "judge-conformance", "Accept-Encoding": "identity"}
+_AGENT = {"User-Agent": "judge-conformance"}
+_LOOKUP_HEADERS = {**_AGENT, "Accept": "application/json", "Accept-Encoding": "gzip"}
+_DOWNLOAD_HEADERS = {**_AGENT, "Accept-Encoding": "identity"}
+_REDIRECTS = (301, 302, 303, 307, 308)
 
 
 class Connection:
-    """Only asyncio gives a whole exchange a deadline. Its loop has a thread of its own, so that
-    the caller may be in another loop, and a signal never lands inside this one."""
+    """Sends through an event loop, since only asyncio can give a whole exchange a deadline.
+
+    The loop has a thread of its own. So the caller may be inside another loop, and a signal
+    never lands inside this one.
+    """
 
     def __init__(self, target: Target, timeout: float) -> None:
-        self._base_url, self._timeout = target.base_url, timeout
+        self._target = target
+        self._timeout = timeout
         self._credentials = credentials(target.api_key, target.organization_id)
         try:
-            # A connection for each request, so a refused body cannot spoil the next request.
-            self._http = httpx.AsyncClient(
-                limits=httpx.Limits(max_keepalive_connections=0),
-                mounts=dict.fromkeys(["all://127.0.0.1", "all://localhost", "all://[::1]"]),
-                timeout=httpx.Timeout(None, connect=min(timeout / 2, 5)),
-            )
-        except (ValueError, ImportError, OSError, httpx.InvalidURL) as error:
-            kind = type(error).__name__  # Its text may hold a proxy's password.
-            raise CannotRun(f"a proxy or certificate variable is unusable ({kind})") from None
+            self._tls = httpx.create_ssl_context()
+        except OSError as error:
+            message = f"cannot load the certificates in SSL_CERT_FILE or SSL_CERT_DIR: {error}"
+            raise CannotRun(message) from None
+        self._transport_for(httpx.URL(target.base_url))  # To learn of a bad proxy at once.
         self._loop = asyncio.new_event_loop()
         threading.Thread(target=self._serve, daemon=True).start()
 
@@ -47,47 +56,87 @@ class Connection:
         with asyncio.Runner(loop_factory=lambda: self._loop):  # Cancels what is left, on exit.
             self._loop.run_forever()
 
-    def _build(self, request: Request | Download) -> httpx.Request:
-        """Not through the client, whose cookies could stand in for credentials."""
-        options = {"timeout": self._http.timeout.as_dict()}
-        if isinstance(request, Download):
-            return httpx.Request("GET", request.url, headers=_HEADERS, extensions=options)
-        headers = {**_HEADERS, "Accept": "application/json", **request.headers(self._credentials)}
-        url = self._base_url + request.path
-        return httpx.Request(
-            "POST", url, headers=headers, content=request.content, extensions=options
-        )
+    def _proxy_for(self, url: httpx.URL) -> str | None:
+        return proxy_for(url) if self._target.uses_proxies else None
+
+    def _transport_for(self, url: httpx.URL) -> httpx.AsyncHTTPTransport:
+        try:
+            return httpx.AsyncHTTPTransport(verify=self._tls, proxy=self._proxy_for(url))
+        except (ValueError, ImportError, httpx.InvalidURL) as error:
+            kind = type(error).__name__  # Its text may hold the proxy's password.
+            raise CannotRun(f"a proxy variable is unusable ({kind})") from None
 
     async def _send(self, request: Request | Download) -> Response:
         try:
             async with asyncio.timeout(self._timeout):
-                return await self._receive(self._build(request), isinstance(request, Download))
-        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
-            return Response(0, error=f"no connection ({_reason(error)})", unreachable=True)
+                if isinstance(request, Download):
+                    return await self._download(httpx.URL(request.url))
+                return await self._look_up(request)
         except TimeoutError:
             text = f"no whole response within {self._timeout:g} s"
             return Response(0, error=text, timed_out=True)
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             return Response(0, error=f"no whole response ({type(error).__name__})")
 
-    async def _receive(self, request: httpx.Request, is_bundle: bool) -> Response:
-        data, limit = bytearray(), MAX_BUNDLE if is_bundle else MAX_RESPONSE
-        response = await self._http.send(request, stream=True, follow_redirects=is_bundle)
-        try:
-            async for chunk in response.aiter_raw() if is_bundle else response.aiter_bytes():
-                data += chunk
-                if len(data) > limit:
-                    return Response(0, response.headers, error=f"a body of over {limit >> 20} MiB")
-        finally:
-            await response.aclose()
+    async def _look_up(self, request: Request) -> Response:
+        headers = httpx.Headers(_LOOKUP_HEADERS)
+        headers.update(self._target.headers)
+        headers.update(request.headers(self._credentials))
+        url = self._target.base_url + request.path
+        outgoing = httpx.Request("POST", url, headers=headers, content=request.content)
+        raw = await self._exchange(outgoing, MAX_RESPONSE)
+        if not raw.status:
+            return raw
+        data, error = inflate(raw.data, raw.headers.get("content-encoding", ""), MAX_RESPONSE)
+        if len(data) > MAX_RESPONSE:
+            return _too_large(httpx.Headers(raw.headers), MAX_RESPONSE)
+        return Response(raw.status, raw.headers, data, encoding_error=error)
+
+    async def _download(self, url: httpx.URL) -> Response:
+        for _ in range(MAX_REDIRECTS + 1):
+            outgoing = httpx.Request("GET", url, headers=_DOWNLOAD_HEADERS)
+            response = await self._exchange(outgoing, MAX_BUNDLE)
+            if response.status not in _REDIRECTS or "location" not in response.headers:
+                return response
+            next_url = web_url(str(url.join(response.headers["location"])))
+            if next_url is None or (url.scheme, next_url.scheme) == ("https", "http"):
+                return Response(
+                    0, response.headers, error="a redirect to an unusable or unsafe URL"
+                )
+            url = next_url
+        return Response(0, response.headers, error=f"more than {MAX_REDIRECTS} redirects")
+
+    async def _exchange(self, request: httpx.Request, limit: int) -> Response:
+        """Send on a new connection, so that a refused body cannot spoil the next request."""
+        request.extensions = {"timeout": {"connect": min(self._timeout / 2, 5)}}
+        data = bytearray()
+        async with self._transport_for(request.url) as transport:
+            try:
+                response = await transport.handle_async_request(request)
+            except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
+                proxy = self._proxy_for(request.url)
+                through = f" through the proxy {httpx.URL(proxy).netloc.decode()}" if proxy else ""
+                text = f"no connection{through} ({_reason(error)})"
+                return Response(0, error=text, unreachable=True)
+            try:
+                async for chunk in response.aiter_raw():
+                    data += chunk
+                    if len(data) > limit:
+                        return _too_large(response.headers, limit)
+            finally:
+                await response.aclose()
         return Response(response.status_code, response.headers, bytes(data))
 
 
+def _too_large(headers: httpx.Headers, limit: int) -> Response:
+    return Response(0, headers, error=f"a body of over {limit >> 20} MiB")
+
+
 def _reason(error: BaseException) -> str:
-    """The reason at the bottom of a chain of connection errors."""
-    inner = error.__cause__ or error.__context__
+    """Return the reason at the bottom of a chain of connection errors."""
     if isinstance(error, ConnectionError) and error.errno:
         return os.strerror(error.errno)
     if isinstance(error, httpx.ConnectTimeout):
         return "timed out"
+    inner = error.__cause__ or error.__context__
     return (inner and _reason(inner)) or str(error)

@@ -4,14 +4,15 @@ import hashlib
 import json
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, Protocol
 
 from attrs import field, frozen
 
 from .._contract.document import Mismatch, Node, mismatches, walk_objects
-from .._contract.json_values import Parsed, format_path, parse
+from .._contract.json_values import Parsed, format_path, generic_path_of, parse
 from .._contract.operation import JUDGE, RESPONSE, has_code
 from .archive import Archive
+from .findings import Finding, Premise
 from .request import Download, Request, Version
 
 _MAX_TEXT = 8192
@@ -25,12 +26,22 @@ class Response:
     headers: Mapping[str, str] = field(factory=dict, repr=False)
     data: bytes = field(default=b"", repr=False)
     error: str = ""
+    encoding_error: str = ""
+    """What was wrong with the compression. `data` is inflated as far as it could be."""
     unreachable: bool = False
     timed_out: bool = False
 
     @property
     def is_retryable(self) -> bool:
-        return self.status == 408 or self.status >= 500 or not (self.status or self.headers)
+        got_nothing = not self.status and not self.headers
+        return got_nothing or self.status == 408 or self.status >= 500
+
+    @property
+    def broke_own_schema(self) -> bool:
+        """Elysia, the likely framework, answers so when a stored row fails its response schema."""
+        if self.status != 422 or not isinstance(self.parsed.value, dict):
+            return False
+        return self.parsed.value.get("on") == "response"
 
     @cached_property
     def parsed(self) -> Parsed:
@@ -38,7 +49,7 @@ class Response:
 
     @cached_property
     def mismatches(self) -> list[Mismatch]:
-        """Against the schema for status 200."""
+        """How it breaks the schema for status 200."""
         return mismatches(RESPONSE, self.parsed.value) if self.parsed.readable else []
 
     @cached_property
@@ -54,7 +65,7 @@ class Response:
 
 
 @frozen
-class Judge:
+class ServedJudge:
     """What rules need to know of the judge in a response. Its texts are never printed."""
 
     id: str = field(default="", repr=False)
@@ -80,16 +91,18 @@ class Exchange:
     status: int
     number: int = 0
     error: str = ""
-    judge: Judge | None = None
+    judge: ServedJudge | None = None
     facts: Mapping[str, bytes] = field(factory=dict, repr=False)
     """A digest of each documented value, but not of the URL, which is new each time."""
-    findings: Mapping[str, tuple[str, ...]] = field(factory=dict, repr=False)
-    """What each response rule saw, by the rule's name."""
+    findings: tuple[Finding, ...] = field(default=(), repr=False)
+    """What the response rules saw in it."""
     received_at: float = 0
     """By our clock or the server's, whichever is later."""
     unanswered: bool = False
     """It got a 5xx, a reset or a timeout, however often it was tried."""
     unreachable: bool = False
+    broke_own_schema: bool = False
+    """It got a 422 that blames the server's own response, and so is no refusal."""
     document: Any = field(default=None, repr=False)
     """Kept only for the few lookups that come before a download."""
     download: Download | None = None
@@ -101,7 +114,7 @@ class Exchange:
 
     @property
     def refused(self) -> bool:
-        return 400 <= self.status < 500 and self.judge is None
+        return 400 <= self.status < 500 and self.judge is None and not self.broke_own_schema
 
     @property
     def version(self) -> Version | None:
@@ -119,8 +132,29 @@ class Exchange:
     def flag(self, name: str) -> bool | None:
         return self.judge.flags.get(name) if self.judge else None
 
-    def definition(self, name: str) -> str | None:
-        return self.judge.definition.get(name) if self.judge else None
+    def definition(self, name: str) -> str:
+        """Return a text of the judge's definition, or "" if it has no such text."""
+        return self.judge.definition.get(name, "") if self.judge else ""
+
+    @property
+    def code_url(self) -> str:
+        return self.definition("code_url")
+
+    def findings_that_break(self, *premises: Premise) -> tuple[Finding, ...]:
+        return tuple(each for each in self.findings if not set(premises).isdisjoint(each.breaks))
+
+    def invalid_at(self, *paths: str) -> tuple[Finding, ...]:
+        """Return the ways in which the document is invalid at any of these paths."""
+        invalid = []
+        for finding in self.findings_that_break(Premise.VALID_DOCUMENT, Premise.RIGHT_TAGS):
+            if any(finding.accounts_for(generic_path_of(path)) for path in paths):
+                invalid.append(finding)
+        return tuple(invalid)
+
+    def differences_from(self, other: "Exchange") -> list[str]:
+        """Return the paths of the documented values in which two answers differ."""
+        paths = sorted({*self.facts, *other.facts})
+        return [path for path in paths if self.facts.get(path) != other.facts.get(path)]
 
     def agrees_with(self, other: "Exchange") -> bool:
         return (self.status, self.facts) == (other.status, other.facts)
@@ -133,18 +167,25 @@ class Exchange:
         return ", ".join([f"HTTP {self.status} with {version}", *flags])
 
 
-def read_judge(response: Response) -> Judge | None:
+class Ask(Protocol):
+    """Gives the answer to a request. With `keep`, the answer has its whole document."""
+
+    def __call__(self, request: Request | Download, keep: bool = False) -> Exchange: ...
+
+
+def read_judge(response: Response) -> ServedJudge | None:
     judge = response.judge
     if not judge:
         return None
     definition = _object(judge, "definition")
-    major, minor = (_whole(judge.get(f"judge_{part}_version")) for part in ("major", "minor"))
+    major = _whole(judge.get("judge_major_version"))
+    minor = _whole(judge.get("judge_minor_version"))
     flags = {name: judge.get(name) for name in ("is_latest", "is_production")}
     texts = "code_url", "entrypoint_path", "requirements_path", "class_name"
     holders = {"judge.definition.": definition, "judge.": judge, "": response.parsed.value}
     places = [f"{path}code_url" for path, holder in holders.items() if "code_url" in holder]
     variant = JUDGE.variant_of(judge)
-    return Judge(
+    return ServedJudge(
         id=_text(judge.get("id")),
         version=None if major is None or minor is None else (major, minor),
         flags={name: value for name, value in flags.items() if isinstance(value, bool)},
@@ -158,14 +199,18 @@ def read_judge(response: Response) -> Judge | None:
 
 
 def read_facts(response: Response) -> dict[str, bytes]:
-    described = {node.steps for node in response.objects}
+    """Return a digest of each documented value, by its path."""
+    objects = {node.steps for node in response.objects}
     facts = {}
-    for steps, schema, fields in response.objects:
-        for name in fields.keys() & schema.fields.keys() - {"code_url"}:
-            place, value = (*steps, name), fields[name]
-            if place not in described:
-                is_list = (*place, 0) in described
-                facts[format_path(place)] = _digest(len(value) if is_list else value)
+    for node in response.objects:
+        for name, value in node.value.items():
+            steps = (*node.steps, name)
+            if name not in node.schema.fields or name == "code_url":
+                continue
+            if steps in objects:
+                continue  # Its own fields are facts.
+            is_list_of_objects = (*steps, 0) in objects
+            facts[format_path(steps)] = _digest(len(value) if is_list_of_objects else value)
     return facts
 
 

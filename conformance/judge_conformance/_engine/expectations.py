@@ -5,45 +5,61 @@ from typing import Any
 
 from attrs import evolve
 
-from .._contract.operation import VERSION, is_judge_id
+from .._contract.json_values import generic_path_of
+from .._contract.operation import VERSION, is_judge_id, refusal_statuses
 from .discovery import Discovery, Refusals
 from .exchange import Exchange
+from .findings import Finding, Premise
 from .request import Request
-from .rules import Case, Inconclusive, Rank, Violation
+from .rules import Case, Rank
+from .violations import Inconclusive, Violation
 
-INVALID_RESPONSE = ("response.json", "response.tags", "response.schema")
-WRONG_SELECTION: tuple[str, ...] = (
-    "lookup.found",
-    "lookup.repeatable",
-    "response.identity",
-    "version",
+WRONG_SELECTION = (
+    Premise.JUDGE_SERVED,
+    Premise.STEADY,
+    Premise.RIGHT_JUDGE,
+    Premise.RIGHT_VERSION,
 )
+"""If one of these is false, any request may get another document than it should."""
+
+_PATHS_SHOWN = 5
 
 
-def verify(exchange: Exchange, found: Discovery) -> None:
-    """A request with good credentials is rightly served, or rightly refused."""
+def verify(exchange: Exchange, discovery: Discovery) -> None:
+    """Check that a request with good credentials is rightly served, or rightly refused."""
     request = exchange.request
     if not is_judge_id(request.judge_id):
-        _verify_malformed_id(exchange, found)
+        _verify_malformed_id(exchange, discovery)
     elif request.errors:
-        _verify_invalid_input(exchange, found)
-    elif request.judge_id in found.histories:
-        _verify_selection(exchange, found)
+        _verify_invalid_input(exchange, discovery)
+    elif request.judge_id in discovery.histories:
+        _verify_selection(exchange, discovery)
     elif not exchange.is_judge_asked_for:
-        _expect_unknown(exchange, found.id_refusals, ("lookup.unknown", "response.identity"))
+        premises = Premise.UNKNOWN_JUDGE_REFUSED, Premise.RIGHT_JUDGE
+        _expect_unknown(exchange, discovery.id_refusals, premises)
 
 
 def by_spec(requests: Iterable[Request], rank: Rank = Rank.FULL) -> Iterator[Case]:
-    """Cases that the spec alone decides."""
-    return (Case(request, verify, rank) for request in requests)
+    """Make cases that the spec alone decides."""
+    for request in requests:
+        yield Case(request, verify, rank)
+
+
+def generated(requests: Iterable[Request], rank: Rank = Rank.FULL) -> Iterator[Case]:
+    """Make cases of generated requests. A full run takes `examples` of them, a quick run one."""
+    for request in dict.fromkeys(requests):
+        yield Case(evolve(request, generated=True), verify, rank)
 
 
 def sharing(request: Request, without_own_part: Request) -> Case:
-    """A quick case on a valid request that tries a later rule's point too, to save a request."""
+    """Make a quick case of a valid request that also tries a later rule's point, to save one.
 
-    def verify_own_part(exchange: Exchange, found: Discovery) -> None:
+    If it is refused, `without_own_part` is sent to learn which rule is to blame.
+    """
+
+    def verify_own_part(exchange: Exchange, discovery: Discovery) -> None:
         try:
-            verify(exchange, found)
+            verify(exchange, discovery)
         except Violation as violation:
             violation.unless = without_own_part if exchange.refused else None
             raise
@@ -51,56 +67,93 @@ def sharing(request: Request, without_own_part: Request) -> Case:
     return Case(request, verify_own_part, Rank.QUICK)
 
 
-def expect_refusal(exchange: Exchange, found: Discovery) -> None:
+def expect_refusal(exchange: Exchange, discovery: Discovery) -> None:
     if not exchange.refused:
         raise Violation(exchange, "a 4xx, with no judge in its body")
 
 
 def expect_same(exchange: Exchange, reference: Exchange) -> None:
-    """Both have one status and, in every documented field but `code_url`, the same content."""
+    """Both must have one status, and the same value in every documented field but `code_url`."""
     if exchange.agrees_with(reference):
         return
-    actual, causes = str(exchange), WRONG_SELECTION
+    actual = str(exchange)
+    kind = None
+    caused_by: tuple[Finding, ...] = ()
     if exchange.status == reference.status:
-        ours, theirs = exchange.facts, reference.facts
-        places = sorted(place for place in {*ours, *theirs} if ours.get(place) != theirs.get(place))
-        actual += f"; it differs in {', '.join(places[:5])}"
-        if exchange.version in (reference.version, None) or reference.version is None:
-            causes += invalidity(exchange) + invalidity(reference)
-    expected = f"the same as for the body {reference.request.content}: {reference}"
-    raise Violation(exchange, expected, actual, against=reference, causes=causes)
+        paths = exchange.differences_from(reference)
+        actual += f"; it differs in {shown(paths)}"
+        if exchange.version and reference.version and exchange.version != reference.version:
+            kind = "another version"
+        else:
+            kind = f"it differs in {shown(sorted(set(map(generic_path_of, paths))))}"
+            caused_by = _invalidity_behind(paths, exchange, reference)
+    raise Violation(
+        exchange,
+        f"the same as for the body {reference.request.content}: {reference}",
+        actual,
+        kind=kind or f"HTTP {exchange.status}",
+        against=reference,
+        explained_by=WRONG_SELECTION,
+        caused_by=caused_by,
+    )
 
 
-def invalidity(exchange: Exchange) -> tuple[str, ...]:
-    """The rules that this answer's document breaks."""
-    return tuple(name for name in INVALID_RESPONSE if name in exchange.findings)
+def shown(paths: list[str]) -> str:
+    return ", ".join(paths[:_PATHS_SHOWN])
 
 
-def _verify_malformed_id(exchange: Exchange, found: Discovery) -> None:
+def why_no_version(exchange: Exchange) -> tuple[Finding, ...]:
+    """Return the findings that account for a 200 whose version cannot be read."""
+    if exchange.version is not None:
+        return ()
+    return exchange.invalid_at("judge.judge_major_version", "judge.judge_minor_version")
+
+
+def _invalidity_behind(paths: list[str], *answers: Exchange) -> tuple[Finding, ...]:
+    """Return the findings that account for a difference at every one of the paths, if some do."""
+    causes: list[Finding] = []
+    for path in dict.fromkeys(map(generic_path_of, paths)):
+        here = [finding for answer in answers for finding in answer.invalid_at(path)]
+        if not here:
+            return ()
+        causes += here
+    return tuple(causes)
+
+
+def _verify_malformed_id(exchange: Exchange, discovery: Discovery) -> None:
     request = exchange.request
     if not exchange.refused:
         expected = "a 4xx, as the id does not match the pattern"
-        raise Violation(exchange, expected, causes=("lookup.unknown", "uuid"))
+        premises = Premise.UNKNOWN_JUDGE_REFUSED, Premise.IDS_VALIDATED
+        raise Violation(exchange, expected, explained_by=premises)
+    if request.errors:
+        return  # Either fault may have decided the status.
     # A router or a proxy may turn away any id that has this one's odd characters.
-    odd = "".join(c for c in request.judge_id if not (c.isascii() and c.isalnum()) and c != "-")
+    odd = "".join(filter(_is_odd_in_a_path, request.judge_id))
     control = evolve(request, judge_id=f"not-a-uuid{odd}") if odd else None
-    if not request.errors:
-        _expect_malformed(exchange, found.id_refusals, ("uuid",), control)
+    _expect_malformed(exchange, discovery.id_refusals, Premise.IDS_VALIDATED, control)
 
 
-def _verify_invalid_input(exchange: Exchange, found: Discovery) -> None:
-    request, refusals = exchange.request, found.version_refusals
-    unchecked = refusals is not None and not 400 <= refusals.malformed_status < 500
+def _is_odd_in_a_path(char: str) -> bool:
+    return char != "-" and not (char.isascii() and char.isalnum())
+
+
+def _verify_invalid_input(exchange: Exchange, discovery: Discovery) -> None:
+    request = exchange.request
+    refusals = discovery.version_refusals
     if not exchange.refused:
+        checks_nothing = refusals is not None and not 400 <= refusals.malformed_status < 500
+        premises = [Premise.BODIES_VALIDATED] if checks_nothing else []
         expected = f"a 4xx, as the request is invalid: {request.errors[0]}"
-        raise Violation(exchange, expected, causes=("body",) if unchecked else ())
+        raise Violation(exchange, expected, explained_by=premises)
     # Were another field let through, the answer would be 200. A version could just go unfound.
-    if request.judge_id in found.histories and all(e.startswith("version") for e in request.errors):
-        _expect_malformed(exchange, refusals, ("lookup.found",))
+    is_about_version = all(error.startswith("version") for error in request.errors)
+    if is_about_version and request.judge_id in discovery.histories:
+        _expect_malformed(exchange, refusals, Premise.JUDGE_SERVED)
 
 
-def _verify_selection(exchange: Exchange, found: Discovery) -> None:
-    history = found.histories[exchange.request.judge_id]
+def _verify_selection(exchange: Exchange, discovery: Discovery) -> None:
+    history = discovery.histories[exchange.request.judge_id]
     version: Any = exchange.request.body.get("version", VERSION.get("default", "latest"))
     if isinstance(version, dict):
         numbers = version["major"], version["minor"]
@@ -108,42 +161,54 @@ def _verify_selection(exchange: Exchange, found: Discovery) -> None:
             return  # Whether 2.0 is an integer has a rule of its own.
         reference = history.versions.get(numbers)
         if reference is None and exchange.version == numbers:
-            return
+            return  # Discovery had not come across this version.
     else:
         reference = {"latest": history.latest, "production": history.production}.get(version)
         if reference is None and exchange.status == 200:
             return  # The spec has gained a name, and no rule knows which version it selects.
+
     if reference is None:
-        causes = (*WRONG_SELECTION, *(invalidity(exchange) if exchange.version is None else ()))
-        _expect_unknown(exchange, found.version_refusals, causes)
+        _expect_unknown(exchange, discovery.version_refusals, WRONG_SELECTION)
     elif not exchange.request.has_new_inputs:
         expect_same(exchange, reference)
-    elif exchange.version != reference.version and exchange.status != 404:
+    else:
+        _expect_same_version(exchange, reference)
+
+
+def _expect_same_version(exchange: Exchange, reference: Exchange) -> None:
+    """An input that the spec has gained may rightly change the content, or narrow the search."""
+    is_filtered_out = exchange.status in refusal_statuses("unknown judge")
+    if exchange.version != reference.version and not is_filtered_out:
         expected = f"{reference}, as the request is valid"
-        raise Violation(exchange, expected, against=reference, causes=WRONG_SELECTION)
+        raise Violation(exchange, expected, against=reference, explained_by=WRONG_SELECTION)
 
 
 def _expect_malformed(
-    exchange: Exchange,
-    refusals: Refusals | None,
-    causes: tuple[str, ...],
-    control: Request | None = None,
+    exchange: Exchange, refusals: Refusals | None, premise: Premise, control: Request | None = None
 ) -> None:
-    if refusals and refusals.ambiguity:
+    """Check that a refusal is the server's answer to a malformed value."""
+    if refusals is None:
+        return
+    if refusals.ambiguity:
         raise Inconclusive(refusals.ambiguity)
-    if refusals and exchange.status == refusals.unknown.status:
+    if exchange.status == refusals.unknown.status:
         expected = f"HTTP {refusals.malformed_status}, as for any malformed {refusals.subject}"
         actual = f"{exchange}, as for a well-formed one that is unknown"
-        raise Violation(exchange, expected, actual, causes=causes, unless=control)
+        raise Violation(exchange, expected, actual, explained_by=[premise], unless=control)
 
 
-def _expect_unknown(exchange: Exchange, refusals: Refusals | None, causes: tuple[str, ...]) -> None:
+def _expect_unknown(
+    exchange: Exchange, refusals: Refusals | None, premises: tuple[Premise, ...]
+) -> None:
+    """Check that the answer is the server's refusal of a well-formed value that is unknown."""
     if not exchange.refused:
-        raise Violation(
-            exchange, "just what was asked for, or a 4xx if it is not there", causes=causes
-        )
-    if refusals and refusals.ambiguity:
+        expected = "just what was asked for, or a 4xx if it is not there"
+        causes = why_no_version(exchange)
+        raise Violation(exchange, expected, explained_by=premises, caused_by=causes)
+    if refusals is None:
+        return
+    if refusals.ambiguity:
         raise Inconclusive(refusals.ambiguity)
-    if refusals and exchange.status != refusals.unknown.status:
+    if exchange.status != refusals.unknown.status:
         expected = f"{refusals.unknown}, as for any well-formed but unknown {refusals.subject}"
-        raise Violation(exchange, expected, causes=causes)
+        raise Violation(exchange, expected, explained_by=premises)

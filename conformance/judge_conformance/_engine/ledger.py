@@ -4,174 +4,144 @@ Two answers that contradict each other are a fault only if both held at one mome
 somebody may have edited the judge between them, and the older one is asked for again.
 """
 
-import hashlib
-import time
-from collections.abc import Mapping, Sequence
-from itertools import islice
-
 from attrs import evolve
 
-from .._contract.secrets import Secrets
-from .._errors import CannotRun, Unavailable, describe_bug
-from .archive import read_archive
-from .exchange import Exchange, Response, read_facts, read_judge
+from .._errors import CannotRun, Unavailable
+from .exchange import Exchange
+from .reader import Reader
 from .request import Download, Request
-from .rules import Rule, Violation
-from .sender import Sender, http_date
+from .sender import Sender
+from .violations import Violation
 
-SETTLING_READS = 4
+SETTLING_READS = 3
+"""A changed answer counts as an edit once it has come this many times in a row."""
 MAX_EDITS = 6
-MAX_FINDINGS = 20
+"""To one request's answer, in one run."""
+
+_MAX_PASSING_STATES = 4
 
 
 class Ledger:
-    def __init__(self, sender: Sender, rules: Sequence[Rule], secrets: Secrets) -> None:
+    def __init__(self, sender: Sender, reader: Reader) -> None:
         self.current: dict[Request | Download, Exchange] = {}
         self.received: list[Exchange] = []
         """Every answer to a lookup, superseded or not."""
-        self.variants: set[str] = set()
-        self.edited: dict[str, None] = {}
+        self.edited: list[str] = []
         """The ids of the judges that changed and then settled."""
         self.unsteady: list[tuple[Exchange, Exchange]] = []
         """Pairs of answers to one request that no edit explains."""
-        self.broken: dict[str, str] = {}
-        """Where a response rule's own code raised."""
-        self._sender, self._rules, self._secrets = sender, rules, secrets
+        self._sender = sender
+        self._reader = reader
         self._held_until: dict[Exchange, int] = {}
+        """The number of the last request that got the same answer again."""
         self._superseded: dict[Request, list[Exchange]] = {}
-        self._by_content: dict[tuple[object, ...], Exchange] = {}
-        self._facts: dict[bytes, Mapping[str, bytes]] = {}
+        self._has_tested_steadiness = False
 
     def ask(self, request: Request | Download, keep: bool = False) -> Exchange:
-        """The answer to a request, which is sent only once. `keep` keeps the whole document."""
+        """Return the answer to a request, which is sent only once. `keep` keeps its document."""
         if request not in self.current:
             self.current[request] = self._fetch(request, keep)
         return self.current[request]
 
     def confirms(self, violation: Violation) -> bool:
-        """Whether no edit, router or spell of bad luck can account for it."""
-        exchange, other = violation.exchange, violation.against
+        """Whether no edit, router or spell of bad luck can account for the violation."""
+        exchange = violation.exchange
         if violation.unless and violation.unless not in self.current:
             return False
         if exchange.unanswered:
             return exchange in self._held_until
-        if other is None or self.is_unsteady(exchange):
+        if violation.against is None or self._is_unsteady(exchange.request.judge_id):
             return True
-        older, newer = sorted([exchange, other], key=_number)
+        older, newer = _in_order(violation)
         return self._held_until.get(older, older.number) >= newer.number
-
-    def is_unsteady(self, exchange: Exchange) -> bool:
-        judge_id = exchange.request.judge_id
-        return any(first.request.judge_id == judge_id for first, _ in self.unsteady)
 
     def look_again(self, violation: Violation) -> None:
         """Send what it takes to confirm the violation, or to make it go away."""
-        exchange = violation.exchange
         if violation.unless and violation.unless not in self.current:
             self.ask(violation.unless)
-        elif exchange.unanswered:
-            self._retry(exchange)
+        elif violation.exchange.unanswered:
+            self._retry(violation.exchange)
         else:
-            self._reread(min(exchange, violation.against or exchange, key=_number))
+            older, _ = _in_order(violation)
+            self._reread(older)
 
-    def test_steadiness(self, violation: Violation) -> None:
-        """Repeat the newer side of a confirmed contradiction, to see if it comes and goes."""
-        newer = max(violation.exchange, violation.against or violation.exchange, key=_number)
-        again = self._fetch(newer.key)
-        if not again.unanswered and not again.agrees_with(newer):
-            self.unsteady.append((newer, again))
+    def test_steadiness(self, contradiction: Violation) -> None:
+        """See if a confirmed contradiction comes and goes. This is done once in a run.
+
+        Its older side has just been read again, so two replicas that take turns show up now.
+        """
+        if self._has_tested_steadiness:
+            return
+        self._has_tested_steadiness = True
+        older, _ = _in_order(contradiction)
+        again = self._fetch(older.key)
+        if not again.unanswered and not again.agrees_with(older):
+            self.unsteady.append((older, again))
+
+    def _is_unsteady(self, judge_id: str) -> bool:
+        return any(first.request.judge_id == judge_id for first, _ in self.unsteady)
 
     def _retry(self, old: Exchange) -> None:
-        new = self._fetch(old.key, old.document is not None, insist=True)
+        new = self._fetch_again(old)
         if new.unanswered:
             self._held_until[old] = new.number
             return
-        self._sender.retried[str(old)] += 1
-        self.received = [each for each in self.received if each is not old]
+        self._sender.count_as_passing(str(old))
+        self.received = [exchange for exchange in self.received if exchange is not old]
         self.current[old.key] = new
 
     def _reread(self, old: Exchange) -> None:
-        keep = old.document is not None
-        new = self._fetch(old.key, keep, insist=True)
+        new = self._fetch_again(old)
         if new.unanswered:
             raise Unavailable(f"the server is too unstable to judge: a repeated request got {new}")
         if new.agrees_with(old):
             self._held_until[old] = new.number
             return
-        earlier = self._superseded.setdefault(old.request, [])
-        earlier.append(old)
-        if len(earlier) > MAX_EDITS:
+        superseded = self._superseded.setdefault(old.request, [])
+        superseded.append(old)
+        if len(superseded) > MAX_EDITS:
             raise CannotRun(f"judge {old.request.judge_id} keeps being edited; run again later")
-        passing: list[Exchange] = []
-        while len(passing) < SETTLING_READS and not any(map(new.agrees_with, earlier + passing)):
-            again = self._fetch(old.key, keep, insist=True)
-            if again.agrees_with(new):
-                self.current[old.key], self._held_until[new] = new, again.number
-                self.edited[old.request.judge_id] = None
+        self._wait_for_it_to_settle(old, new)
+
+    def _wait_for_it_to_settle(self, old: Exchange, new: Exchange) -> None:
+        """An edit moves on to a new state and stays there. A fault goes back to an earlier one."""
+        left_behind = list(self._superseded[old.request])
+        for _ in range(_MAX_PASSING_STATES):
+            if any(new.agrees_with(earlier) for earlier in left_behind):
+                break
+            last_read = self._read_until_it_changes(new)
+            if last_read.agrees_with(new):
+                self.current[old.key] = new
+                self._held_until[new] = last_read.number
+                if old.request.judge_id not in self.edited:
+                    self.edited.append(old.request.judge_id)
                 return
-            passing.append(new)
-            new = again
-        self.unsteady.append(((passing or [old])[-1], new))
+            left_behind.append(new)
+            new = last_read
+        self.unsteady.append((left_behind[-1], new))
+
+    def _read_until_it_changes(self, first: Exchange) -> Exchange:
+        last_read = first
+        for _ in range(SETTLING_READS - 1):
+            last_read = self._fetch_again(first)
+            if not last_read.agrees_with(first):
+                break
+        return last_read
+
+    def _fetch_again(self, old: Exchange) -> Exchange:
+        return self._fetch(old.key, keep=old.document is not None, insist=True)
 
     def _fetch(self, key: Request | Download, keep: bool = False, insist: bool = False) -> Exchange:
         response = self._sender.send(key, insist)
-        if isinstance(key, Download):
-            archive = read_archive(response.data, key.entrypoint)
-            exchange = Exchange(key.lookup, response.status, download=key, archive=archive)
-        else:
-            exchange = self._summarize(key, response)
-        exchange = evolve(
-            exchange,
-            number=self._sender.sent,
-            error=response.error,
-            received_at=max(time.time(), http_date(response.headers.get("date", "")) or 0),
-            unanswered=response.is_retryable,
-            unreachable=response.unreachable,
-            document=response.parsed.value if keep else None,
-        )
+        exchange = self._reader.read(key, response, number=self._sender.sent)
+        if keep:
+            exchange = evolve(exchange, document=response.parsed.value)
         if isinstance(key, Request):
             self.received.append(exchange)
         return exchange
 
-    def _summarize(self, request: Request, response: Response) -> Exchange:
-        """Most answers repeat an earlier one to the byte, and are inspected only once."""
-        content = (
-            response.status,
-            response.error,
-            response.headers.get("content-type"),
-            hashlib.sha256(response.data).digest(),
-            request.judge_id if response.status == 200 else None,
-        )
-        if content not in self._by_content:
-            self._secrets.learn(response.parsed.value)
-            served = response.objects if response.status == 200 else []
-            variants = (schema.variant_of(value) for _, schema, value in served)
-            self.variants.update(variant.name for variant in variants if variant)
-            facts = read_facts(response) if served else {}
-            digest = hashlib.sha256(repr(sorted(facts.items())).encode()).digest()
-            self._by_content[content] = Exchange(
-                request,
-                response.status,
-                judge=read_judge(response),
-                facts=self._facts.setdefault(digest, facts),
-                findings=self._inspect(request, response),
-            )
-        return evolve(self._by_content[content], request=request)
 
-    def _inspect(self, request: Request, response: Response) -> dict[str, tuple[str, ...]]:
-        findings = {}
-        for rule in self._rules:
-            if rule.inspect is None or response.status not in rule.statuses:
-                continue
-            try:
-                found = list(islice(rule.inspect(response, request), MAX_FINDINGS))
-            except Exception as error:
-                self.broken[rule.name] = describe_bug(error)
-                continue
-            if found:
-                findings[rule.name] = tuple(self._secrets.mask(text)[:500] for text in found)
-        return findings
-
-
-def _number(exchange: Exchange) -> int:
-    return exchange.number
+def _in_order(violation: Violation) -> list[Exchange]:
+    """Return the two sides of a contradiction, the older first."""
+    sides = [violation.exchange, violation.against or violation.exchange]
+    return sorted(sides, key=lambda exchange: exchange.number)

@@ -2,140 +2,137 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from functools import reduce
-from operator import or_
-
-from attrs import Factory, define
+from typing import NamedTuple
 
 from .._errors import describe_bug
-from .discovery import Discovery, discover
-from .exchange import Exchange, Judge
+from .discovery import Discovery
 from .request import Download, Request, credentials
-from .rules import Case, Needs, Rank, Rule, Skip
-from .settings import Settings
+from .rules import Case, Needs, Rank, Rule
+from .settings import DEFAULT_EXAMPLES, Settings
+from .violations import Skip
 
-DEFAULT_EXAMPLES = 20
-_GENERATED_RULES = 5
+QUICK_LIMIT = 60
+FULL_LIMIT = 450
+QUICK_SPARE = 2
+FULL_SPARE = 12
+"""The spare requests are held back for confirming a violation, and for shrinking it."""
 
-
-@define
-class Plan:
-    cases: dict[str, list[Case]] = Factory(dict)
-    """By the name of their rule."""
-    skipped: dict[str, Skip] = Factory(dict)
-    broken: dict[str, str] = Factory(dict)
-    """Where a rule's own code raised."""
-    left_out: Counter[str] = Factory(Counter)
-    """How many cases of each rule there was no room for."""
-    drawn: Counter[str] = Factory(Counter)
-    """How many requests each rule has generated."""
-
-    def copy(self) -> "Plan":
-        cases = {name: list(cases) for name, cases in self.cases.items()}
-        counts = self.left_out.copy(), self.drawn.copy()
-        return Plan(cases, dict(self.skipped), dict(self.broken), *counts)
-
-    def requests(self, rules: Iterable[Rule]) -> list[Request | Download]:
-        cases = [case for rule in rules for case in self.cases.get(rule.name, ())]
-        return list(dict.fromkeys(case.request for case in sorted(cases, key=lambda c: c.last)))
+_GENERATING_RULES = 5
 
 
-def request_limit(found: Discovery) -> int:
-    """The most that a run sends to a steady server."""
-    further_judges = max(len(found.target.judge_ids) - 3, 0)
-    if found.quick:
-        return 60 + 5 * further_judges
-    further_examples = max(found.examples - DEFAULT_EXAMPLES, 0)
-    return 400 + 60 * further_judges + _GENERATED_RULES * further_examples
+def request_limit(discovery: Discovery) -> int:
+    """Return the most requests that a run sends to a steady server."""
+    further_judges = max(len(discovery.target.judge_ids) - 3, 0)
+    forbidden = len(discovery.target.forbidden)
+    if discovery.quick:
+        return QUICK_LIMIT + 5 * further_judges + forbidden
+    further_examples = max(discovery.examples - DEFAULT_EXAMPLES, 0)
+    return FULL_LIMIT + 60 * further_judges + _GENERATING_RULES * further_examples
 
 
 def needs_of(rules: Iterable[Rule], settings: Settings) -> Needs:
-    least = ~Needs.BUNDLES if settings.explore else Needs.NOTHING
-    return reduce(or_, (rule.needs for rule in rules), least)
-
-
-def make_plan(
-    rules: Sequence[Rule],
-    found: Discovery,
-    settings: Settings,
-    sent: Collection[Request | Download],
-    spare: int = 0,
-    earlier: Plan | None = None,
-) -> Plan:
-    """Take cases by rank until only `spare` requests are left. Those of `earlier` are kept."""
-    plan = earlier.copy() if earlier else Plan()
-    offered: list[tuple[Rule, Case]] = []
+    needs = ~Needs.BUNDLES if settings.explore else Needs.NOTHING
     for rule in rules:
-        plan.skipped.pop(rule.name, None)
-        del plan.left_out[rule.name]
-        try:
-            offered += [(rule, case) for case in (rule.cases(found) if rule.cases else ())]
-        except Skip as skip:
-            plan.skipped[rule.name] = skip
-        except Exception as error:
-            plan.broken[rule.name] = describe_bug(error)
-    taken = {*sent, *(case.request for cases in plan.cases.values() for case in cases)}
-    room = request_limit(found) - spare - len(taken)
-    fixed = {case.request for _, case in offered if not case.generated}
-    examples = 1 if found.quick else found.examples
-    for rule, case in _by_priority(offered):
-        is_new = case.request not in taken
-        if not _may_send(case.request, found, settings):
-            continue
-        is_spent = case.request in fixed or plan.drawn[rule.name] >= examples
-        if case.generated and is_new and is_spent:
-            continue
-        if is_new and (room <= 0 or (found.quick and case.rank is Rank.FULL)):
-            plan.left_out[rule.name] += 1
-            continue
-        room -= is_new
-        plan.drawn[rule.name] += case.generated and is_new
-        taken.add(case.request)
-        plan.cases.setdefault(rule.name, []).append(case)
-    return plan
+        needs |= rule.needs
+    return needs
 
 
-def _by_priority(offered: list[tuple[Rule, Case]]) -> list[tuple[Rule, Case]]:
-    """By rank. Generated cases come last and take turns, so that no rule goes without."""
+class _Offer(NamedTuple):
+    rule_name: str
+    case: Case
+
+
+class Plan:
+    """The cases that were taken. Every mapping is by the name of the rule."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.cases: dict[str, list[Case]] = {}
+        self.skipped: dict[str, Skip] = {}
+        self.broken: dict[str, str] = {}
+        """Where a rule's own code raised."""
+        self.left_out: Counter[str] = Counter()
+        """How many cases there was no room for."""
+        self._generated_count: Counter[str] = Counter()
+        self._settings = settings
+
+    def requests(self, rules: Iterable[Rule]) -> list[Request | Download]:
+        """Return these rules' requests, in the order of sending."""
+        cases: list[Case] = []
+        for rule in rules:
+            cases += self.cases.get(rule.name, ())
+        cases.sort(key=lambda case: case.last)
+        return list(dict.fromkeys(case.request for case in cases))
+
+    def cases_with(self, request: Request) -> list[Case]:
+        """Return the cases, of any rule, that send this request."""
+        matching = []
+        for cases in self.cases.values():
+            matching += [case for case in cases if case.request == request]
+        return matching
+
+    def add(
+        self, rules: Sequence[Rule], discovery: Discovery, sent: Collection[Request | Download]
+    ) -> None:
+        """Take the rules' cases by rank, while there is room. A request is paid for only once."""
+        offers = self._collect_offers(rules, discovery)
+        paid_for = set(sent)
+        for cases in self.cases.values():
+            paid_for.update(case.request for case in cases)
+        spare = QUICK_SPARE if discovery.quick else FULL_SPARE
+        requests_left = request_limit(discovery) - spare - len(paid_for)
+        written_by_hand = {case.request for _, case in offers if not case.generated}
+        examples = 1 if discovery.quick else discovery.examples
+
+        for name, case in _by_priority(offers):
+            if case.request not in paid_for:
+                has_enough = self._generated_count[name] >= examples
+                if case.generated and (has_enough or case.request in written_by_hand):
+                    continue
+                if requests_left <= 0 or (discovery.quick and case.rank is Rank.FULL):
+                    self.left_out[name] += 1
+                    continue
+                requests_left -= 1
+                paid_for.add(case.request)
+                if case.generated:
+                    self._generated_count[name] += 1
+            self.cases.setdefault(name, []).append(case)
+
+    def _collect_offers(self, rules: Sequence[Rule], discovery: Discovery) -> list[_Offer]:
+        offers = []
+        for rule in rules:
+            # What the quick phase noted of this rule is about to be decided again.
+            self.skipped.pop(rule.name, None)
+            self.left_out.pop(rule.name, None)
+            try:
+                cases = list(rule.cases(discovery)) if rule.cases else []
+            except Skip as skip:
+                self.skipped[rule.name] = skip
+            except Exception as error:
+                self.broken[rule.name] = describe_bug(error)
+            else:
+                allowed = [case for case in cases if self._may_send(case.request, discovery)]
+                offers += [_Offer(rule.name, case) for case in allowed]
+        return offers
+
+    def _may_send(self, request: Request | Download, discovery: Discovery) -> bool:
+        if isinstance(request, Download) or not request.has_wrong_credentials:
+            return True
+        if not self._settings.wrong_credentials:
+            return False
+        # A spoiled key can come out right: one with no letters is the same with its case swapped.
+        values = credentials(discovery.target.api_key, discovery.target.organization_id)
+        right = discovery.request(request.judge_id, {})
+        return request.headers(values) != right.headers(values)
+
+
+def _by_priority(offers: list[_Offer]) -> list[_Offer]:
+    """Sort by rank. Generated cases come last and take turns, so that no rule goes without."""
     turns: Counter[str] = Counter()
 
-    def priority(pair: tuple[Rule, Case]) -> tuple[Rank, int]:
-        rule, case = pair
-        turns[rule.name] += case.generated
-        return case.rank, turns[rule.name] if case.generated else 0
+    def priority(offer: _Offer) -> tuple[Rank, int]:
+        if not offer.case.generated:
+            return offer.case.rank, 0
+        turns[offer.rule_name] += 1
+        return offer.case.rank, turns[offer.rule_name]
 
-    return sorted(offered, key=priority)
-
-
-def _may_send(request: Request | Download, found: Discovery, settings: Settings) -> bool:
-    if isinstance(request, Download) or not request.has_wrong_credentials:
-        return True
-    # A key with no letters is the same with its case swapped.
-    real = credentials(found.target.api_key, found.target.organization_id)
-    is_wrong = request.headers(real) != found.request(request.judge_id, {}).headers(real)
-    return settings.wrong_credentials and is_wrong
-
-
-def estimate(rules: Sequence[Rule], start: Discovery, settings: Settings) -> tuple[int, int]:
-    """About how many requests a run sends, and how many of them have wrong credentials.
-
-    It plans a run on stand-in judges, each with a draft. The last of them is a Code judge.
-    """
-    asked: set[Request | Download] = set()
-
-    def ask(request: Request | Download, keep: bool = False) -> Exchange:
-        asked.add(request)
-        if isinstance(request, Download):
-            return Exchange(request.lookup, 200, download=request)
-        name = request.body.get("version")
-        judge = Judge(
-            version=(1, int(name == "latest")),
-            has_code=request.judge_id == start.target.judge_ids[-1],
-            definition={"code_url": f"http://127.0.0.1/?{len(asked)}"},
-        )
-        return Exchange(request, 200, judge=judge)
-
-    found = discover(start, needs_of(rules, settings), ask)
-    asked.update(make_plan(rules, found, settings, asked).requests(rules))
-    wrong = sum(isinstance(each, Request) and each.has_wrong_credentials for each in asked)
-    return len(asked), wrong
+    return sorted(offers, key=priority)

@@ -1,6 +1,7 @@
 """What can be asked: a lookup, or the download of a bundle."""
 
 import json
+import re
 import shlex
 from collections.abc import Mapping
 from functools import cache, cached_property
@@ -13,8 +14,15 @@ from .._contract.document import mismatches
 from .._contract.examples import example
 from .._contract.json_values import parse
 from .._contract.operation import ORGANIZATION_HEADER, PARAMETERS, PATH_TEMPLATE, REQUEST, Parameter
+from .findings import GENERATED_INPUT
+from .settings import Target
 
 Version = tuple[int, int]
+
+UNKNOWN_ID = "3f6c1e84-52ad-4b97-8d03-c7e9a1b4f620"
+MALFORMED_ID = UNKNOWN_ID[:-1] + "g"
+UNKNOWN_NUMBER = 654
+"""Added to a real version number, it gives one that does not exist."""
 
 LATEST = {"version": "latest"}
 PRODUCTION = {"version": "production"}
@@ -23,7 +31,10 @@ WITHOUT_URL = {"include_code_url": False}
 NEW_FIELDS = [name for name in REQUEST.fields if name not in (*LATEST, *WITH_URL)]
 """Fields of the body whose effect no rule knows."""
 
-_RIGHT_KEY, _RIGHT_ORGANIZATION = "Bearer {key}", "{org}"
+_RIGHT_KEY = "Bearer {key}"
+_RIGHT_ORGANIZATION = "{org}"
+_LARGEST_REAL_NUMBER = 2**20
+# How a shell would spell each value of `credentials`.
 _SHELL = {
     "key": "$JUDGMENT_API_KEY",
     "key_cut": "${JUDGMENT_API_KEY%?}",
@@ -34,12 +45,18 @@ _SHELL = {
 
 
 def credentials(key: str, org: str) -> dict[str, str]:
-    """The values for a request's header templates."""
-    return dict(zip(_SHELL, (key, key[:-1], key.swapcase(), org, org[:-1]), strict=True))
+    """Return the values for a request's header templates."""
+    return {
+        "key": key,
+        "key_cut": key[:-1],
+        "key_swapcase": key.swapcase(),
+        "org": org,
+        "org_cut": org[:-1],
+    }
 
 
 def exact(major: Any, minor: Any) -> dict[str, Any]:
-    """The body that asks for a version by number."""
+    """Return the body that asks for a version by number."""
     return {"version": {"major": major, "minor": minor}}
 
 
@@ -61,12 +78,17 @@ class Request:
     """Each has a location, a name and a text."""
     repeat: int = 0
     """Equal requests are sent once. This tells apart those that are to be sent again."""
+    other_organization: str | None = None
+    """A real organization that the user has named, to send in place of their own."""
+    generated: bool = field(default=False, eq=False)
 
     @classmethod
     def of(cls, project_id: str, judge_id: str, body: Any) -> Self:
-        """A lookup that also has whatever else the spec requires."""
+        """Return a lookup that also has whatever else the spec requires."""
         if isinstance(body, dict):
-            body = body | {name: v for name, v in _required_fields().items() if name not in body}
+            body = dict(body)
+            for name, value in _required_fields().items():
+                body.setdefault(name, value)
         request = cls(project_id, judge_id, json.dumps(body))
         for parameter in PARAMETERS:
             if parameter.required:
@@ -75,10 +97,16 @@ class Request:
 
     def with_parameter(self, parameter: Parameter, value: Any) -> Self:
         """A value of None leaves the parameter out."""
-        replaced = {parameter.name, *(name for name, _ in parameter.encode(usual_value(parameter)))}
-        kept = [p for p in self.parameters if p[0] != parameter.location or p[1] not in replaced]
-        pairs = () if value is None else parameter.encode(value)
-        return evolve(self, parameters=(*kept, *((parameter.location, *pair) for pair in pairs)))
+        # An object is sent under the names of its fields.
+        own_names = {parameter.name, *dict(parameter.encode(usual_value(parameter)))}
+        parameters = []
+        for location, name, text in self.parameters:
+            if location != parameter.location or name not in own_names:
+                parameters.append((location, name, text))
+        if value is not None:
+            for name, text in parameter.encode(value):
+                parameters.append((parameter.location, name, text))
+        return evolve(self, parameters=tuple(parameters))
 
     def without_field(self, name: str) -> Self:
         body = {key: value for key, value in self.body.items() if key != name}
@@ -129,27 +157,58 @@ class Request:
         return f"{path}?{query}" if query else path
 
     def headers(self, values: Mapping[str, str]) -> dict[str, str]:
-        return self._fixed_headers(values) | self._parameter_headers()
+        headers = self._fixed_headers(values) | self._parameter_headers()
+        if self.other_organization:
+            headers[ORGANIZATION_HEADER] = self.other_organization
+        return headers
 
-    def curl(self, base_url: str) -> str:
-        fixed = self._fixed_headers(_SHELL)
-        lines = [f"{name}: {value}" if value else f"{name};" for name, value in fixed.items()]
-        lines += [] if self.content_type else ["Content-Type:"]
-        options = [f'"{line}"' for line in lines]
-        options += [shlex.quote(f"{name}: {v}") for name, v in self._parameter_headers().items()]
-        headers = " ".join(f"-H {option}" for option in options)
-        url, body = shlex.quote(base_url + self.path), shlex.quote(self.content)
-        return f"curl -i -X POST {url} {headers} --data-raw {body}"
+    def curl(self, target: Target) -> str:
+        """Return a shell command that repeats it. Variables stand in for all that is secret."""
+        headers = []
+        for name, value in self._fixed_headers(_SHELL).items():
+            if name == ORGANIZATION_HEADER and self.other_organization:
+                headers.append(shlex.quote(f"{name}: {self.other_organization}"))
+            elif value:
+                headers.append(f'"{name}: {value}"')
+            else:
+                headers.append(f'"{name};"')  # This is how curl sends an empty header.
+        if not self.content_type:
+            headers.append('"Content-Type:"')  # And this is how it leaves one of its own out.
+        for name, value in self._parameter_headers().items():
+            headers.append(shlex.quote(f"{name}: {value}"))
+        for name in target.headers:
+            variable = "HEADER_" + re.sub(r"\W", "_", name).upper()
+            headers.append(shlex.quote(f"{name}: ") + f'"${variable}"')
+        options = " ".join(f"-H {header}" for header in headers)
+        url = shlex.quote(target.base_url + self.path)
+        return (
+            f"curl -i -X POST {url} {options} --compressed --data-raw {shlex.quote(self.content)}"
+        )
+
+    def shape(self, target: Target) -> str:
+        """Describe the request in words that are the same whichever judge or seed is used."""
+        if self.generated:
+            return GENERATED_INPUT
+        parts = [f"judge {_id_shape(self.judge_id, target)}"]
+        if self.project_id != target.project_id:
+            parts.append(f"project {_project_shape(self.project_id, target)}")
+        # The look-behind spares the digits of an escape, such as \u0076.
+        body = re.sub(r"(?<![\\\w])(v?)(\d+)", _number_shape, self.content)
+        parts.append(f"body {body or '(none)'}")
+        return "; ".join(parts + self._unusual_parts())
 
     def __str__(self) -> str:
         parts = [f"judge {self.judge_id!a}", f"project {self.project_id!a}"]
         parts.append(f"body {self.content or '(none)'}")
-        parts += [f"{location} {name}={text!a}" for location, name, text in self.parameters]
-        headers = self._fixed_headers(_SHELL)
+        return "; ".join(parts + self._unusual_parts())
+
+    def _unusual_parts(self) -> list[str]:
+        parts = [f"{location} {name}={text!a}" for location, name, text in self.parameters]
+        headers = self.headers(_SHELL)
         for name, usual in Request("", "", "")._fixed_headers(_SHELL).items():
             if headers.get(name) != usual:
                 parts.append(f"{name}: {headers.get(name, '(absent)')}")
-        return "; ".join(parts)
+        return parts
 
     def _sent_in(self, location: str) -> list[tuple[str, str]]:
         return [(name, text) for where, name, text in self.parameters if where == location]
@@ -169,6 +228,32 @@ class Request:
     def _parameter_headers(self) -> dict[str, str]:
         cookies = "; ".join(f"{name}={quote(text)}" for name, text in self._sent_in("cookie"))
         return dict(self._sent_in("header")) | ({"Cookie": cookies} if cookies else {})
+
+
+def _id_shape(judge_id: str, target: Target) -> str:
+    if judge_id in target.judge_ids:
+        return "ID"
+    for real in target.judge_ids:
+        is_made_from_it = real[:8].lower() in judge_id.lower() or real[-8:] in judge_id
+        if is_made_from_it:
+            return "like " + ascii(re.sub("[0-9a-fA-F]", "x", judge_id))
+    return ascii(judge_id)
+
+
+def _project_shape(project_id: str, target: Target) -> str:
+    if project_id.startswith(target.project_id):
+        return "a longer id"
+    if target.project_id.startswith(project_id):
+        return "a shorter id"
+    return ascii(project_id)
+
+
+def _number_shape(match: re.Match[str]) -> str:
+    """A small number comes from the judge's version. Of a large one, the size is the point."""
+    prefix, number = match[1], int(match[2])
+    if number <= _LARGEST_REAL_NUMBER:
+        return f"{prefix}N"
+    return f"{prefix}<{number.bit_length()} bits>"
 
 
 @cache

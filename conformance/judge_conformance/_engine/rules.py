@@ -1,21 +1,21 @@
-"""What a rule is: cases to ask, each with a pure function that judges the answer."""
+"""What a rule is: requests to send, each with a pure function that judges the answer."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from enum import Flag, IntEnum, auto
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from attrs import field, frozen
 
+from .discovery import Discovery
 from .exchange import Exchange, Response
+from .findings import Finding, Premise
 from .request import Download, Request
-
-if TYPE_CHECKING:
-    from .discovery import Discovery
+from .settings import Target
 
 Basis = Literal["documented", "assumed"]
-Verify = Callable[[Exchange, "Discovery"], None]
-Cases = Callable[["Discovery"], Iterable["Case"]]
-Inspect = Callable[[Response, Request], Iterable[str]]
+Verify = Callable[[Exchange, Discovery], None]
+Cases = Callable[[Discovery], Iterable["Case"]]
+Inspect = Callable[[Response, Request, Target], Iterable[Finding]]
 
 
 class Needs(Flag):
@@ -30,12 +30,15 @@ class Needs(Flag):
 
 
 class Rank(IntEnum):
-    """A run takes cases in this order while it has requests left. A quick one takes no `FULL`."""
+    """A run takes cases in this order for as long as it has requests left."""
 
+    CONSUMER = auto()
+    """It guards against the wrong version, somebody else's judge or a leak."""
     GENERATED = auto()
     QUICK = auto()
     IF_ROOM = auto()
     FULL = auto()
+    """A quick run never sends these."""
 
 
 @frozen
@@ -44,9 +47,13 @@ class Case:
     verify: Verify
     rank: Rank = Rank.FULL
     last: bool = False
-    """Sent at the end, to show what has changed since discovery."""
-    generated: bool = False
-    """If it fails, it is worth shrinking."""
+    """It is sent at the end, to show what has changed since discovery."""
+    refusal: str = ""
+    """The kind of refusal whose status it reveals, as `x-refusals` in the spec names it."""
+
+    @property
+    def generated(self) -> bool:
+        return isinstance(self.request, Request) and self.request.generated
 
 
 @frozen
@@ -62,12 +69,23 @@ class Rule:
     cases: Cases | None = field(default=None, repr=False)
     inspect: Inspect | None = field(default=None, repr=False)
     statuses: range = field(default=range(0), repr=False)
-    """Those of the responses to inspect."""
+    """The statuses of the responses to inspect."""
     needs: Needs = field(default=Needs.NOTHING, repr=False)
-    premises: tuple[str, ...] = field(default=(), repr=False)
-    """Rules or groups. If one has failed, this rule can show nothing."""
-    causes: tuple[str, ...] = field(default=(), repr=False)
-    """Rules or groups whose failure would explain any violation of this one."""
+    shows: Sequence[Premise] = field(default=(), repr=False)
+    """What can be taken for granted once this rule has passed."""
+    rests_on: Sequence["Rule"] = field(default=(), repr=False)
+    """If one of these has failed, this rule can show nothing, even by passing."""
+    explained_by: Sequence["Premise | Rule"] = field(default=(), repr=False)
+    """If one of these has failed, that could explain any violation of this rule."""
+
+    def is_among(self, grounds: Iterable["Premise | Rule"]) -> bool:
+        """Whether it is one of these rules, or shows one of these premises."""
+        for ground in grounds:
+            if isinstance(ground, Rule) and ground.name == self.name:
+                return True
+            if ground in self.shows:
+                return True
+        return False
 
     def __str__(self) -> str:
         return self.name
@@ -79,12 +97,25 @@ def rule(
     text: str,
     *,
     needs: Needs = Needs.NOTHING,
-    premises: tuple[str, ...] = (),
-    causes: tuple[str, ...] = (),
+    shows: Sequence[Premise] = (),
+    rests_on: Sequence[Rule] = (),
+    explained_by: Sequence[Premise | Rule] = (),
 ) -> Callable[[Cases], Rule]:
-    return lambda cases: Rule(
-        name, basis, text, cases, needs=needs, premises=premises, causes=causes
-    )
+    """Make a rule of a function that gives its cases."""
+
+    def decorate(cases: Cases) -> Rule:
+        return Rule(
+            name,
+            basis,
+            text,
+            cases=cases,
+            needs=needs,
+            shows=tuple(shows),
+            rests_on=tuple(rests_on),
+            explained_by=tuple(explained_by),
+        )
+
+    return decorate
 
 
 def response_rule(
@@ -93,50 +124,20 @@ def response_rule(
     text: str,
     *,
     statuses: range = range(200, 201),
-    causes: tuple[str, ...] = (),
+    shows: Sequence[Premise] = (),
+    explained_by: Sequence[Premise | Rule] = (),
 ) -> Callable[[Inspect], Rule]:
-    return lambda inspect: Rule(
-        name, basis, text, inspect=inspect, statuses=statuses, causes=causes
-    )
+    """Make a rule of a function that gives the findings in one response."""
 
+    def decorate(inspect: Inspect) -> Rule:
+        return Rule(
+            name,
+            basis,
+            text,
+            inspect=inspect,
+            statuses=statuses,
+            shows=tuple(shows),
+            explained_by=tuple(explained_by),
+        )
 
-def is_named(name: str, groups: Iterable[str]) -> bool:
-    return any(name == group or name.startswith(f"{group}.") for group in groups)
-
-
-class Violation(Exception):
-    """A server's fault. No text may quote a response, beyond its status, names, tags and version.
-
-    Args:
-        against: An answer that this one contradicts. An edit between the two would excuse it.
-        causes: Rules or groups whose failure would explain it.
-        unless: A request that excuses it by getting the same status.
-        assumed: It rests on something that the vendor has not promised.
-    """
-
-    def __init__(
-        self,
-        exchange: Exchange,
-        expected: str,
-        actual: str | None = None,
-        *,
-        against: Exchange | None = None,
-        causes: tuple[str, ...] = (),
-        unless: Request | None = None,
-        assumed: bool = False,
-    ) -> None:
-        super().__init__()
-        self.exchange, self.expected, self.actual = exchange, expected, actual or str(exchange)
-        self.against, self.causes, self.unless, self.assumed = against, causes, unless, assumed
-
-
-class Inconclusive(Exception):
-    """The answer neither bears the rule out nor breaks it. The message says why."""
-
-
-class Skip(Exception):
-    """The rule has nothing to ask of these judges. `causes` are as for a violation."""
-
-    def __init__(self, reason: str, causes: tuple[str, ...] = ()) -> None:
-        super().__init__(reason)
-        self.causes = ("lookup.found", "response.status", *causes)
+    return decorate

@@ -1,220 +1,248 @@
-"""The order of work: discover, plan, send, judge, and look again before any failure."""
+"""A run, phase by phase. docs/architecture.md explains the phases.
+
+Each piece of state has one owner, and the others only read it:
+
+    Sender  the pace, the budget and the count of retries
+    Reader  what the responses show together: secrets, variants, error bodies
+    Ledger  the answers, and whether each still holds
+    Plan    the cases to send
+    Run     the phase, the discovery, and why it stopped
+"""
 
 from collections.abc import Collection, Sequence
-from contextlib import suppress
+from enum import Enum
 
 from attrs import evolve
 
-from .._contract.secrets import Secrets
 from .._errors import CannotRun, Unavailable
 from .connection import Connection
-from .discovery import Discovery, discover
-from .generation import scratch_home, smaller
+from .discovery import Discovery
+from .evidence import Evidence
+from .exchange import Exchange
+from .exploring import discover
+from .findings import Premise
+from .generation import scratch_home
 from .ledger import Ledger
-from .plan import Plan, estimate, make_plan, needs_of, request_limit
-from .request import LATEST, PRODUCTION
-from .rules import Case, Inconclusive, Rule, Violation, is_named
+from .plan import Plan, needs_of, request_limit
+from .reader import Reader
+from .request import LATEST, PRODUCTION, Request
+from .rules import Needs, Rule
 from .sender import Sender
 from .settings import Settings, Target
-from .verdicts import Evidence, Verdict, causes_of, check_case, judge
+from .shrinking import shrink
+from .verdicts import Verdict, grounds_of, judge
+from .violations import Violation
 
 SHRINK_REQUESTS = 20
-# Requests held back for reading a judge again before a failure, and for shrinking.
-QUICK_SPARE, FULL_SPARE = 3, 12
+
+
+class Phase(Enum):
+    PREFLIGHT = "checking the set-up"
+    DISCOVER = "reading the judges"
+    QUICK = "sending the quick cases"
+    EXPLORE = "reading older versions"
+    FULL = "sending the remaining cases"
+    CONFIRM = "confirming violations"
+    SHRINK = "shrinking inputs"
 
 
 class Run:
     """One run against one server. `verdicts` may be called again: nothing is sent twice."""
 
     def __init__(self, rules: Sequence[Rule], settings: Settings, target: Target) -> None:
-        self.rules, self.settings, self.target = rules, settings, target
-        self.secrets = Secrets(target.api_key)
+        self.rules = rules
+        self.settings = settings
+        self.target = target
         self._connection = Connection(target, settings.timeout)
+        rate = settings.rate or target.default_rate
         budget = settings.max_requests or 1500 + 200 * len(target.judge_ids)
-        self.sender = Sender(self._connection.send, settings.rate or target.default_rate, budget)
-        self.ledger = Ledger(self.sender, rules, self.secrets)
-        self.expected = 0
-        """About how many requests the whole run takes."""
+        self.sender = Sender(self._connection.send, rate, budget)
+        self.reader = Reader(rules, target)
+        self.ledger = Ledger(self.sender, self.reader)
+        self.plan = Plan(settings)
+
+        self.phase = Phase.PREFLIGHT
         self.stopped: CannotRun | None = None
-        self.plan = Plan()
-        self._found = Discovery(target, settings.seed, settings.examples, quick=True)
-        self._quick_plans: list[Plan] = []
-        self._full_plan: Plan | None = None
-        self._planned: list[Rule] = []
-        """The rules that the full plan covers so far."""
-        self._tested_steadiness = False
+        self.planned_requests: int | None = None
+        """How many requests the whole run takes, once its last plan is made."""
+        self._discovery = Discovery(target, settings.seed, settings.examples, quick=True)
+        self._needs = Needs.NOTHING
+        self._has_quick_plan = False
+        self._fully_planned: list[Rule] = []
 
     def close(self) -> None:
         self._connection.close()
 
+    def stop(self, reason: CannotRun) -> None:
+        """Send nothing more. The verdicts are then drawn from what has come back."""
+        self.stopped = reason.with_traceback(None)
+
     def preflight(self) -> None:
-        """Stop at once if the fault lies in the set-up, or the server is down."""
-        requests = [self._found.request(judge_id, LATEST) for judge_id in self.target.judge_ids]
-        requests.append(self._found.request(self.target.judge_ids[0], PRODUCTION))
-        errors = 0
+        """Raise at once if the credentials are refused, or the server is down."""
+        judge_ids = self.target.judge_ids
+        requests = [self._discovery.request(judge_id, LATEST) for judge_id in judge_ids]
+        requests.append(self._discovery.request(judge_ids[0], PRODUCTION))
+        unanswered = 0
         for request in requests:
             exchange = self.ledger.ask(request, keep=True)
-            errors += exchange.unanswered
-            if not exchange.unanswered and exchange.status not in (401, 403):
+            if exchange.unanswered:
+                unanswered += 1
+            elif exchange.status not in (401, 403):
                 return
-            if exchange.unreachable or (errors > 1 and not exchange.status):
+            # A 5xx may be one judge's alone. Silence, twice, is not worth waiting for again.
+            if exchange.unreachable or (unanswered > 1 and not exchange.status):
                 break
         if exchange.unanswered:
             raise Unavailable(f"cannot reach {self.target.base_url}: {exchange}")
         raise CannotRun(
-            f"the credentials were refused ({exchange}); check JUDGMENT_API_KEY and JUDGMENT_ORG_ID"
+            f"the credentials were refused ({exchange}); check JUDGMENT_API_KEY and "
+            "JUDGMENT_ORG_ID, and whether a gateway wants a --header"
         )
 
-    def estimate(self) -> tuple[int, int]:
-        """About how many requests there will be, and how many with wrong credentials."""
-        start = evolve(self._found, quick=self.settings.quick)
-        with scratch_home():
-            self.expected, wrong = estimate(self.rules, start, self.settings)
-        return self.expected, wrong
-
     def verdicts(self, names: Collection[str]) -> list[Verdict]:
-        """The verdicts on these rules, and on those that they turn out to depend on."""
-        rules = self._with(names)
+        """Test the named rules, and those that they turn out to depend on."""
+        rules = self._rules_needed_for(names)
         if self.stopped:
-            return self.verdicts_so_far(rules)
+            return self._judge(rules)
         try:
             with scratch_home():
-                verdicts = self._ask_and_settle(rules)
-                while (more := self._with_causes(verdicts)) != rules:
-                    verdicts = self._ask_and_settle(rules := more)
+                self._go_through_phases(rules)
+                # A violation may be another rule's fault, and then that rule must run too.
+                while (wider := self._with_possible_culprits(rules)) != rules:
+                    rules = wider
+                    self._go_through_phases(rules)
         except CannotRun as error:
-            self.stopped = error.with_traceback(None)
-            return self.verdicts_so_far(rules)
-        return [self._shrunk(verdict) for verdict in verdicts]
+            self.stop(error)
+            return self._judge(rules)
+        return [self._shrink(verdict) for verdict in self._judge(rules)]
 
-    def verdicts_so_far(self, rules: Sequence[Rule]) -> list[Verdict]:
-        """Judge what has come back, without sending."""
+    def _go_through_phases(self, rules: Sequence[Rule]) -> None:
+        if not self._fully_planned:
+            self._discover()
+            self._send_cases(Phase.QUICK, rules)
+            self._confirm(rules)
+        if not self.settings.quick:
+            self._explore(rules)
+            self._send_cases(Phase.FULL, rules)
+            self._confirm(rules)
+
+    # The phases
+
+    def _discover(self) -> None:
+        """Learn enough for a quick run, and plan it for every rule, so that all get their share."""
+        if self._has_quick_plan:
+            return
+        self.phase = Phase.DISCOVER
+        self._needs = needs_of(self.rules, self.settings)
+        self._refresh_discovery()
+        self.plan.add(self.rules, self._discovery, self.ledger.current)
+        self._has_quick_plan = True
+
+    def _explore(self, rules: Sequence[Rule]) -> None:
+        """Learn all that these rules need, and plan the rest of their cases."""
+        self.phase = Phase.EXPLORE
+        new_rules = [rule for rule in rules if rule not in self._fully_planned]
+        self._needs = needs_of([*self._fully_planned, *new_rules], self.settings)
+        self._refresh_discovery(quick=False)
+        self.plan.add(new_rules, self._discovery, self.ledger.current)
+        self._fully_planned += new_rules
+
+    def _send_cases(self, phase: Phase, rules: Sequence[Rule]) -> None:
+        self.phase = phase
+        unsent = [each for each in self.plan.requests(rules) if each not in self.ledger.current]
+        if phase is Phase.FULL or self.settings.quick:
+            self.planned_requests = self.sender.sent + len(unsent)
+        for request in unsent:
+            self.ledger.ask(request)
+
+    def _confirm(self, rules: Sequence[Rule]) -> None:
+        """Ask again until no violation can be put down to an edit or to bad luck."""
+        self.phase = Phase.CONFIRM
+        while True:
+            violations = [each.violation for each in self._judge(rules) if each.violation]
+            unconfirmed = [each for each in violations if not self.ledger.confirms(each)]
+            if not unconfirmed:
+                break
+            self.ledger.look_again(unconfirmed[0])
+            self._refresh_discovery()
+        for violation in violations:
+            is_contradiction = violation.against and not violation.exchange.download
+            if is_contradiction and self._requests_left > 0:
+                self.ledger.test_steadiness(violation)
+
+    def _shrink(self, verdict: Verdict) -> Verdict:
+        """Return the verdict with a plainer input, if its input was a generated one."""
+        violation = verdict.violation
+        if violation is None:
+            return verdict
+        cases = self.plan.cases_with(violation.exchange.request)
+        if not cases or not all(case.generated for case in cases):
+            return verdict
+        self.phase = Phase.SHRINK
+        last_allowed = self.sender.sent + min(self._requests_left, SHRINK_REQUESTS)
+
+        def ask(request: Request) -> Exchange | None:
+            return self.ledger.ask(request) if self.sender.sent < last_allowed else None
+
+        plainer = shrink(verdict.rule, cases[0], violation, self._discovery, ask)
+        return evolve(verdict, violation=plainer)
+
+    # What the phases share
+
+    @property
+    def _requests_left(self) -> int:
+        return request_limit(self._discovery) - self.sender.sent
+
+    def _refresh_discovery(self, quick: bool | None = None) -> None:
+        start = self._discovery if quick is None else evolve(self._discovery, quick=quick)
+        self._discovery = discover(start, self._needs, self.ledger.ask)
+
+    def _judge(self, rules: Sequence[Rule]) -> list[Verdict]:
+        """Judge what has come back so far, without sending anything."""
         current, received = self.ledger.current, self.ledger.received
         if isinstance(self.stopped, Unavailable):
-            current = {
-                key: exchange for key, exchange in current.items() if not exchange.unanswered
-            }
-            received = [exchange for exchange in received if not exchange.unanswered]
+            # The server was down, so its errors say nothing about the requests that got them.
+            current = {key: answer for key, answer in current.items() if not answer.unanswered}
+            received = [answer for answer in received if not answer.unanswered]
         evidence = Evidence(
-            evolve(self._found, unsteady=tuple(self.ledger.unsteady)),
-            self.plan,
-            current,
-            received,
-            self.ledger.broken,
+            discovery=evolve(self._discovery, unsteady=tuple(self.ledger.unsteady)),
+            plan=self.plan,
+            current=current,
+            received=received,
+            broken=self.reader.broken,
             stopped=str(self.stopped or ""),
-            unfinished=[rule.name for rule in rules if self.stopped and self._has_more(rule)],
+            unfinished=[rule.name for rule in rules if self._was_cut_short(rule)],
             is_sure=self._is_sure,
         )
         return judge(rules, evidence, self.settings)
 
     def _is_sure(self, violation: Violation) -> bool:
-        return not self.stopped or violation.exchange.unanswered or self.ledger.confirms(violation)
+        if not self.stopped:
+            return True  # The confirm phase is still to come, or is over.
+        return violation.exchange.unanswered or self.ledger.confirms(violation)
 
-    def _has_more(self, rule: Rule) -> bool:
+    def _was_cut_short(self, rule: Rule) -> bool:
+        if not self.stopped:
+            return False
         if rule.name not in self.plan.cases:
             return True
-        was_quick = not (self.settings.quick or self.plan is self._full_plan)
-        return was_quick and bool(rule.needs or self.plan.left_out[rule.name])
+        if self.settings.quick or rule in self._fully_planned:
+            return False
+        return bool(rule.needs or self.plan.left_out[rule.name])
 
-    def _with(self, names: Collection[str]) -> list[Rule]:
-        """The named rules and their premises. A rule on responses needs every request."""
+    def _rules_needed_for(self, names: Collection[str]) -> list[Rule]:
+        """Return the named rules, what they rest on, and the response rules, which cost nothing."""
         named = [rule for rule in self.rules if rule.name in names]
         if any(rule.inspect for rule in named):
-            return list(self.rules)
-        groups = ["lookup.found", *names, *(each for rule in named for each in rule.premises)]
-        return [rule for rule in self.rules if rule.inspect or is_named(rule.name, groups)]
+            return list(self.rules)  # A response rule is about the answers to all of them.
+        grounds: list[Premise | Rule] = [Premise.JUDGE_SERVED, *named]
+        for rule in named:
+            grounds += rule.rests_on
+        return [rule for rule in self.rules if rule.inspect or rule.is_among(grounds)]
 
-    def _with_causes(self, verdicts: list[Verdict]) -> list[Rule]:
-        groups = [verdict.rule.name for verdict in verdicts]
-        for verdict in verdicts:
+    def _with_possible_culprits(self, rules: Sequence[Rule]) -> list[Rule]:
+        grounds: list[Premise | Rule] = list(rules)
+        for verdict in self._judge(rules):
             if verdict.violation:
-                groups += causes_of(verdict.rule, verdict.violation)
-        return [rule for rule in self.rules if is_named(rule.name, groups)]
-
-    def _ask_and_settle(self, rules: Sequence[Rule]) -> list[Verdict]:
-        """The quick cases, those that fit in what they leave spare, then the rest if wanted."""
-        self._discover(self.rules, quick=True)
-        plans = self._quick_plans
-        if not plans:
-            plans.append(self._plan(self.rules, QUICK_SPARE))
-        self._carry_out(plans[0], rules, self.rules)
-        if len(plans) == 1:
-            repeats = max(self.sender.answered - len(self.ledger.current), 0)
-            plans.append(self._plan(self.rules, repeats, plans[0]))
-        verdicts = self._carry_out(plans[1], rules, self.rules)
-        if self.settings.quick:
-            return verdicts
-        new = [rule for rule in rules if rule not in self._planned]
-        self._discover([*self._planned, *new], quick=False)
-        self._full_plan = self._plan(new, FULL_SPARE, self._full_plan or plans[1])
-        self._planned += new
-        return self._carry_out(self._full_plan, rules, self._planned)
-
-    def _plan(self, rules: Sequence[Rule], spare: int, earlier: Plan | None = None) -> Plan:
-        return make_plan(rules, self._found, self.settings, self.ledger.current, spare, earlier)
-
-    def _discover(self, rules: Sequence[Rule], quick: bool) -> None:
-        needs = needs_of(rules, self.settings)
-        self._found = discover(evolve(self._found, quick=quick), needs, self.ledger.ask)
-
-    def _carry_out(
-        self, plan: Plan, rules: Sequence[Rule], discovered_for: Sequence[Rule]
-    ) -> list[Verdict]:
-        self.plan = plan
-        requests = [each for each in plan.requests(rules) if each not in self.ledger.current]
-        if self._found.quick == self.settings.quick:
-            self.expected = self.sender.sent + len(requests)
-        for request in requests:
-            self.ledger.ask(request)
-        while True:
-            verdicts = self.verdicts_so_far(rules)
-            violations = [verdict.violation for verdict in verdicts if verdict.violation]
-            unsure = [each for each in violations if not self.ledger.confirms(each)]
-            if not unsure:
-                break
-            self.ledger.look_again(unsure[0])
-            self._discover(discovered_for, self._found.quick)
-        contradictions = [
-            each for each in violations if each.against and not each.exchange.download
-        ]
-        if contradictions and not self._tested_steadiness and self._room > 0:
-            self._tested_steadiness = True
-            self.ledger.test_steadiness(contradictions[0])
-            return self.verdicts_so_far(rules)
-        return verdicts
-
-    @property
-    def _room(self) -> int:
-        return request_limit(self._found) - self.sender.sent
-
-    def _shrunk(self, verdict: Verdict) -> Verdict:
-        """The verdict with a plainer input that fails in the same way, if it was generated."""
-        violation = verdict.violation
-        if violation is None:
-            return verdict
-        cases = [case for cases in self.plan.cases.values() for case in cases]
-        sources = [case for case in cases if case.request == violation.exchange.request]
-        if not sources or not all(case.generated for case in sources):
-            return verdict
-        limit = self.sender.sent + min(self._room, SHRINK_REQUESTS)
-        with suppress(CannotRun):  # The failure in hand stands.
-            while plainer := self._plainer(verdict.rule, sources[0], violation, limit):
-                violation = plainer
-        return evolve(verdict, violation=violation)
-
-    def _plainer(self, rule: Rule, case: Case, known: Violation, limit: int) -> Violation | None:
-        for request in smaller(known.exchange.request, self.target.judge_ids):
-            if self.sender.sent >= limit:
-                break
-            exchange = self.ledger.ask(request)
-            if exchange.status != known.exchange.status:
-                continue
-            if rule.name in exchange.findings:
-                return Violation(exchange, known.expected, known.actual)
-            try:
-                with suppress(Inconclusive):
-                    check_case(evolve(case, request=request), exchange, self._found)
-            except Violation as violation:
-                if not rule.inspect:
-                    return violation.with_traceback(None)
-        return None
+                grounds += grounds_of(verdict.rule, verdict.violation)
+        return [rule for rule in self.rules if rule.is_among(grounds)]

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from email.utils import mktime_tz, parsedate_tz
 
 from .._errors import CannotRun, Unavailable
@@ -26,7 +26,8 @@ class Sender:
     def __init__(
         self, attempt: Callable[[Request | Download], Response], rate: float | None, budget: int
     ) -> None:
-        self.rate, self.budget = rate, budget
+        self.rate = rate
+        self.budget = budget
         self.sent = 0
         self.answered = 0
         self.retried: Counter[str] = Counter()
@@ -34,43 +35,54 @@ class Sender:
         self.waiting_until = 0.0
         self._attempt = attempt
         self._control: Request | None = None
+        """A request that has worked. If it stops working, the whole server is down."""
         self._lasting: set[str] = set()
+        """The kinds of error that some request got every time."""
         self._timeouts = 0
 
     def send(self, request: Request | Download, insist: bool = False) -> Response:
-        """The answer, or the error that this one request keeps getting.
+        """Return the answer, or the error that this one request keeps getting.
 
         A kind of error that has lasted once is not retried again, unless `insist`: the run has
         its failure, and the same fault may well meet a hundred requests.
         """
+        is_lookup = isinstance(request, Request)
         errors: list[str] = []
         while (response := self._send_once(request)).is_retryable:
             errors.append(str(response))
-            if not insist and isinstance(request, Request) and errors[-1] in self._lasting:
+            if is_lookup and not insist and str(response) in self._lasting:
                 return self._give_up(response)
             if len(errors) <= len(RETRY_WAITS):
                 self._wait(max(RETRY_WAITS[len(errors) - 1], _retry_after(response, 0)))
             elif self._sat_out_an_outage():
                 self.retried.update(errors)
                 errors.clear()
-            elif self._error_share ** len(errors) < _FALSE_ALARM or len(errors) >= MAX_TRIES:
-                if self._control and isinstance(request, Request):
-                    self._lasting.add(errors[-1])
+            elif self._is_beyond_bad_luck(len(errors)):
+                if is_lookup and self._control:
+                    self._lasting.add(str(response))
                 return self._give_up(response)
         self.retried.update(errors)
         self.answered += 1
-        if response.status == 200 and isinstance(request, Request):
-            self._control = self._control or request
+        if self._control is None and isinstance(request, Request) and response.status == 200:
+            self._control = request
         if self.sent >= _MIN_SAMPLE and self._error_share > MAX_ERROR_SHARE:
             raise Unavailable(
                 f"the server is too unstable to judge: {self.retried.total()} of {self.sent} "
-                "requests got a 5xx, a reset or a timeout"
+                f"requests got a 5xx, a reset or a timeout{_rate_advice(self.retried)}"
             )
         return response
+
+    def count_as_passing(self, error: str) -> None:
+        """Note that an error which `send` gave up on has gone away after all."""
+        self.retried[error] += 1
 
     @property
     def _error_share(self) -> float:
         return self.retried.total() / max(self.retried.total() + self.answered, 1)
+
+    def _is_beyond_bad_luck(self, errors_in_a_row: int) -> bool:
+        chance = self._error_share**errors_in_a_row
+        return chance < _FALSE_ALARM or errors_in_a_row >= MAX_TRIES
 
     def _give_up(self, response: Response) -> Response:
         self._timeouts += response.timed_out
@@ -88,10 +100,12 @@ class Sender:
                 self.retried.update(errors)
                 return bool(errors)
             errors.append(str(response))
-        raise Unavailable(f"the server went down during the run: {errors[-1]}")
+        raise Unavailable(
+            f"the server went down during the run: {errors[-1]}{_rate_advice(errors)}"
+        )
 
     def _send_once(self, request: Request | Download) -> Response:
-        """One attempt, waiting out any 429."""
+        """Make one attempt, waiting out any 429."""
         if self._timeouts >= MAX_TIMEOUTS:
             raise CannotRun(f"{MAX_TIMEOUTS} requests kept timing out; see --timeout")
         for tries in range(MAX_RATE_LIMITS):
@@ -109,6 +123,12 @@ class Sender:
     def _wait(self, seconds: float) -> None:
         """Hold the next request back."""
         self.waiting_until = max(self.waiting_until, time.monotonic() + seconds)
+
+
+def _rate_advice(errors: Collection[str]) -> str:
+    if "HTTP 503" not in errors:
+        return ""
+    return "; some rate limiters, such as nginx's, answer 503, so try a lower --rate"
 
 
 def http_date(text: str) -> float | None:

@@ -3,8 +3,9 @@
 import json
 from xml.etree import ElementTree
 
+from .._engine.findings import Finding
 from .._text import code_block
-from .report import Report
+from .report import DIFFERENCES_TITLE, Report
 
 _JUNIT_ELEMENTS = {"failed": "failure", "not run": "error", "warning": "system-out"}
 
@@ -57,8 +58,18 @@ def as_json(report: Report) -> str:
             }
             for result in report.results
         ],
+        "findings": [
+            {**_identity(finding), "outcome": outcome}
+            for finding, outcome in report.findings.items()
+        ],
+        "accepted_but_gone": [_identity(finding) for finding in report.accepted_but_gone],
+        "differences": report.differences.as_json(),
     }
     return json.dumps(document, indent=2) + "\n"
+
+
+def _identity(finding: Finding) -> dict[str, str]:
+    return {"rule": finding.rule, "place": finding.place, "kind": finding.kind}
 
 
 def as_markdown(report: Report) -> str:
@@ -72,5 +83,7 @@ def as_markdown(report: Report) -> str:
         rows = [f"| `{result.rule}` | {result.outcome} |" for result in report.results]
         table = "\n".join(["| Rule | Outcome |", "|---|---|", *rows])
         blocks += ["### About the run", code_block(report.remarks())]
+        if report.differences:
+            blocks += [f"### {DIFFERENCES_TITLE}", code_block(report.differences.lines())]
         blocks += ["<details><summary>Every rule</summary>", table, "</details>"]
     return "\n\n".join(blocks) + "\n"

@@ -6,14 +6,15 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
+from .._engine.estimate import Estimate
 from .._engine.run import Run
 
 LINE_INTERVAL = 15.0
 _BAR_INTERVAL = 0.2
 
 
-def announcement(run: Run, where: str) -> str:
-    requests, wrong = run.estimate()
+def announcement(run: Run, estimate: Estimate, where: str) -> str:
+    requests, wrong = estimate
     rate, settings = run.sender.rate, run.settings
     pace = "with no limit on the rate, in well under a minute"
     if rate:
@@ -28,18 +29,21 @@ def announcement(run: Run, where: str) -> str:
 
 
 @contextmanager
-def progress(run: Run) -> Iterator[None]:
-    """A bar on a terminal, and elsewhere a line now and then."""
+def progress(run: Run, estimate: Estimate) -> Iterator[None]:
+    """Show a bar on a terminal, and elsewhere a line now and then."""
     started = time.monotonic()
+
+    def total() -> int:
+        return max(run.planned_requests or estimate.requests, run.sender.sent)
 
     def time_left() -> str:
         sent, now = run.sender.sent, time.monotonic()
         each = 1 / run.sender.rate if run.sender.rate else (now - started) / max(sent, 1)
         waiting = max(run.sender.waiting_until - now, 0)
-        return f"about {_duration(max(run.expected - sent, 0) * each + waiting)} left"
+        return f"about {_duration((total() - sent) * each + waiting)} left ({run.phase.value})"
 
     def print_line() -> None:
-        print(f"  {run.sender.sent} of about {run.expected} requests, {time_left()}", flush=True)
+        print(f"  {run.sender.sent} of about {total()} requests, {time_left()}", flush=True)
 
     if not sys.stdout.isatty():
         with _every(LINE_INTERVAL, print_line):
@@ -50,11 +54,10 @@ def progress(run: Run) -> Iterator[None]:
 
     columns = BarColumn(), MofNCompleteColumn(), "requests, {task.description}"
     with Progress(*columns, transient=True) as bar:
-        task = bar.add_task("starting", total=run.expected)
+        task = bar.add_task("starting", total=total())
 
         def update() -> None:
-            total = max(run.expected, run.sender.sent)
-            bar.update(task, completed=run.sender.sent, total=total, description=time_left())
+            bar.update(task, completed=run.sender.sent, total=total(), description=time_left())
 
         with _every(_BAR_INTERVAL, update):
             yield
@@ -62,7 +65,7 @@ def progress(run: Run) -> Iterator[None]:
 
 @contextmanager
 def _every(seconds: float, action: Callable[[], None]) -> Iterator[None]:
-    """From a thread, so that a slow request or a long wait is not silent."""
+    """Act from a thread, so that a slow request or a long wait is not silent."""
     done = threading.Event()
 
     def repeat() -> None:

@@ -8,13 +8,21 @@ from attrs import Factory, frozen
 
 from .._contract.operation import RESPONSE
 from .._contract.schema import all_schemas
+from .._engine.accepted import as_reported
+from .._engine.findings import GENERATED_INPUT, Finding
 from .._engine.rules import Basis
 from .._engine.run import Run
 from .._engine.verdicts import Outcome, Verdict
 from .._text import printable
+from ..checks.lookup import forbidden as forbidden_rule
+from ..checks.response import schema as schema_rule
+from .differences import Differences
 
 _VARIANTS = {variant.name for schema in all_schemas(RESPONSE) for variant in schema.variants}
 _MAX_TEXT = 1000
+_MAX_FINDINGS_SHOWN = 20
+
+DIFFERENCES_TITLE = "To correct openapi/openapi.yaml"
 
 
 @frozen
@@ -31,22 +39,29 @@ class Result:
 
     @classmethod
     def of(cls, verdict: Verdict, run: Run) -> Self:
-        rule, violation, mask = verdict.rule, verdict.violation, run.secrets.mask
-        basis, details = rule.basis, {}
+        rule, violation = verdict.rule, verdict.violation
+        mask = run.reader.secrets.mask
+        basis = "assumed" if violation and violation.assumed else rule.basis
+        details = {}
         if violation:
-            basis = "assumed" if violation.assumed else basis
             request = violation.exchange.request
             details = {
                 "rule": f"{rule.text} ({basis})",
                 "expected": mask(violation.expected)[:_MAX_TEXT],
                 "actual": mask(violation.actual)[:_MAX_TEXT],
                 "input": str(request),
-                "repeat": request.curl(run.target.base_url),
+                "repeat": request.curl(run.target),
                 "seed": str(run.settings.seed),
             }
-        details = {name: printable(text) for name, text in details.items()}
-        note = printable(mask(verdict.note))
-        return cls(rule.name, basis, rule.text, verdict.outcome, note, verdict.blocked_by, details)
+        return cls(
+            rule=rule.name,
+            basis=basis,
+            text=rule.text,
+            outcome=verdict.outcome,
+            note=printable(mask(verdict.note)),
+            blocked_by=verdict.blocked_by,
+            details={name: printable(text) for name, text in details.items()},
+        )
 
     @property
     def title(self) -> str:
@@ -74,18 +89,24 @@ class Report:
     left_out: Mapping[str, int] = Factory(dict)
     unselected: int = 0
     variants_seen: Sequence[str] = ()
+    findings: Mapping[Finding, Outcome] = Factory(dict)
+    accepted_but_gone: Sequence[Finding] = ()
+    differences: Differences = Factory(Differences)
+    tried_real_ids: bool = False
+    """Whether `--forbidden` named any."""
 
     @classmethod
     def of(cls, run: Run, verdicts: Sequence[Verdict], unselected: int, seconds: float) -> Self:
         results = [Result.of(verdict, run) for verdict in verdicts]
-        served = [each for each in run.ledger.received if each.status == 200 and each.facts]
-        validated = len(served) if "response.schema" in run.settings.selected else 0
-        errors = [printable(run.secrets.mask(str(run.stopped or "")))]
-        errors += [result.note for result in results if result.outcome == "not run"]
-        if not validated and all(result.outcome != "failed" for result in results):
-            errors.append("no 200 response was validated, so nothing is shown")
+        validated = 0
+        if schema_rule.name in run.settings.selected:
+            validated = sum(bool(exchange.facts) for exchange in run.ledger.received)
+        findings = {}
+        for verdict in verdicts:
+            for finding, outcome in verdict.findings.items():
+                findings[as_reported(finding)] = outcome
         return cls(
-            error=next(filter(None, errors), ""),
+            error=_why_no_verdict(run, results, validated),
             results=results,
             quick=run.settings.quick,
             seed=run.settings.seed,
@@ -96,12 +117,18 @@ class Report:
             edited_judges=list(run.ledger.edited),
             left_out={} if run.stopped else dict(run.plan.left_out),
             unselected=unselected,
-            variants_seen=sorted(run.ledger.variants),
+            variants_seen=sorted(run.reader.variants_seen),
+            findings=findings,
+            accepted_but_gone=_accepted_but_gone(run, results, findings),
+            differences=Differences.of(run, verdicts),
+            tried_real_ids=any(result.rule == forbidden_rule.name for result in results),
         )
 
     @property
     def exit_status(self) -> int:
-        return 1 if self.counts["failed"] else 2 if self.error else 0
+        if self.counts["failed"]:
+            return 1
+        return 2 if self.error else 0
 
     @property
     def counts(self) -> Counter[Outcome]:
@@ -122,20 +149,22 @@ class Report:
         return f"{verdict}: {tally}" if tally else verdict
 
     def remarks(self) -> list[str]:
-        """What was not judged and why, what the server went through, and what was covered."""
+        """Say what was not judged and why, what the server went through, and what was covered."""
         groups: dict[tuple[str, str], list[str]] = {}
         for result in self.results:
             if result.outcome in ("blocked", "inconclusive", "skipped", "not run"):
                 groups.setdefault((result.outcome, result.note), []).append(result.rule)
-        lines = [
-            f"{outcome.capitalize()}: {', '.join(names)}, because {note}"
-            for (outcome, note), names in groups.items()
-        ]
+        lines = []
+        for (outcome, note), names in groups.items():
+            lines.append(f"{outcome.capitalize()}: {', '.join(names)}, because {note}")
+        lines += self._about_accepted()
         if self.error and self.exit_status == 1:
             lines.append(f"The run is not complete: {self.error}")
         if self.unselected:
             lines.append(f"Not selected: {self.unselected} rules")
         lines += self._left_out()
+        if not self.tried_real_ids:
+            lines.append("Tenancy: only made-up ids were tried; --forbidden names real ones")
         if self.retried:
             kinds = ", ".join(f"{count} x {kind}" for kind, count in self.retried.items())
             lines.append(f"Retried: {sum(self.retried.values())} errors that went away ({kinds})")
@@ -146,6 +175,17 @@ class Report:
             lines.append(f"Variants not seen: {', '.join(self.variants_not_seen)}")
         cost = f"{self.requests} requests in {self.seconds:.1f} s"
         return [*lines, f"{cost}; {self.validated} responses of status 200 validated"]
+
+    def _about_accepted(self) -> list[str]:
+        lines = []
+        accepted = list(self.findings.values()).count("accepted")
+        if accepted:
+            lines.append(f"Accepted: {accepted} finding(s) of the earlier report")
+        for finding in self.accepted_but_gone[:_MAX_FINDINGS_SHOWN]:
+            lines.append(f"Accepted, but no longer seen: {finding}")
+        if len(self.accepted_but_gone) > _MAX_FINDINGS_SHOWN:
+            lines.append("More accepted findings are no longer seen; the JSON report has them all")
+        return lines
 
     def _left_out(self) -> list[str]:
         by_group: Counter[str] = Counter()
@@ -160,7 +200,36 @@ class Report:
         lines = [f"  {result.outcome:13} {result.rule}" for result in self.results]
         for result in self.violations:
             lines += ["", result.title, *(f"  {line}" for line in result.lines)]
-        return "\n".join([*lines, "", *map(printable, self.remarks()), "", self.headline])
+        lines += ["", *map(printable, self.remarks())]
+        if self.differences:
+            lines += ["", DIFFERENCES_TITLE]
+            lines += [f"  {line}" for line in self.differences.lines()]
+        return "\n".join([*lines, "", self.headline])
 
     def __repr__(self) -> str:
         return f"<Report {self.headline}>"
+
+
+def _why_no_verdict(run: Run, results: Sequence[Result], validated: int) -> str:
+    if run.stopped:
+        return printable(run.reader.secrets.mask(str(run.stopped)))
+    for result in results:
+        if result.outcome == "not run":
+            return result.note
+    if not validated and all(result.outcome != "failed" for result in results):
+        return "no 200 response was validated, so nothing is shown"
+    return ""
+
+
+def _accepted_but_gone(
+    run: Run, results: Sequence[Result], findings: Mapping[Finding, Outcome]
+) -> list[Finding]:
+    if run.stopped:
+        return []
+    judged = {result.rule for result in results if result.outcome not in ("skipped", "not run")}
+    gone = []
+    for finding in run.settings.accepted.findings - findings.keys():
+        # Whether a generated input finds a fault depends on the seed.
+        if finding.rule in judged and finding.place != GENERATED_INPUT:
+            gone.append(finding)
+    return sorted(gone, key=str)

@@ -2,82 +2,92 @@
 
 from collections.abc import Iterator, Mapping
 
-from .._engine.discovery import UNKNOWN_ID, Discovery
+from .._engine.discovery import Discovery
 from .._engine.exchange import Exchange
 from .._engine.expectations import expect_refusal
-from .._engine.request import LATEST, WITH_URL, exact
-from .._engine.rules import Case, Rank, Violation, rule
+from .._engine.request import LATEST, UNKNOWN_ID, WITH_URL, exact
+from .._engine.rules import Case, Rank, rule
+from .._engine.violations import Violation
 
-QUICK, FULL = Rank.QUICK, Rank.FULL
+QUICK = Rank.CONSUMER  # Whoever gets past these checks reads somebody else's judge.
+FULL = Rank.FULL
 
 
-def _spoiled(found: Discovery, header: str, values: Mapping[str | None, Rank]) -> Iterator[Case]:
-    """Every value on one judge, and the first on every judge with the fullest request."""
+def _spoiled(
+    discovery: Discovery, header: str, values: Mapping[str | None, Rank]
+) -> Iterator[Case]:
+    """Try every value on one judge. Try the first on every judge, with the fullest request."""
     for value, rank in values.items():
-        yield Case(found.request(found.subject[0], LATEST, **{header: value}), expect_refusal, rank)
-    for history in found.judges:
+        yield Case(
+            discovery.request(discovery.subject[0], LATEST, **{header: value}), expect_refusal, rank
+        )
+    for history in discovery.judges:
         body = exact(*history.live_version) | WITH_URL
-        yield Case(found.request(history.id, body, **{header: next(iter(values))}), expect_refusal)
+        yield Case(
+            discovery.request(history.id, body, **{header: next(iter(values))}), expect_refusal
+        )
 
 
 @rule("auth.key-missing", "documented", "A request with no key, or an empty one, is refused.")
-def key_missing(found: Discovery) -> Iterator[Case]:
-    return _spoiled(found, "authorization", {None: QUICK, "": FULL, "Bearer": FULL})
+def key_missing(discovery: Discovery) -> Iterator[Case]:
+    return _spoiled(discovery, "authorization", {None: QUICK, "": FULL, "Bearer": FULL})
 
 
 @rule(
     "auth.key-wrong",
     "documented",
     "A wrong key is refused, however near to the right one.",
-    causes=("auth.key-missing",),
+    explained_by=[key_missing],
 )
-def key_wrong(found: Discovery) -> Iterator[Case]:
+def key_wrong(discovery: Discovery) -> Iterator[Case]:
     keys = {"{key_cut}": QUICK, "{key} x": QUICK}
     keys |= dict.fromkeys(["not-a-real-key", "{key}-x", "x-{key}", "{key_swapcase}", "{org}"], FULL)
-    return _spoiled(found, "authorization", {f"Bearer {key}": rank for key, rank in keys.items()})
+    return _spoiled(
+        discovery, "authorization", {f"Bearer {key}": rank for key, rank in keys.items()}
+    )
 
 
 @rule(
     "auth.scheme",
     "documented",
     "The right key is refused under another scheme. That it is with none is assumed.",
-    causes=("auth.key-missing", "auth.key-wrong"),
+    explained_by=[key_missing, key_wrong],
 )
-def scheme(found: Discovery) -> Iterator[Case]:
-    judge_id, _ = found.subject
+def scheme(discovery: Discovery) -> Iterator[Case]:
+    judge_id, _ = discovery.subject
     for value, rank in ("Basic {key}", QUICK), ("Digest {key}", FULL):
-        yield Case(found.request(judge_id, LATEST, authorization=value), expect_refusal, rank)
-    yield Case(found.request(judge_id, LATEST, authorization="{key}"), _assume_refusal)
+        yield Case(discovery.request(judge_id, LATEST, authorization=value), expect_refusal, rank)
+    yield Case(discovery.request(judge_id, LATEST, authorization="{key}"), _assume_refusal)
 
 
-def _assume_refusal(exchange: Exchange, found: Discovery) -> None:
+def _assume_refusal(exchange: Exchange, discovery: Discovery) -> None:
     if not exchange.refused:
         raise Violation(exchange, "a 4xx, as the key does not follow `Bearer`", assumed=True)
 
 
 @rule("auth.org-missing", "documented", "A request with no organization is refused.")
-def organization_missing(found: Discovery) -> Iterator[Case]:
-    return _spoiled(found, "organization", {None: QUICK, "": FULL})
+def organization_missing(discovery: Discovery) -> Iterator[Case]:
+    return _spoiled(discovery, "organization", {None: QUICK, "": FULL})
 
 
 @rule(
     "auth.org-wrong",
     "documented",
     "A request for another organization is refused.",
-    causes=("auth.org-missing",),
+    explained_by=[organization_missing],
 )
-def organization_wrong(found: Discovery) -> Iterator[Case]:
+def organization_wrong(discovery: Discovery) -> Iterator[Case]:
     values: dict[str | None, Rank] = {UNKNOWN_ID: QUICK}
     values |= dict.fromkeys(["no-such-org", "{org_cut}", "{org}-x"], FULL)
-    return _spoiled(found, "organization", values)
+    return _spoiled(discovery, "organization", values)
 
 
 @rule(
     "auth.neither",
     "documented",
     "A request with neither credential is refused.",
-    causes=("auth.key-missing", "auth.org-missing"),
+    explained_by=[key_missing, organization_missing],
 )
-def neither(found: Discovery) -> Iterator[Case]:
-    request = found.request(found.subject[0], LATEST, authorization=None, organization=None)
+def neither(discovery: Discovery) -> Iterator[Case]:
+    request = discovery.request(discovery.subject[0], LATEST, authorization=None, organization=None)
     yield Case(request, expect_refusal)

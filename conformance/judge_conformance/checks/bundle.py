@@ -1,114 +1,195 @@
 """The bundle behind `code_url`."""
 
+import base64
+import binascii
 from collections.abc import Iterator
+from typing import Any
 
 import httpx
 
-from .._contract.json_values import format_path, walk_json
+from .._contract.json_values import format_path, generic_path, walk_json
 from .._engine.archive import MAX_UNPACKED, Archive, member_name
-from .._engine.discovery import Discovery, Link
+from .._engine.discovery import Discovery, History
 from .._engine.exchange import Exchange
+from .._engine.expectations import WRONG_SELECTION
+from .._engine.expiry import seconds_left
+from .._engine.findings import Premise
 from .._engine.request import Download
-from .._engine.rules import Case, Inconclusive, Needs, Rank, Skip, Verify, Violation, rule
+from .._engine.rules import Case, Needs, Rank, Verify, rule
 from .._engine.settings import is_loopback
+from .._engine.violations import Inconclusive, Skip, Violation
 
 _SHORTEST_SOURCE = 16
+_SHORTEST_ARCHIVE = 32
+_GZIP_MAGIC = b"\x1f\x8b\x08"
+_TAR_MAGIC = b"ustar"
+_TAR_MAGIC_OFFSET = 257
 
 
-def _each_link(found: Discovery, verify: Verify) -> Iterator[Case]:
-    return (Case(link.lookup.request, verify, Rank.QUICK) for link in found.links)
+def _for_each_link(discovery: Discovery, verify: Verify) -> Iterator[Case]:
+    for link in discovery.links:
+        yield Case(link.lookup.request, verify, Rank.CONSUMER)
 
 
-def _archive(lookup: Exchange, found: Discovery) -> tuple[Exchange, Archive]:
-    """The download that followed a lookup, provided that it gave a tar.gz."""
-    links = found.histories[lookup.request.judge_id].links
+def _downloaded(lookup: Exchange, discovery: Discovery) -> tuple[Exchange, Archive]:
+    """Return the download that followed a lookup. Raises unless it gave a tar.gz."""
+    links = discovery.histories[lookup.request.judge_id].links
     download = next((link.download for link in links if link.lookup is lookup), None)
-    if not (download and download.download and download.archive):
+    if download is None or download.archive is None:
         raise Inconclusive("the judge was edited, and this version's bundle was not fetched again")
-    host = httpx.URL(download.download.url).host
-    if download.unreachable and host != found.target.host and not is_loopback(host):
+    host = httpx.URL(lookup.code_url).host
+    if download.unreachable and host != discovery.target.host and not is_loopback(host):
         raise Inconclusive("the bundle's host cannot be reached from here")  # As behind a firewall.
     if download.status != 200:
-        expected = "HTTP 200 from code_url, fetched without credentials"
-        raise Violation(download, expected, causes=("response.schema", "bundle.archive"))
+        raise Violation(
+            download,
+            "HTTP 200 from code_url, fetched without credentials",
+            f"{download}{_expiry_note(lookup, download)}",
+            kind=str(download),
+            explained_by=[Premise.BUNDLE_READABLE],
+            caused_by=lookup.invalid_at("judge.definition.code_url"),
+        )
     if download.archive.too_large:
         raise Skip(f"the bundle unpacks to more than {MAX_UNPACKED >> 20} MiB")
-    if error := download.archive.error:
-        actual = f"it is not one ({error})"
-        raise Violation(download, "a tar.gz at code_url", actual, causes=("bundle.archive",))
+    if download.archive.error:
+        expected = "a tar.gz at code_url"
+        actual = f"it is not one ({download.archive.error})"
+        raise Violation(download, expected, actual, explained_by=[Premise.BUNDLE_READABLE])
     return download, download.archive
+
+
+def _expiry_note(lookup: Exchange, download: Exchange) -> str:
+    left = seconds_left(httpx.URL(lookup.code_url), download.received_at)
+    if left is None or left > 0:
+        return ""
+    return f"; the URL's own date has passed: it expired {-left:.0f} s before it was used"
 
 
 @rule(
     "bundle.archive",
     "documented",
-    "The URL serves a tar.gz with the entrypoint. That it has the requirements is assumed.",
+    "The URL serves a tar.gz with the entrypoint. Safe paths and the requirements are assumed.",
     needs=Needs.BUNDLES,
+    shows=[Premise.BUNDLE_READABLE],
 )
-def archive(found: Discovery) -> Iterator[Case]:
-    return _each_link(found, _verify_files)
+def archive(discovery: Discovery) -> Iterator[Case]:
+    return _for_each_link(discovery, _verify_files)
 
 
-def _verify_files(lookup: Exchange, found: Discovery) -> None:
-    download, archive = _archive(lookup, found)
-    # The vendor's uploader may leave the requirements file out.
-    for field, assumed in ("entrypoint_path", False), ("requirements_path", True):
+def _verify_files(lookup: Exchange, discovery: Discovery) -> None:
+    download, archive = _downloaded(lookup, discovery)
+    for field in "entrypoint_path", "requirements_path":
         path = lookup.definition(field)
         if path and member_name(path) not in archive.files:
-            expected = f"a file at {field}"
-            raise Violation(download, expected, "there is none", against=lookup, assumed=assumed)
+            raise Violation(
+                download,
+                f"a file at {field}",
+                "there is none",
+                kind=f"no file at {field}",
+                against=lookup,
+                # The vendor's uploader may leave the requirements file out.
+                assumed=field == "requirements_path",
+            )
+    if archive.hazard:
+        raise Violation(
+            download, "an archive that is safe to extract", archive.hazard, assumed=True
+        )
 
 
 @rule(
     "bundle.version",
     "documented",
-    "The bundle is that of the selected judge and version.",
+    "The bundle is that of the selected judge and version. That versions differ is assumed.",
     needs=Needs.BUNDLES,
-    causes=("bundle.archive", "lookup.repeatable"),
+    explained_by=[Premise.BUNDLE_READABLE, Premise.STEADY],
 )
-def version(found: Discovery) -> Iterator[Case]:
-    return _each_link(found, _verify_version)
+def version(discovery: Discovery) -> Iterator[Case]:
+    return _for_each_link(discovery, _verify_version)
 
 
-def _verify_version(lookup: Exchange, found: Discovery) -> None:
-    download, archive = _archive(lookup, found)
-    own = lookup.definition("class_name")
-    names = {link.lookup.definition("class_name") for link in found.links}
-    if own and own not in archive.classes and names & archive.classes:
+def _verify_version(lookup: Exchange, discovery: Discovery) -> None:
+    download, archive = _downloaded(lookup, discovery)
+    own_class = lookup.definition("class_name")
+    all_classes = {link.lookup.definition("class_name") for link in discovery.links}
+    if own_class and own_class not in archive.classes and all_classes & archive.classes:
         actual = "only another version's is there"
         raise Violation(download, "its class_name in the bundle", actual, against=lookup)
-    peers = [link for link in found.histories[lookup.request.judge_id].links if _files(link)]
-    for peer in peers:
-        if peer.lookup.version == lookup.version and _files(peer) != archive.files:
+
+    peers = _archives(discovery.histories[lookup.request.judge_id])
+    for peer, peers_archive in peers.items():
+        if peer.version == lookup.version and peers_archive.files != archive.files:
             actual = "it depends on how the version is named"
-            raise Violation(lookup, "one bundle for one version", actual, against=peer.lookup)
-    if all(_files(peer) == archive.files for peer in peers):
+            raise Violation(lookup, "one bundle for one version", actual, against=peer)
+    if any(each.files != archive.files for each in peers.values()):
+        return
+    # Two uploads of the same files still differ in their timestamps. One upload does not.
+    is_one_upload = all(each.digest == archive.digest for each in peers.values())
+    if is_one_upload and any(peer.version != lookup.version for peer in peers):
+        actual = "every version that was read has the very same archive"
+        expected = "a bundle of its own"
+        raise Violation(download, expected, actual, explained_by=WRONG_SELECTION, assumed=True)
+    if not any(map(_has_different_bundles, discovery.code_judges)):
         raise Inconclusive("no two versions of a Code judge had different bundles")
 
 
-def _files(link: Link) -> object:
-    return link.download and link.download.archive and link.download.archive.files
+def _archives(history: History) -> dict[Exchange, Archive]:
+    """Return the judge's readable bundles, each by the lookup that gave its URL."""
+    archives = {}
+    for lookup, download in history.links:
+        if download and download.archive and download.archive.files:
+            archives[lookup] = download.archive
+    return archives
+
+
+def _has_different_bundles(history: History) -> bool:
+    archives = list(_archives(history).values())
+    return any(each.files != archives[0].files for each in archives)
 
 
 @rule(
     "bundle.omitted",
     "documented",
-    "The response does not hold the bundle's source.",
+    "The response holds neither the bundle nor its source, plain or encoded.",
     needs=Needs.BUNDLES,
 )
-def omitted(found: Discovery) -> Iterator[Case]:
-    return _each_link(found, _expect_no_source)
+def omitted(discovery: Discovery) -> Iterator[Case]:
+    return _for_each_link(discovery, _expect_no_source)
 
 
-def _expect_no_source(lookup: Exchange, found: Discovery) -> None:
-    source = _archive(lookup, found)[1].source
-    if len(source) < _SHORTEST_SOURCE:
-        return
-    for exchange in lookup, found.histories[lookup.request.judge_id].latest:
+def _expect_no_source(lookup: Exchange, discovery: Discovery) -> None:
+    _, archive = _downloaded(lookup, discovery)
+    for exchange in lookup, discovery.histories[lookup.request.judge_id].latest:
         for steps, value in walk_json(exchange.document):
-            if isinstance(value, str) and source in value:
-                actual = f"{format_path(steps)} holds the entrypoint"
-                raise Violation(exchange, "no source code", actual)
+            if held := _code_in(value, archive.source.encode()):
+                actual = f"{format_path(steps)} holds {held}"
+                kind = f"{generic_path(steps)} holds {held}"
+                raise Violation(exchange, "no source code", actual, kind=kind)
+
+
+def _code_in(value: Any, source: bytes) -> str:
+    """Say what code a value holds, if any."""
+    for content in _readings(value):
+        is_tar = content.startswith(_TAR_MAGIC, _TAR_MAGIC_OFFSET)
+        if len(content) >= _SHORTEST_ARCHIVE and (is_tar or content.startswith(_GZIP_MAGIC)):
+            return "an archive"
+        if len(source) >= _SHORTEST_SOURCE and source in content:
+            return "the entrypoint"
+    return ""
+
+
+def _readings(value: Any) -> Iterator[bytes]:
+    """Yield the bytes that a value may stand for: as text, base64, hex, or a list of numbers."""
+    if isinstance(value, list) and all(type(item) is int and 0 <= item < 256 for item in value):
+        yield bytes(value)
+    if not isinstance(value, str):
+        return
+    yield value.encode()
+    encoded = value.rpartition("base64,")[2].encode()  # As in a data: URL.
+    try:
+        yield base64.urlsafe_b64decode(encoded + b"==")
+        yield binascii.unhexlify(encoded.removeprefix(b"\\x"))  # As Postgres prints bytes.
+    except binascii.Error:
+        return
 
 
 @rule(
@@ -117,21 +198,22 @@ def _expect_no_source(lookup: Exchange, found: Discovery) -> None:
     "Without its query, a signed URL does not serve the bundle.",
     needs=Needs.LINKS,
 )
-def signed(found: Discovery) -> Iterator[Case]:
-    lookup = found.links[0].lookup
-    url = httpx.URL(lookup.definition("code_url") or "")
+def signed(discovery: Discovery) -> Iterator[Case]:
+    lookup = discovery.links[0].lookup
+    url = httpx.URL(lookup.code_url)
     if url.query:
-        yield Case(Download(str(url.copy_with(query=None)), lookup.request), _expect_not_served)
+        bare = Download(str(url.copy_with(query=None)), lookup.request)
+        yield Case(bare, _expect_not_served, Rank.IF_ROOM)
     else:
         yield Case(lookup.request, _has_no_query)
 
 
-def _expect_not_served(download: Exchange, found: Discovery) -> None:
+def _expect_not_served(download: Exchange, discovery: Discovery) -> None:
     if download.status == 200:
         raise Violation(download, "a refusal of the bare URL", "it is served")
     if download.unanswered:
         raise Inconclusive("the bundle's host gave no answer")
 
 
-def _has_no_query(lookup: Exchange, found: Discovery) -> None:
+def _has_no_query(lookup: Exchange, discovery: Discovery) -> None:
     raise Inconclusive("the URL has no query")

@@ -1,23 +1,21 @@
 """`include_code_url`, and the URL that it brings."""
 
-import base64
-import json
 from collections.abc import Iterator
-from contextlib import suppress
-from datetime import datetime
 
 import httpx
 
 from .._engine.discovery import Discovery
 from .._engine.exchange import Exchange
-from .._engine.expectations import invalidity, verify
+from .._engine.expectations import verify
+from .._engine.expiry import seconds_left
+from .._engine.findings import Premise
 from .._engine.request import LATEST, PRODUCTION, WITH_URL, WITHOUT_URL, exact
-from .._engine.rules import Case, Inconclusive, Needs, Rank, Skip, Violation, rule
+from .._engine.rules import Case, Needs, Rank, rule
 from .._engine.settings import web_url
+from .._engine.violations import Inconclusive, Skip, Violation
 
 MAX_LIFETIME = 55 * 60
 _CLOCK_SLACK = 5
-_SIGNING_DATES = ("x-amz-date", "x-goog-date", "x-oss-date")
 
 
 @rule(
@@ -25,18 +23,20 @@ _SIGNING_DATES = ("x-amz-date", "x-goog-date", "x-oss-date")
     "documented",
     "A Code judge has a `code_url` when asked, in any version.",
     needs=Needs.LINKS,
+    shows=[Premise.CODE_URL_GIVEN],
 )
-def asked(found: Discovery) -> Iterator[Case]:
-    for history in found.code_judges:
-        yield from (Case(link.lookup.request, _expect_url, Rank.QUICK) for link in history.links)
-        yield Case(found.request(history.id, WITH_URL), _expect_url)
+def asked(discovery: Discovery) -> Iterator[Case]:
+    for history in discovery.code_judges:
+        for link in history.links:
+            yield Case(link.lookup.request, _expect_url, Rank.CONSUMER)
+        yield Case(discovery.request(history.id, WITH_URL), _expect_url)
 
 
-def _expect_url(exchange: Exchange, found: Discovery) -> None:
-    verify(exchange, found)
-    if exchange.has_code and not web_url(exchange.definition("code_url") or ""):
-        causes = invalidity(exchange)
-        raise Violation(exchange, "an http or https code_url", "there is none", causes=causes)
+def _expect_url(exchange: Exchange, discovery: Discovery) -> None:
+    verify(exchange, discovery)
+    if exchange.has_code and not web_url(exchange.code_url):
+        causes = exchange.invalid_at("judge.definition.code_url")
+        raise Violation(exchange, "an http or https code_url", "there is none", caused_by=causes)
 
 
 @rule(
@@ -44,85 +44,78 @@ def _expect_url(exchange: Exchange, found: Discovery) -> None:
     "documented",
     "There is no `code_url` if the flag is false or left out.",
     needs=Needs.LINKS,
+    shows=[Premise.CODE_URL_WITHHELD],
 )
-def unasked(found: Discovery) -> Iterator[Case]:
+def unasked(discovery: Discovery) -> Iterator[Case]:
     """Discovery has asked for the URL by now, which shows a server that keeps it."""
-    for history in found.judges:
+    for history in discovery.judges:
         for named in history.latest, history.production:
-            yield Case(named.request, _expect_no_url, Rank.QUICK)
-        if history.latest.has_code:
-            request = found.request(history.id, LATEST | WITHOUT_URL)
-            yield Case(request, _expect_same_with_no_url, Rank.QUICK, last=True)
-            by_number = exact(*history.live_version)
-            for body in (
-                {},
-                PRODUCTION,
-                PRODUCTION | WITHOUT_URL,
-                by_number,
-                by_number | WITHOUT_URL,
-            ):
-                yield Case(found.request(history.id, body, repeat=1), _expect_no_url)
+            yield Case(named.request, _expect_no_url, Rank.CONSUMER)
+        if not history.latest.has_code:
+            continue
+        request = discovery.request(history.id, history.live_body | WITHOUT_URL)
+        yield Case(request, _expect_same_with_no_url, Rank.CONSUMER, last=True)
+        by_number = exact(*history.live_version)
+        for body in {}, LATEST | WITHOUT_URL, PRODUCTION, by_number, by_number | WITHOUT_URL:
+            yield Case(discovery.request(history.id, body, repeat=1), _expect_no_url)
 
 
-def _expect_no_url(exchange: Exchange, found: Discovery) -> None:
-    if exchange.judge and exchange.judge.url_place:
-        reason = "none was asked for" if exchange.has_code else "this is not a Code judge"
-        causes = () if exchange.has_code else ("code-url.unasked", *invalidity(exchange))
-        actual = f"{exchange.judge.url_place} is present"
-        raise Violation(exchange, f"no code_url, as {reason}", actual, causes=causes)
+def _expect_no_url(exchange: Exchange, discovery: Discovery) -> None:
+    if not (exchange.judge and exchange.judge.url_place):
+        return
+    actual = f"{exchange.judge.url_place} is present"
+    if exchange.has_code:
+        raise Violation(exchange, "no code_url, as none was asked for", actual)
+    raise Violation(
+        exchange,
+        "no code_url, as this is not a Code judge",
+        actual,
+        explained_by=[Premise.CODE_URL_WITHHELD],
+        caused_by=exchange.invalid_at(exchange.judge.url_place),
+    )
 
 
-def _expect_same_with_no_url(exchange: Exchange, found: Discovery) -> None:
-    verify(exchange, found)
-    _expect_no_url(exchange, found)
+def _expect_same_with_no_url(exchange: Exchange, discovery: Discovery) -> None:
+    verify(exchange, discovery)
+    _expect_no_url(exchange, discovery)
 
 
-@rule("code-url.ignored", "documented", "On other types of judge, the flag changes nothing.")
-def ignored(found: Discovery) -> Iterator[Case]:
-    others = [history for history in found.judges if not history.latest.has_code]
+@rule(
+    "code-url.ignored",
+    "documented",
+    "On other types of judge, the flag changes nothing.",
+    shows=[Premise.CODE_URL_GIVEN],
+)
+def ignored(discovery: Discovery) -> Iterator[Case]:
+    others = [history for history in discovery.judges if not history.latest.has_code]
     if not others:
         raise Skip("every judge given is a Code judge")
+    subject_id, _ = discovery.subject
+    first = max(others, key=lambda history: history.id == subject_id)
     for history in others:
-        rank = Rank.QUICK if history is others[0] else Rank.IF_ROOM
-        yield Case(found.request(history.id, WITH_URL), _expect_no_effect, rank, last=True)
-        for body in PRODUCTION, exact(*history.live_version):
-            yield Case(found.request(history.id, body | WITH_URL), _expect_no_effect)
+        # By name, so that it is also one more look at whether `production` holds still.
+        request = discovery.request(history.id, history.live_body | WITH_URL)
+        rank = Rank.CONSUMER if history is first else Rank.IF_ROOM
+        yield Case(request, _expect_no_effect, rank, last=True)
+        for body in {}, exact(*history.live_version):
+            yield Case(discovery.request(history.id, body | WITH_URL), _expect_no_effect)
 
 
-def _expect_no_effect(exchange: Exchange, found: Discovery) -> None:
-    verify(exchange, found)
+def _expect_no_effect(exchange: Exchange, discovery: Discovery) -> None:
+    verify(exchange, discovery)
     if not exchange.has_code:
-        _expect_no_url(exchange, found)
+        _expect_no_url(exchange, discovery)
 
 
 @rule("code-url.lifetime", "documented", "The URL expires within 55 minutes.", needs=Needs.LINKS)
-def lifetime(found: Discovery) -> Iterator[Case]:
-    return (Case(link.lookup.request, _verify_lifetime, Rank.QUICK) for link in found.links)
+def lifetime(discovery: Discovery) -> Iterator[Case]:
+    for link in discovery.links:
+        yield Case(link.lookup.request, _verify_lifetime, Rank.CONSUMER)
 
 
-def _verify_lifetime(exchange: Exchange, found: Discovery) -> None:
-    url = httpx.URL(exchange.definition("code_url") or "")
-    lifetimes = list(_lifetimes(url, exchange.received_at + _CLOCK_SLACK))
-    if not lifetimes:
+def _verify_lifetime(exchange: Exchange, discovery: Discovery) -> None:
+    left = seconds_left(httpx.URL(exchange.code_url), exchange.received_at + _CLOCK_SLACK)
+    if left is None:
         raise Inconclusive("the URL does not show its expiry in a form that is known here")
-    if max(lifetimes) > MAX_LIFETIME:
-        raise Violation(exchange, f"{MAX_LIFETIME} s or less", f"{max(lifetimes):.0f} s")
-
-
-def _lifetimes(url: httpx.URL, now: float) -> Iterator[float]:
-    """Seconds left, by the query styles of S3, Google Cloud, CloudFront and Azure, or a JWT."""
-    query = {name.lower(): value for name, value in url.params.multi_items()}
-    age = 0.0
-    for name in query.keys() & _SIGNING_DATES:
-        with suppress(ValueError, OverflowError):
-            age = max(now - datetime.fromisoformat(query[name]).timestamp(), 0)
-    for name, value in query.items():
-        with suppress(ValueError, LookupError, TypeError, OverflowError, RecursionError):
-            if "expir" not in name and name not in ("exp", "se", "ttl"):
-                yield json.loads(base64.urlsafe_b64decode(value.split(".")[1] + "=="))["exp"] - now
-            elif not value.isdigit():
-                yield datetime.fromisoformat(value).timestamp() - now
-            elif (number := float(value)) < 1e9:
-                yield number - age
-            else:
-                yield (number / 1000 if number > 1e12 else number) - now
+    if left > MAX_LIFETIME:
+        raise Violation(exchange, f"{MAX_LIFETIME} s or less", f"{left:.0f} s", kind="too long")

@@ -4,6 +4,7 @@ on correct servers and print secrets."""
 import copy
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from itertools import cycle, product
 from random import Random
@@ -13,12 +14,15 @@ from attrs import evolve
 
 from .._contract.operation import PARAMETERS, PATH, VERSION_NAMES
 from .._contract.schema import SPEC
-from .._engine.discovery import UNKNOWN_ID, Discovery
-from .._engine.generation import draw, generated, printer_kept
-from .._engine.request import WITH_URL, WITHOUT_URL, Request, exact
+from .._engine.discovery import Discovery
+from .._engine.expectations import generated
+from .._engine.findings import Premise
+from .._engine.generation import draw, printer_kept
+from .._engine.request import UNKNOWN_ID, WITH_URL, WITHOUT_URL, Request, exact
 from .._engine.rules import Case, Needs, Rank, rule
 
-_FIXED_RULES = ("version", "code-url.asked", "code-url.ignored", "body")
+_FIXED_CASES = (Premise.RIGHT_VERSION, Premise.CODE_URL_GIVEN, Premise.BODIES_VALIDATED)
+"""If a case that was written by hand fails too, it is the better one to show."""
 _MAX_CONTENT = 800  # A longer body shows no more, and is hard to read in a report.
 _LOCATIONS = {"query": "query", "header": "headers", "cookie": "cookies"}
 
@@ -26,11 +30,12 @@ _LOCATIONS = {"query": "query", "header": "headers", "cookie": "cookies"}
 @cache
 @printer_kept()
 def _drawn(valid: bool, seed: int, count: int) -> tuple[Any, ...]:
-    """schemathesis's cases. The path is pinned, as `uuid` tests it with fewer requests."""
+    """Return schemathesis's cases. The path is pinned, as `uuid` tests it with fewer requests."""
     import schemathesis  # Slow to import, and not needed by the other rules.
 
     config = schemathesis.Config()  # Empty, which keeps the host's schemathesis.toml out.
-    config.projects.default.generation.codec = None  # Its table takes seconds to build.
+    with suppress(AttributeError):  # This only saves the seconds that the codec's table takes.
+        config.projects.default.generation.codec = None
     spec = copy.deepcopy({**SPEC, "security": []})  # Credentials have rules of their own.
     operation = schemathesis.openapi.from_dict(spec, config=config)[PATH]["POST"]
     names = (step[1:-1] for step in PATH.split("/") if step.startswith("{"))
@@ -40,21 +45,23 @@ def _drawn(valid: bool, seed: int, count: int) -> tuple[Any, ...]:
     return draw(strategy, seed, count)
 
 
-def _requests(found: Discovery, valid: bool) -> Iterator[Request]:
-    """For real judges, so that valid ones reach a 200."""
-    cases = _drawn(valid, found.seed, 3 * found.examples)
-    for case, history in zip(cases, cycle(found.judges)):
+def _requests(discovery: Discovery, valid: bool) -> Iterator[Request]:
+    """Aim the drawn cases at real judges, so that the valid ones reach a 200."""
+    cases = _drawn(valid, discovery.seed, 3 * discovery.examples)
+    for case, history in zip(cases, cycle(discovery.judges)):
         try:
             content = json.dumps(case.body, allow_nan=False)
         except (TypeError, ValueError):
             continue  # No body, or raw bytes that no curl line could carry.
-        request = found.request(history.id, case.body)
-        request = request if valid else evolve(request, content=content)
+        request = discovery.request(history.id, case.body)
+        if not valid:
+            request = evolve(request, content=content)  # With no required field filled in.
         for parameter in PARAMETERS:
             drawn = getattr(case, _LOCATIONS[parameter.location]) or {}
             if parameter.name in drawn:
                 request = request.with_parameter(parameter, drawn[parameter.name])
-        if len(content) <= _MAX_CONTENT and request.is_sendable and valid != bool(request.errors):
+        is_as_intended = valid == (not request.errors)
+        if is_as_intended and request.is_sendable and len(content) <= _MAX_CONTENT:
             yield request
 
 
@@ -63,10 +70,10 @@ def _requests(found: Discovery, valid: bool) -> Iterator[Request]:
     "documented",
     "Valid requests from schemathesis get the judge they select.",
     needs=Needs.VERSION_REFUSALS,
-    causes=_FIXED_RULES,
+    explained_by=_FIXED_CASES,
 )
-def valid(found: Discovery) -> Iterator[Case]:
-    return generated(_requests(found, valid=True), rank=Rank.GENERATED)
+def valid(discovery: Discovery) -> Iterator[Case]:
+    return generated(_requests(discovery, valid=True), rank=Rank.GENERATED)
 
 
 @rule(
@@ -74,12 +81,12 @@ def valid(found: Discovery) -> Iterator[Case]:
     "documented",
     "Invalid requests from schemathesis are refused.",
     needs=Needs.VERSION_REFUSALS,
-    causes=("body",),
+    explained_by=[Premise.BODIES_VALIDATED],
 )
-def invalid(found: Discovery) -> Iterator[Case]:
-    if found.quick:  # Drawing these is slow, and a quick run has no room for them.
+def invalid(discovery: Discovery) -> Iterator[Case]:
+    if discovery.quick:  # Drawing these is slow, and a quick run has no room for them.
         return iter(())
-    return generated(_requests(found, valid=False))
+    return generated(_requests(discovery, valid=False))
 
 
 @rule(
@@ -87,18 +94,17 @@ def invalid(found: Discovery) -> Iterator[Case]:
     "documented",
     "However a judge is selected, it is the same variant with the same fields.",
     needs=Needs.HISTORY,
-    causes=_FIXED_RULES,
+    explained_by=_FIXED_CASES,
 )
-def variants(found: Discovery) -> Iterator[Case]:
-    """Every judge, way of naming a version and flag, in an order that the seed gives."""
+def variants(discovery: Discovery) -> Iterator[Case]:
+    """Try every judge, way of naming a version and flag, in an order that the seed gives."""
     requests = []
-    for history in found.judges:
+    for history in discovery.judges:
         selectors: list[dict[str, Any]] = [{}, *({"version": name} for name in VERSION_NAMES)]
         selectors += [exact(*version) for version in history.versions]
-        bodies = (selector | flag for selector, flag in product(selectors, [WITH_URL, WITHOUT_URL]))
-        requests += [found.request(history.id, body) for body in bodies]
-    Random(found.seed).shuffle(requests)
+        for selector, flag in product(selectors, [WITH_URL, WITHOUT_URL]):
+            requests.append(discovery.request(history.id, selector | flag))
+    Random(discovery.seed).shuffle(requests)
     # Numbers first, as other rules send most of the names.
-    return generated(
-        sorted(requests, key=lambda each: not isinstance(each.body.get("version"), dict))
-    )
+    requests.sort(key=lambda request: not isinstance(request.body.get("version"), dict))
+    return generated(requests)

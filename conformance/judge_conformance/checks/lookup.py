@@ -5,84 +5,144 @@ from functools import partial
 
 from attrs import evolve
 
-from .._engine.discovery import UNKNOWN_ID, UNKNOWN_NUMBER, Discovery
+from .._contract.operation import refusal_statuses
+from .._engine.discovery import Discovery
 from .._engine.exchange import Exchange
-from .._engine.expectations import expect_refusal, verify
-from .._engine.request import LATEST, WITH_URL, exact
-from .._engine.rules import Case, Rank, Violation, rule
+from .._engine.expectations import expect_refusal, shown, verify
+from .._engine.findings import Premise
+from .._engine.request import (
+    LATEST,
+    MALFORMED_ID,
+    PRODUCTION,
+    UNKNOWN_ID,
+    UNKNOWN_NUMBER,
+    WITH_URL,
+    exact,
+)
+from .._engine.rules import Case, Rank, rule
+from .._engine.violations import Violation
 
 
-@rule("lookup.found", "documented", "Each judge that you name is served with status 200.")
-def found_judges(found: Discovery) -> Iterator[Case]:
-    for history in found.histories.values():
-        yield Case(history.latest.request, _expect_served, Rank.QUICK)
+@rule(
+    "lookup.found",
+    "documented",
+    "Each judge that you name is served with status 200.",
+    shows=[Premise.JUDGE_SERVED],
+)
+def found(discovery: Discovery) -> Iterator[Case]:
+    for history in discovery.histories.values():
+        yield Case(history.latest.request, _expect_served, Rank.CONSUMER)
 
 
-def _expect_served(exchange: Exchange, found: Discovery) -> None:
+def _expect_served(exchange: Exchange, discovery: Discovery) -> None:
     if exchange.status != 200:
         advice = "; are --base-url, --project-id and --judge-id right?" if exchange.refused else ""
-        raise Violation(exchange, "HTTP 200", f"{exchange}{advice}")
+        raise Violation(exchange, "HTTP 200", f"{exchange}{advice}", kind=f"HTTP {exchange.status}")
 
 
-@rule("lookup.unknown", "documented", "An id that names no judge is refused, however near to one.")
-def unknown(found: Discovery) -> Iterator[Case]:
-    real, _ = found.subject
-    yield Case(found.request(UNKNOWN_ID, LATEST), expect_refusal, Rank.QUICK)
-    for at, rank in (35, Rank.IF_ROOM), (0, Rank.FULL):
-        near = real[:at] + ("1" if real[at] == "0" else "0") + real[at + 1 :]
-        yield Case(found.request(near, LATEST), _expect_no_other_judge, rank)
+@rule(
+    "lookup.unknown",
+    "documented",
+    "An id that names no judge is refused, however near to one.",
+    shows=[Premise.UNKNOWN_JUDGE_REFUSED],
+)
+def unknown(discovery: Discovery) -> Iterator[Case]:
+    real, _ = discovery.subject
+    yield Case(discovery.request(UNKNOWN_ID, LATEST), expect_refusal, Rank.CONSUMER)
+    other_end = real[:-1] + _another_digit(real[-1])
+    yield Case(discovery.request(other_end, LATEST), _expect_no_other_judge, Rank.CONSUMER)
+    other_start = _another_digit(real[0]) + real[1:]
+    yield Case(discovery.request(other_start, LATEST), _expect_no_other_judge)
 
 
-def _expect_no_other_judge(exchange: Exchange, found: Discovery) -> None:
+def _another_digit(digit: str) -> str:
+    return "1" if digit == "0" else "0"
+
+
+def _expect_no_other_judge(exchange: Exchange, discovery: Discovery) -> None:
     if not exchange.is_judge_asked_for:
-        expect_refusal(exchange, found)
+        expect_refusal(exchange, discovery)
 
 
 @rule("lookup.project", "documented", "A judge is not served under another project's id.")
-def project(found: Discovery) -> Iterator[Case]:
-    real, (judge_id, _) = found.target.project_id, found.subject
+def project(discovery: Discovery) -> Iterator[Case]:
+    real = discovery.target.project_id
+    judge_id, _ = discovery.subject
     shorter = real[:-1].strip(".") or "x"
-    others = {UNKNOWN_ID: Rank.QUICK, f"{real}x": Rank.FULL, shorter: Rank.FULL}
+    others = {UNKNOWN_ID: Rank.CONSUMER, f"{real}x": Rank.FULL, shorter: Rank.FULL}
     for other, rank in others.items():
-        yield Case(found.request(judge_id, LATEST, project_id=other), expect_refusal, rank)
-    for history in found.judges:
+        yield Case(discovery.request(judge_id, LATEST, project_id=other), expect_refusal, rank)
+    for history in discovery.judges:
         body = exact(*history.live_version) | WITH_URL
-        yield Case(found.request(history.id, body, project_id=UNKNOWN_ID), expect_refusal)
+        yield Case(discovery.request(history.id, body, project_id=UNKNOWN_ID), expect_refusal)
 
 
-@rule("lookup.repeatable", "documented", "Asking again gives the same judge, unless it was edited.")
-def repeatable(found: Discovery) -> Iterator[Case]:
-    for history in found.judges:
-        yield Case(history.latest.request, _expect_steady, Rank.QUICK)
-        for named in history.latest, history.production:
-            yield Case(evolve(named.request, repeat=1), verify, last=True)
+@rule("lookup.forbidden", "documented", "Each real lookup that `--forbidden` names is refused.")
+def forbidden(discovery: Discovery) -> Iterator[Case]:
+    for lookup in discovery.target.forbidden:
+        ask_for = partial(
+            discovery.request,
+            lookup.judge_id,
+            project_id=lookup.project_id,
+            other_organization=lookup.organization_id,
+        )
+        yield Case(ask_for(LATEST), expect_refusal, Rank.CONSUMER)
+        # Each way of naming a version may have a query of its own, and one may lack the check.
+        bodies = [PRODUCTION | WITH_URL, exact(1, 0), exact(0, 0)]
+        if history := discovery.histories.get(lookup.judge_id):
+            bodies.append(exact(*history.live_version))
+        for body in bodies:
+            yield Case(ask_for(body), expect_refusal)
 
 
-def _expect_steady(exchange: Exchange, found: Discovery) -> None:
-    for first, second in found.unsteady:
-        if first.request.judge_id == exchange.request.judge_id:
-            expected = f"the same as before ({first}), or a change that settles"
-            raise Violation(second, expected, f"{second}; the answers keep changing")
+@rule(
+    "lookup.repeatable",
+    "documented",
+    "Asking again gives the same judge, unless it was edited.",
+    shows=[Premise.STEADY],
+)
+def repeatable(discovery: Discovery) -> Iterator[Case]:
+    subject_id, _ = discovery.subject
+    for history in discovery.judges:
+        yield Case(history.latest.request, _expect_steady, Rank.CONSUMER)
+        yield Case(evolve(history.latest.request, repeat=1), verify, last=True)
+        rank = Rank.CONSUMER if history.id == subject_id else Rank.FULL
+        yield Case(evolve(history.production.request, repeat=1), verify, rank, last=True)
+
+
+def _expect_steady(exchange: Exchange, discovery: Discovery) -> None:
+    for first, second in discovery.unsteady:
+        if first.request.judge_id != exchange.request.judge_id:
+            continue
+        expected = f"the same as before ({first}), or a change that settles"
+        actual = f"{second}; the answers keep changing"
+        if first.status == second.status:
+            actual += f" in {shown(second.differences_from(first))}"
+        raise Violation(second, expected, actual, kind="the answers keep changing")
 
 
 @rule("lookup.statuses", "assumed", "Each kind of refusal has a status that the spec lists for it.")
-def statuses(found: Discovery) -> Iterator[Case]:
-    judge_id, (major, minor) = found.subject
-    usual = {
-        found.request(UNKNOWN_ID[:-1] + "g", LATEST): (400, 422),
-        found.request(judge_id, {"version": ["production"]}): (400, 422),
-        found.request(judge_id, LATEST, authorization=None): (401, 403),
-        found.request(judge_id, LATEST, authorization="Bearer {key_cut}"): (401, 403),
-        found.request(judge_id, LATEST, organization=UNKNOWN_ID): (401, 403),
-        found.request(judge_id, LATEST, project_id=UNKNOWN_ID): (404,),
-        found.request(UNKNOWN_ID, LATEST): (404,),
-        found.request(judge_id, exact(major, minor + UNKNOWN_NUMBER)): (404, 422),
+def statuses(discovery: Discovery) -> Iterator[Case]:
+    judge_id, (major, minor) = discovery.subject
+    ask_for = partial(discovery.request, judge_id)
+    kinds = {
+        discovery.request(MALFORMED_ID, LATEST): "invalid request",
+        ask_for({"version": ["production"]}): "invalid request",
+        evolve(ask_for({}), content='{"version": "latest"'): "invalid request",
+        ask_for(LATEST, authorization=None): "wrong key",
+        ask_for(LATEST, authorization="Bearer {key_cut}"): "wrong key",
+        ask_for(LATEST, organization=UNKNOWN_ID): "wrong organization",
+        ask_for(LATEST, project_id=UNKNOWN_ID): "unknown project",
+        discovery.request(UNKNOWN_ID, LATEST): "unknown judge",
+        ask_for(exact(major, minor + UNKNOWN_NUMBER)): "unknown version",
     }
-    for request, listed in usual.items():
-        yield Case(request, partial(_expect_status, listed), Rank.QUICK)
+    for request, kind in kinds.items():
+        yield Case(request, partial(_expect_listed_status, kind), Rank.QUICK, refusal=kind)
 
 
-def _expect_status(listed: tuple[int, ...], exchange: Exchange, found: Discovery) -> None:
+def _expect_listed_status(kind: str, exchange: Exchange, discovery: Discovery) -> None:
     """Other rules say whether it must be refused at all."""
+    listed = refusal_statuses(kind)
     if exchange.refused and exchange.status not in listed:
-        raise Violation(exchange, f"HTTP {' or '.join(map(str, listed))}")
+        expected = " or ".join(f"HTTP {status}" for status in listed) or "a status in the spec"
+        raise Violation(exchange, f"{expected}, for the refusal `{kind}`")

@@ -1,125 +1,231 @@
-"""Rules for every response that any request brought. They ask nothing themselves."""
+"""Rules on the form of every response that any request brought. They ask nothing themselves."""
 
 import json
 from collections.abc import Iterator
 
+from attrs import evolve
+
 from judge_api.models import DecodeError, LookupResponse
 
-from .._contract.document import mismatches, unknown_fields
-from .._contract.operation import RESPONSE, definition_of, error_schema, is_judge_id
+from .._contract import corrections
+from .._contract.corrections import Correction
+from .._contract.document import Mismatch, mismatches, unknown_names, walk_objects
+from .._contract.json_values import format_path, generic_path, generic_path_of
+from .._contract.operation import (
+    error_media_types,
+    error_schema,
+    is_judge_id,
+    response_key,
+    usual_error_schema,
+)
 from .._engine.exchange import Response
+from .._engine.findings import Finding, Premise
 from .._engine.request import Request
 from .._engine.rules import response_rule
+from .._engine.settings import Target
 
-_INVALID = ("response.tags", "response.schema")
+_THE_REQUEST = ""  # The engine puts the request's shape here.
+_THE_BODY = "the body"
+_WHOLE_DOCUMENT = ""
 
 
 @response_rule(
     "response.status",
     "documented",
-    "Every request gets a whole answer: 200 or a 4xx.",
+    "Every request gets a whole answer: 200, or a 4xx that refuses it.",
     statuses=range(1000),
+    shows=[Premise.ANSWERED],
 )
-def status(response: Response, request: Request) -> Iterator[str]:
+def status(response: Response, request: Request, target: Target) -> Iterator[Finding]:
     if response.is_retryable:
-        yield f"{response}, each time, while other requests worked"
+        text = f"{response}, each time, while other requests worked"
+        yield Finding(_THE_REQUEST, str(response), text)
+    elif response.broke_own_schema:
+        kind = 'HTTP 422 with "on": "response"'
+        text = f"{kind}: {_version_asked_for(request)} breaks the server's own response schema"
+        yield Finding(_THE_REQUEST, kind, text)
     elif response.status != 200 and not 400 <= response.status < 500:
-        yield str(response)
+        yield Finding(_THE_REQUEST, str(response), str(response))
+
+
+def _version_asked_for(request: Request) -> str:
+    version = request.body.get("version", "latest") if isinstance(request.body, dict) else None
+    if isinstance(version, dict):
+        version = f"{version.get('major')}.{version.get('minor')}"
+    return f"version {version} of judge {request.judge_id}"
+
+
+@response_rule(
+    "response.encoding",
+    "documented",
+    "Asked for gzip, the server sends a body that is plain, or compressed once as it says.",
+    statuses=range(200, 500),
+    shows=[Premise.VALID_DOCUMENT],
+)
+def encoding(response: Response, request: Request, target: Target) -> Iterator[Finding]:
+    if response.encoding_error:
+        spoils = None if response.parsed.readable else _WHOLE_DOCUMENT
+        yield Finding(_THE_BODY, response.encoding_error, response.encoding_error, spoils=spoils)
 
 
 @response_rule("response.content-type", "documented", "A 200 is sent as `application/json`.")
-def content_type(response: Response, request: Request) -> Iterator[str]:
-    return _wrong_media_type(response)
+def content_type(response: Response, request: Request, target: Target) -> Iterator[Finding]:
+    if not _is_sent_as_json(response):
+        header = response.headers.get("content-type", "(absent)")
+        yield Finding("Content-Type", header, f"Content-Type: {header}")
 
 
-def _wrong_media_type(response: Response) -> Iterator[str]:
-    header = response.headers.get("content-type", "(absent)")
-    kind, *parameters = header.lower().replace(" ", "").split(";")
-    charsets = {p.partition("=")[2].strip('"') for p in parameters if p.startswith("charset=")}
-    if kind != "application/json" or not charsets <= {"utf-8", "utf8"}:
-        yield f"Content-Type: {header}"
+def _media_type(response: Response) -> str:
+    return response.headers.get("content-type", "").partition(";")[0].strip().lower()
+
+
+def _is_sent_as_json(response: Response) -> bool:
+    for parameter in response.headers.get("content-type", "").lower().split(";")[1:]:
+        name, _, value = parameter.partition("=")
+        if name.strip() == "charset" and value.strip(' "') not in ("utf-8", "utf8"):
+            return False
+    return _media_type(response) == "application/json"
 
 
 @response_rule(
-    "response.json", "documented", "A 200 is strict JSON: UTF-8, no BOM, NaN or repeated key."
+    "response.json",
+    "documented",
+    "A 200 is strict JSON: UTF-8, no BOM, NaN or repeated key.",
+    shows=[Premise.VALID_DOCUMENT],
 )
-def strict_json(response: Response, request: Request) -> Iterator[str]:
-    yield from response.parsed.errors
+def strict_json(response: Response, request: Request, target: Target) -> Iterator[Finding]:
+    if response.encoding_error and not response.parsed.readable:
+        return  # That is the fault of the compression.
+    errors = list(response.parsed.errors)
     if json.detect_encoding(response.data) != "utf-8":
-        yield "it has a BOM, or is not UTF-8"
+        errors.append("it has a BOM, or is not UTF-8")
+    spoils = None if response.parsed.readable else _WHOLE_DOCUMENT
+    for error in errors:
+        kind, _, _position = error.partition(":")
+        yield Finding(_THE_BODY, kind, error, spoils=spoils)
 
 
 @response_rule(
-    "response.tags", "documented", "Each judge, condition and action has the tag of its variant."
+    "response.tags",
+    "documented",
+    "Each judge, condition and action has the tag of its variant.",
+    shows=[Premise.RIGHT_TAGS],
 )
-def tags(response: Response, request: Request) -> Iterator[str]:
-    return (mismatch.text for mismatch in response.mismatches if mismatch.about_tag)
+def tags(response: Response, request: Request, target: Target) -> Iterator[Finding]:
+    objects = {node.steps: node for node in response.objects}
+    for mismatch in response.mismatches:
+        if mismatch.about_tag:
+            # With a wrong tag, nothing else in the same object can be judged.
+            holder = generic_path(mismatch.steps[:-1])
+            yield evolve(_finding(mismatch, objects), spoils=holder)
 
 
 @response_rule(
-    "response.schema", "documented", "A 200 has every field, type and bound of the spec."
+    "response.schema",
+    "documented",
+    "A 200 has every field, type and bound of the spec.",
+    shows=[Premise.VALID_DOCUMENT],
 )
-def schema(response: Response, request: Request) -> Iterator[str]:
-    return (mismatch.text for mismatch in response.mismatches if not mismatch.about_tag)
+def schema(response: Response, request: Request, target: Target) -> Iterator[Finding]:
+    objects = {node.steps: node for node in response.objects}
+    for mismatch in response.mismatches:
+        if not mismatch.about_tag:
+            yield _finding(mismatch, objects)
 
 
-@response_rule("response.identity", "documented", "A 200 holds the judge whose id was in the path.")
-def identity(response: Response, request: Request) -> Iterator[str]:
+def _finding(mismatch: Mismatch, objects: corrections.Objects) -> Finding:
+    place = generic_path(mismatch.steps)
+    return Finding(
+        place,
+        # Not the message, which lists the spec's values and so changes with the spec.
+        kind=f"{mismatch.seen} breaks `{mismatch.keyword}`",
+        text=mismatch.text,
+        spoils=place if mismatch.steps else _WHOLE_DOCUMENT,
+        correction=corrections.for_mismatch(mismatch, objects),
+    )
+
+
+@response_rule(
+    "response.identity",
+    "documented",
+    "A 200 holds the judge whose id was in the path.",
+    shows=[Premise.RIGHT_JUDGE],
+)
+def identity(response: Response, request: Request, target: Target) -> Iterator[Finding]:
     served = response.judge.get("id")
     if not is_judge_id(request.judge_id) or not isinstance(served, str):
         return  # Other rules report these.
     if served.lower() != request.judge_id.lower():
-        yield "judge.id is another"
+        yield Finding("judge.id", "another judge's", "judge.id is another")
 
 
 @response_rule(
     "response.models",
     "documented",
     "A 200 goes through the generated models and comes back equal.",
-    causes=("response.json", *_INVALID),
+    explained_by=[Premise.VALID_DOCUMENT, Premise.RIGHT_TAGS],
 )
-def models(response: Response, request: Request) -> Iterator[str]:
+def models(response: Response, request: Request, target: Target) -> Iterator[Finding]:
     document = response.parsed.value
     try:
         if LookupResponse.from_dict(document).to_dict() != document:
-            yield "it has changed"
+            yield Finding(_THE_BODY, "it has changed", "it has changed")
     except DecodeError as error:
-        yield str(error)
+        yield Finding(generic_path_of(error.path) or "the document", error.args[0], str(error))
 
 
 @response_rule(
     "response.extra-fields",
     "assumed",
     "A 200 has no field that the spec lacks.",
-    causes=("response.tags",),
+    explained_by=[Premise.RIGHT_TAGS],
 )
-def extra_fields(response: Response, request: Request) -> Iterator[str]:
-    return unknown_fields(RESPONSE, response.parsed.value)
-
-
-@response_rule(
-    "response.plausible", "assumed", "Sampling is 0 to 100; a Condition judge has two categories."
-)
-def plausible(response: Response, request: Request) -> Iterator[str]:
-    judge = response.judge
-    if response.mismatches:
-        return
-    rate = judge.get("online_sampling_rate")
-    if isinstance(rate, int | float) and not 0 <= rate <= 100:
-        yield "online_sampling_rate is not a percentage"
-    shape = judge.get("score_type"), len(judge.get("outputs") or ())
-    if "expression" in definition_of(judge).fields and shape != ("categorical", 2):
-        yield "a Condition judge is not categorical with two outputs"
+def extra_fields(response: Response, request: Request, target: Target) -> Iterator[Finding]:
+    for node in response.objects:
+        for name in unknown_names(node):
+            steps = (*node.steps, name)
+            correction = corrections.for_unknown_field(node, name)
+            yield Finding(
+                generic_path(steps), "not in the spec", format_path(steps), correction=correction
+            )
 
 
 @response_rule(
     "response.error-body",
     "assumed",
-    "A 4xx is strict JSON of the spec's schema for its status.",
+    "A 4xx is strict JSON of the spec's schema for its status. That schema is our assumption.",
     statuses=range(400, 500),
 )
-def error_body(response: Response, request: Request) -> Iterator[str]:
-    if expected := error_schema(response.status):
-        texts = [*_wrong_media_type(response)] or response.parsed.errors
-        texts = texts or [each.text for each in mismatches(expected, response.parsed.value)]
-        yield from (f"HTTP {response.status}: {text}" for text in texts)
+def error_body(response: Response, request: Request, target: Target) -> Iterator[Finding]:
+    code = response.status
+    is_listed = response_key(code) is not None
+    expected = error_schema(code) if is_listed else usual_error_schema()
+    if expected is None or response.broke_own_schema:
+        return
+    if response.encoding_error and not response.parsed.readable:
+        return
+    if not _is_sent_as_json(response):
+        if _media_type(response) not in set(error_media_types(code)) - {"application/json"}:
+            yield _wrong_error_type(response)
+        return
+    for error in response.parsed.errors:
+        yield Finding(f"HTTP {code}", error.partition(":")[0], f"HTTP {code}: {error}")
+    if response.parsed.errors:
+        return
+    body = response.parsed.value
+    objects = {node.steps: node for node in walk_objects(expected, body)}
+    for mismatch in mismatches(expected, body):
+        finding = _finding(mismatch, objects)
+        place = f"HTTP {code}: {finding.place}"
+        yield evolve(finding, place=place, text=f"HTTP {code}: {finding.text}", spoils=None)
+
+
+def _wrong_error_type(response: Response) -> Finding:
+    header = response.headers.get("content-type", "(absent)")
+    place = f"HTTP {response.status}"
+    correction = None
+    if _media_type(response) not in ("", "application/json"):
+        where = f"the response {response.status}"
+        correction = Correction(where, "also list {seen} under `content`", _media_type(response))
+    kind = f"Content-Type: {header}"
+    return Finding(place, kind, f"{place}: {kind}", correction=correction)

@@ -4,178 +4,254 @@ from collections.abc import Iterator
 from datetime import datetime
 from functools import partial
 
-from .._contract.operation import VERSION_NAMES
-from .._engine.discovery import UNKNOWN_NUMBER, Discovery, History, asked_for
+from .._contract.operation import VERSION_NAMES, refusal_statuses
+from .._engine.discovery import Discovery, History, asked_for
 from .._engine.exchange import Exchange
-from .._engine.expectations import WRONG_SELECTION, by_spec, expect_same, invalidity, verify
-from .._engine.request import LATEST, PRODUCTION, WITHOUT_URL, exact
-from .._engine.rules import Case, Inconclusive, Needs, Rank, Violation, rule
+from .._engine.expectations import WRONG_SELECTION, by_spec, expect_same, verify, why_no_version
+from .._engine.findings import Premise
+from .._engine.request import LATEST, PRODUCTION, UNKNOWN_NUMBER, WITHOUT_URL, exact
+from .._engine.rules import Case, Needs, Rank, Verify, rule
+from .._engine.violations import Inconclusive, Violation
+
+_version_rule = partial(rule, shows=[Premise.RIGHT_VERSION])
+_history_rule = partial(_version_rule, needs=Needs.HISTORY, explained_by=WRONG_SELECTION)
 
 
-def _history(exchange: Exchange, found: Discovery) -> History:
-    return found.histories[exchange.request.judge_id]
+def _once_for_each_judge(discovery: Discovery, check: Verify) -> Iterator[Case]:
+    """Such a check reads what discovery found, so its request costs nothing."""
+    for history in discovery.judges:
+        yield Case(history.latest.request, check, Rank.CONSUMER)
+
+
+def _history(exchange: Exchange, discovery: Discovery) -> History:
+    return discovery.histories[exchange.request.judge_id]
 
 
 def _claimants(history: History, flag: str) -> list[Exchange]:
-    """The answers that claim the flag, whether asked for by name or by number."""
+    """Return the answers in which the flag is true, whether asked for by name or by number."""
     answers = history.latest, history.production, *history.probes
     return [answer for answer in answers if answer.version and answer.flag(flag)]
 
 
-@rule(
-    "version.latest",
-    "documented",
-    "`latest` gives the one version that has `is_latest`.",
-    needs=Needs.HISTORY,
-    causes=WRONG_SELECTION,
+@_history_rule(
+    "version.latest", "documented", "`latest` gives the one version that has `is_latest`."
 )
-def latest(found: Discovery) -> Iterator[Case]:
-    return (Case(history.latest.request, _verify_latest, Rank.QUICK) for history in found.judges)
+def latest(discovery: Discovery) -> Iterator[Case]:
+    return _once_for_each_judge(discovery, _verify_latest)
 
 
-def _verify_latest(latest: Exchange, found: Discovery) -> None:
+def _verify_latest(latest: Exchange, discovery: Discovery) -> None:
     if latest.flag("is_latest") is False:
-        raise Violation(latest, "is_latest=true")
-    for other in _claimants(_history(latest, found), "is_latest"):
+        raise Violation(latest, "is_latest=true", kind="is_latest=false")
+    for other in _claimants(_history(latest, discovery), "is_latest"):
         if other.version != latest.version:
-            raise Violation(other, f"is_latest=false; `latest` is {latest}", against=latest)
+            expected = f"is_latest=false; `latest` is {latest}"
+            raise Violation(other, expected, kind="is_latest=true", against=latest)
 
 
-@rule(
+@_history_rule(
     "version.newest",
     "documented",
     "No version is both higher than `latest` and no older. ISO 8601 timestamps are assumed.",
-    needs=Needs.HISTORY,
-    causes=WRONG_SELECTION,
 )
-def newest(found: Discovery) -> Iterator[Case]:
-    return (Case(history.latest.request, _verify_newest, Rank.QUICK) for history in found.judges)
+def newest(discovery: Discovery) -> Iterator[Case]:
+    return _once_for_each_judge(discovery, _verify_newest)
 
 
-def _verify_newest(latest: Exchange, found: Discovery) -> None:
-    for version, other in _history(latest, found).versions.items():
-        if latest.version and version > latest.version:
-            is_older = _saved_before(other, latest)
-            if not is_older:
-                expected = "version {}.{}, which exists too".format(*version)
-                raise Violation(latest, expected, against=other, assumed=is_older is None)
+def _verify_newest(latest: Exchange, discovery: Discovery) -> None:
+    for version, other in _history(latest, discovery).versions.items():
+        if latest.version is None or version <= latest.version:
+            continue
+        is_older = _saved_before(other, latest)
+        if not is_older:
+            expected = "version {}.{}, which exists too".format(*version)
+            raise Violation(latest, expected, against=other, assumed=is_older is None)
 
 
 def _saved_before(first: Exchange, second: Exchange) -> bool | None:
-    """None if the timestamps, whose format nobody promises, cannot be compared."""
+    """Return None if the timestamps, whose format nobody promises, cannot be compared."""
+    if not (first.judge and second.judge):
+        return None
     try:
-        times = [datetime.fromisoformat(e.judge.created_at) for e in (first, second) if e.judge]
-        return times[0] < times[1]
+        first_time = datetime.fromisoformat(first.judge.created_at)
+        return first_time < datetime.fromisoformat(second.judge.created_at)
     except (TypeError, ValueError):
         return None
 
 
-@rule(
+@_history_rule(
     "version.production",
     "documented",
     "`production` gives the one version that has `is_production`.",
-    needs=Needs.HISTORY,
-    causes=WRONG_SELECTION,
 )
-def production(found: Discovery) -> Iterator[Case]:
-    for history in found.judges:
-        yield Case(history.production.request, _verify_production, Rank.QUICK)
+def production(discovery: Discovery) -> Iterator[Case]:
+    for history in discovery.judges:
+        yield Case(history.production.request, _verify_production, Rank.CONSUMER)
 
 
-def _verify_production(answer: Exchange, found: Discovery) -> None:
-    history = _history(answer, found)
+def _verify_production(answer: Exchange, discovery: Discovery) -> None:
+    history = _history(answer, discovery)
     claimants = _claimants(history, "is_production")
     for other in claimants:
         if other.version != answer.version:
-            expected = f"the version in production: {other}"
-            causes = invalidity(answer) if answer.version is None else ()
-            raise Violation(answer, expected, against=other, causes=causes)
-    if claimants:
-        return
-    # Nobody documents the answer for a judge with no version in production.
-    if not answer.refused and answer.version != history.latest.version:
-        expected = "is_production=true, or else a 4xx or the latest version"
-        raise Violation(answer, expected, against=history.latest, causes=invalidity(answer))
-    raise Inconclusive(f"no version of {history.id} was seen to be in production")
+            raise Violation(
+                answer,
+                f"the version in production: {other}",
+                kind="another version than the one in production",
+                against=other,
+                caused_by=why_no_version(answer),
+            )
+    if not claimants:
+        _verify_with_none_in_production(answer, history, discovery)
+    elif _disagree_on_flag(answer, history.latest):
+        expected = f"the same flags as for `latest`, which is that version: {history.latest}"
+        kind = "is_production depends on how the version is named"
+        raise Violation(answer, expected, kind=kind, against=history.latest)
 
 
-@rule("version.default", "documented", "With no `version`, the answer is that for `latest`.")
-def default(found: Discovery) -> Iterator[Case]:
-    yield Case(found.request(found.subject[0], {}), verify, Rank.QUICK, last=True)
-    for history in found.judges:
-        yield from by_spec(found.request(history.id, body) for body in ({}, WITHOUT_URL))
+def _disagree_on_flag(first: Exchange, second: Exchange) -> bool:
+    flags = {first.flag("is_production"), second.flag("is_production")}
+    return first.version == second.version and flags == {True, False}
 
 
-@rule("version.exact", "documented", "Asked for by number, a version is the same as by name.")
-def by_number(found: Discovery) -> Iterator[Case]:
-    for history in found.judges:
-        is_subject = history.id == found.subject[0]
-        for name in "production", "latest":
-            if version := getattr(history, name).version:
-                rank = Rank.QUICK if is_subject else Rank.FULL
-                yield Case(found.request(history.id, exact(*version)), _verify_as_named, rank)
-    others = [name for name in VERSION_NAMES if {"version": name} not in (LATEST, PRODUCTION)]
-    yield from (
-        Case(found.request(found.subject[0], {"version": n}), _verify_alias) for n in others
-    )
+def _verify_with_none_in_production(
+    answer: Exchange, history: History, discovery: Discovery
+) -> None:
+    """Nobody documents the answer for a judge that has no version in production."""
+    if not answer.refused:
+        is_latest = answer.version == history.latest.version
+        unreadable = why_no_version(answer) + answer.invalid_at("judge.is_production")
+        raise Violation(
+            answer,
+            "is_production=true, or a 4xx if no version is in production",
+            kind="the latest version, not in production" if is_latest else "not in production",
+            # The latest version is a plausible stand-in, though a consumer would run a draft.
+            assumed=is_latest,
+            against=None if is_latest else history.latest,
+            caused_by=unreadable,
+        )
+    if not any(_claimants(other, "is_production") for other in discovery.judges):
+        raise Inconclusive("no version of any judge was seen to be in production")
 
 
-def _verify_as_named(exchange: Exchange, found: Discovery) -> None:
-    history = _history(exchange, found)
+@_version_rule(
+    "version.default", "documented", "With no `version`, the answer is that for `latest`."
+)
+def default(discovery: Discovery) -> Iterator[Case]:
+    subject_id, _ = discovery.subject
+    yield Case(discovery.request(subject_id, {}), verify, Rank.CONSUMER, last=True)
+    for history in discovery.judges:
+        yield from by_spec(discovery.request(history.id, body) for body in ({}, WITHOUT_URL))
+
+
+@_version_rule(
+    "version.exact", "documented", "Asked for by number, a version is the same as by name."
+)
+def by_number(discovery: Discovery) -> Iterator[Case]:
+    subject_id, _ = discovery.subject
+    for history in discovery.judges:
+        rank = Rank.CONSUMER if history.id == subject_id else Rank.FULL
+        for named in history.production, history.latest:
+            if named.version:
+                request = discovery.request(history.id, exact(*named.version))
+                yield Case(request, _verify_as_named, rank)
+    for name in VERSION_NAMES:
+        if {"version": name} not in (LATEST, PRODUCTION):
+            yield Case(discovery.request(subject_id, {"version": name}), _verify_new_name)
+
+
+def _verify_as_named(exchange: Exchange, discovery: Discovery) -> None:
+    history = _history(exchange, discovery)
     for named in history.latest, history.production:
         if named.version == asked_for(exchange):
             expect_same(exchange, named)
 
 
-def _verify_alias(exchange: Exchange, found: Discovery) -> None:
-    """For a name that the spec has gained. It may select any version, or none."""
-    if exchange.status not in (200, 404, 422):
-        raise Violation(exchange, "a version, or a 404 or 422 if the name selects none")
+def _verify_new_name(exchange: Exchange, discovery: Discovery) -> None:
+    """A name that the spec has gained may select any version, or none."""
+    if exchange.status != 200 and exchange.status not in refusal_statuses("unknown version"):
+        raise Violation(exchange, "a version, or the status for an unknown one")
 
 
-@rule(
-    "version.unknown",
-    "documented",
-    "A version that does not exist is refused, not replaced.",
-    needs=Needs.HISTORY,
-    causes=WRONG_SELECTION,
+@_history_rule(
+    "version.unknown", "documented", "A version that does not exist is refused, not replaced."
 )
-def unknown(found: Discovery) -> Iterator[Case]:
-    judge_id, (major, minor) = found.subject
-    ask = partial(found.request, judge_id)
-    yield Case(ask(exact(major, minor + UNKNOWN_NUMBER)), _expect_no_other, Rank.QUICK)
-    yield Case(ask(exact(major, 0)), _expect_no_other, Rank.IF_ROOM)
-    yield Case(ask(exact(major + UNKNOWN_NUMBER, minor)), _expect_no_other)
-    for history in found.judges:
-        yield from (Case(probe.request, _expect_no_other, Rank.QUICK) for probe in history.probes)
+def unknown(discovery: Discovery) -> Iterator[Case]:
+    judge_id, (major, minor) = discovery.subject
+    ask_for = partial(discovery.request, judge_id)
+    yield Case(ask_for(exact(major, minor + UNKNOWN_NUMBER)), _expect_no_other, Rank.CONSUMER)
+    yield Case(ask_for(exact(major, 0)), _expect_no_other, Rank.IF_ROOM)
+    yield Case(ask_for(exact(major + UNKNOWN_NUMBER, minor)), _expect_no_other)
+    for history in discovery.judges:
+        for probe in history.probes:
+            yield Case(probe.request, _expect_no_other, Rank.CONSUMER)
 
 
-def _expect_no_other(exchange: Exchange, found: Discovery) -> None:
+def _expect_no_other(exchange: Exchange, discovery: Discovery) -> None:
     if exchange.version != asked_for(exchange) and not exchange.refused:
-        causes = invalidity(exchange) if exchange.version is None else ()
-        raise Violation(exchange, "that very version, or a 4xx if there is none", causes=causes)
+        expected = "that very version, or a 4xx if there is none"
+        raise Violation(exchange, expected, caused_by=why_no_version(exchange))
 
 
-@rule(
-    "version.ids",
-    "assumed",
-    "Each version has a `judge_version_id` of its own, and one type.",
-    needs=Needs.HISTORY,
-    causes=WRONG_SELECTION,
+@_history_rule(
+    "version.ids", "assumed", "Each version has a `judge_version_id` of its own, and one type."
 )
-def ids(found: Discovery) -> Iterator[Case]:
-    return (Case(history.latest.request, _verify_ids, Rank.QUICK) for history in found.judges)
+def ids(discovery: Discovery) -> Iterator[Case]:
+    return _once_for_each_judge(discovery, _verify_ids)
 
 
-def _verify_ids(latest: Exchange, found: Discovery) -> None:
+def _verify_ids(latest: Exchange, discovery: Discovery) -> None:
     seen = set()
-    for answer in _history(latest, found).versions.values():
+    for answer in _history(latest, discovery).versions.values():
         if not (answer.judge and latest.judge):
             continue
-        causes = invalidity(answer) + invalidity(latest)
         if answer.judge.version_id in seen:
+            causes = answer.invalid_at("judge.judge_version_id")
             actual = "another version's judge_version_id"
-            raise Violation(answer, "an id of its own", actual, causes=causes)
+            raise Violation(answer, "an id of its own", actual, caused_by=causes)
         if answer.judge.variant != latest.judge.variant:
-            raise Violation(answer, "the latest version's type", "another type", causes=causes)
+            causes = answer.findings_that_break(Premise.RIGHT_TAGS)
+            causes += latest.findings_that_break(Premise.RIGHT_TAGS)
+            raise Violation(answer, "the latest version's type", "another type", caused_by=causes)
         seen.add(answer.judge.version_id)
+
+
+@rule(
+    "version.definition",
+    "assumed",
+    "An older version has its own definition, and not that of the latest.",
+    needs=Needs.HISTORY,
+    explained_by=WRONG_SELECTION,
+)
+def definition(discovery: Discovery) -> Iterator[Case]:
+    return _once_for_each_judge(discovery, _verify_own_definitions)
+
+
+def _verify_own_definitions(latest: Exchange, discovery: Discovery) -> None:
+    """One repeat proves nothing, as a version may change only a setting. A pattern is suspect."""
+    history = _history(latest, discovery)
+    older = _older_answers(history)
+    if not older or not _repeats_its_definition(history):
+        return
+    is_server_wide = all(map(_repeats_its_definition, discovery.judges))
+    if is_server_wide or len(older) > 1:
+        actual = f"all {len(older) + 1} versions that were read have the same one, even its id"
+        kind = "every version has the same definition"
+        raise Violation(older[0], "a definition of its own", actual, kind=kind, against=latest)
+
+
+def _older_answers(history: History) -> list[Exchange]:
+    """Return the versions besides the latest, if the definition says what such a judge does."""
+    # A Code judge's definition only locates its source, and `bundle.version` compares that.
+    if history.latest.has_code or not _definition(history.latest):
+        return []
+    return [answer for answer in history.versions.values() if answer is not history.latest]
+
+
+def _repeats_its_definition(history: History) -> bool:
+    of_latest = _definition(history.latest)
+    return all(_definition(answer) == of_latest for answer in _older_answers(history))
+
+
+def _definition(answer: Exchange) -> dict[str, bytes]:
+    return {path: fact for path, fact in answer.facts.items() if "judge.definition." in path}

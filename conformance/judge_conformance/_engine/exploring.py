@@ -1,0 +1,110 @@
+"""The requests that make up discovery. Which ones are sent depends on the answers so far."""
+
+from attrs import evolve
+
+from .discovery import Discovery, History, Link, Refusals
+from .exchange import Ask, Exchange
+from .probing import probe_quickly, probe_thoroughly
+from .request import (
+    LATEST,
+    MALFORMED_ID,
+    PRODUCTION,
+    UNKNOWN_ID,
+    UNKNOWN_NUMBER,
+    WITH_URL,
+    Download,
+    Version,
+    exact,
+)
+from .rules import Needs
+from .settings import web_url
+
+MAX_LINKS = 5
+"""Bundles that a full run downloads for each Code judge."""
+
+
+def discover(start: Discovery, needs: Needs, ask: Ask) -> Discovery:
+    """Find out what the rules need. `ask` sends a request only once, so this is cheap to repeat."""
+    histories = {}
+    for judge_id in start.target.judge_ids:
+        latest = ask(start.request(judge_id, LATEST), keep=True)
+        production = ask(start.request(judge_id, PRODUCTION))
+        histories[judge_id] = History(judge_id, latest, production)
+    served = [history for history in histories.values() if history.latest.version]
+    if not served:
+        return evolve(start, histories=histories)
+
+    discovery = evolve(start, histories=histories, anchor=start.anchor or _choose_anchor(served))
+    if Needs.ID_REFUSALS in needs:
+        discovery = evolve(discovery, id_refusals=_id_refusals(discovery, ask))
+    if Needs.VERSION_REFUSALS in needs:
+        discovery = evolve(discovery, version_refusals=_version_refusals(discovery, ask))
+    if Needs.HISTORY in needs:
+        discovery = _with_probes(discovery, ask)
+    if needs & (Needs.LINKS | Needs.BUNDLES):
+        discovery = _with_links(discovery, ask, download=Needs.BUNDLES in needs)
+    return discovery
+
+
+def _choose_anchor(served: list[History]) -> tuple[str, Version]:
+    """Choose the judge that shows the most: one with a draft, and with a high minor version."""
+
+    def worth(history: History) -> tuple[bool, int]:
+        _, minor = history.latest.version or (0, 0)
+        return history.has_draft, minor
+
+    best = max(served, key=worth)
+    return best.id, best.live_version
+
+
+def _id_refusals(discovery: Discovery, ask: Ask) -> Refusals:
+    real_id, _ = discovery.subject
+    malformed = []
+    for judge_id in MALFORMED_ID, real_id.replace("-", ""), f"0{real_id}":
+        malformed.append(ask(discovery.request(judge_id, LATEST)))
+    unknown = ask(discovery.request(UNKNOWN_ID, LATEST))
+    return Refusals("judge id", tuple(malformed), unknown)
+
+
+def _version_refusals(discovery: Discovery, ask: Ask) -> Refusals:
+    judge_id, (major, minor) = discovery.subject
+    malformed = []
+    for version in "Production", ["production"], {"major": major}:
+        malformed.append(ask(discovery.request(judge_id, {"version": version})))
+    unknown = ask(discovery.request(judge_id, exact(major, minor + UNKNOWN_NUMBER)))
+    return Refusals("version", tuple(malformed), unknown)
+
+
+def _with_probes(discovery: Discovery, ask: Ask) -> Discovery:
+    probe = probe_quickly if discovery.quick else probe_thoroughly
+    histories = dict(discovery.histories)
+    for judge_id, probes in probe(discovery, ask).items():
+        histories[judge_id] = evolve(histories[judge_id], probes=probes)
+    return evolve(discovery, histories=histories)
+
+
+def _with_links(discovery: Discovery, ask: Ask, download: bool) -> Discovery:
+    """Ask for the Code judges' URLs, and fetch each at once, before it can expire."""
+    histories = dict(discovery.histories)
+    code_judges = [history for history in discovery.judges if history.latest.has_code]
+    for history in code_judges:
+        bodies = [exact(*history.live_version)]
+        if history is code_judges[0] or not discovery.quick:
+            bodies.append(LATEST)
+        if not discovery.quick:
+            bodies.append(PRODUCTION)
+            bodies += [exact(*version) for version in reversed(history.versions)]
+        requests = dict.fromkeys(discovery.request(history.id, body | WITH_URL) for body in bodies)
+        links = []
+        for request in list(requests)[:MAX_LINKS]:
+            lookup = ask(request, keep=True)
+            links.append(Link(lookup, _download(lookup, ask) if download else None))
+        histories[history.id] = evolve(history, links=tuple(links))
+    return evolve(discovery, histories=histories)
+
+
+def _download(lookup: Exchange, ask: Ask) -> Exchange | None:
+    if not web_url(lookup.code_url):
+        return None
+    entrypoint = lookup.definition("entrypoint_path")
+    return ask(Download(lookup.code_url, lookup.request, entrypoint))

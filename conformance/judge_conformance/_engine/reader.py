@@ -1,0 +1,130 @@
+"""Boils each response down to an `Exchange`, letting the response rules inspect it on the way."""
+
+import hashlib
+import time
+from collections.abc import Iterable, Mapping, Sequence
+
+from attrs import evolve
+
+from .._contract.corrections import BodyShapes
+from .._contract.secrets import Secrets
+from .._errors import describe_bug
+from .archive import read_archive
+from .exchange import Exchange, Response, read_facts, read_judge
+from .findings import Finding
+from .request import Download, Request
+from .rules import Rule
+from .sender import http_date
+from .settings import Target
+
+MAX_FINDINGS = 1000
+"""Different findings of one rule in one response."""
+
+_MAX_TEXT = 500
+
+
+class Reader:
+    """It also keeps what the responses show together, since they themselves are not kept."""
+
+    def __init__(self, rules: Sequence[Rule], target: Target) -> None:
+        self.secrets = Secrets(*target.secrets)
+        self.variants_seen: set[str] = set()
+        self.error_bodies = BodyShapes()
+        self.broken: dict[str, str] = {}
+        """Where a response rule's own code raised, by the rule's name."""
+        self._rules = rules
+        self._target = target
+        self._by_content: dict[tuple[object, ...], Exchange] = {}
+        self._shared_facts: dict[bytes, Mapping[str, bytes]] = {}
+
+    def read(self, asked: Request | Download, response: Response, number: int) -> Exchange:
+        if isinstance(asked, Download):
+            archive = read_archive(response.data, asked.entrypoint)
+            exchange = Exchange(asked.lookup, response.status, download=asked, archive=archive)
+        else:
+            exchange = self._read_lookup(asked, response)
+        servers_clock = http_date(response.headers.get("date", "")) or 0
+        return evolve(
+            exchange,
+            number=number,
+            error=response.error,
+            received_at=max(time.time(), servers_clock),
+            unanswered=response.is_retryable,
+            unreachable=response.unreachable,
+        )
+
+    def _read_lookup(self, request: Request, response: Response) -> Exchange:
+        """Most answers repeat an earlier one to the byte, and those are inspected only once."""
+        content = (
+            response.status,
+            response.error,
+            response.encoding_error,
+            response.headers.get("content-type"),
+            response.headers.get("cache-control"),
+            hashlib.sha256(response.data).digest(),
+            # These findings depend on what was asked, too.
+            request.judge_id if response.status == 200 else None,
+            request if response.broke_own_schema else None,
+        )
+        if content not in self._by_content:
+            self._by_content[content] = self._read_new(request, response)
+        known = self._by_content[content]
+        shape = request.shape(self._target)
+        findings = [each if each.place else evolve(each, place=shape) for each in known.findings]
+        return evolve(known, request=request, findings=tuple(findings))
+
+    def _read_new(self, request: Request, response: Response) -> Exchange:
+        self.secrets.learn(response.parsed.value)
+        facts: Mapping[str, bytes] = {}
+        if response.status == 200:
+            facts = self._shared(read_facts(response))
+            for node in response.objects:
+                if variant := node.schema.variant_of(node.value):
+                    self.variants_seen.add(variant.name)
+        elif 400 <= response.status < 500:
+            self.error_bodies.add(response.status, response.parsed)
+        return Exchange(
+            request,
+            response.status,
+            judge=read_judge(response),
+            facts=facts,
+            findings=self._inspect(request, response),
+            broke_own_schema=response.broke_own_schema,
+        )
+
+    def _shared(self, facts: Mapping[str, bytes]) -> Mapping[str, bytes]:
+        """Keep one copy for all the answers that differ only in an undocumented field."""
+        digest = hashlib.sha256(repr(sorted(facts.items())).encode()).digest()
+        return self._shared_facts.setdefault(digest, facts)
+
+    def _inspect(self, request: Request, response: Response) -> tuple[Finding, ...]:
+        findings: list[Finding] = []
+        for rule in self._rules:
+            if rule.inspect is None or response.status not in rule.statuses:
+                continue
+            try:
+                different = _first_different(rule.inspect(response, request, self._target))
+            except Exception as error:
+                self.broken[rule.name] = describe_bug(error)
+            else:
+                findings += [self._attributed(finding, rule) for finding in different]
+        return tuple(findings)
+
+    def _attributed(self, finding: Finding, rule: Rule) -> Finding:
+        return evolve(
+            finding,
+            rule=rule.name,
+            breaks=tuple(rule.shows),
+            place=self.secrets.mask(finding.place)[:_MAX_TEXT],
+            kind=self.secrets.mask(finding.kind)[:_MAX_TEXT],
+            text=self.secrets.mask(finding.text)[:_MAX_TEXT],
+        )
+
+
+def _first_different(findings: Iterable[Finding]) -> list[Finding]:
+    different: dict[Finding, None] = {}
+    for finding in findings:
+        different.setdefault(finding)
+        if len(different) == MAX_FINDINGS:
+            break
+    return list(different)

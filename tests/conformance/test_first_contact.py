@@ -1,0 +1,244 @@
+"""A server that differs from our spec: what the report teaches, and what `--accept` passes over."""
+
+import json
+import random
+
+import pytest
+from other_server import JUDGES, OtherServer
+
+from judge_conformance import Suite
+from support import ACTION, AGENT, CODE, CONDITION, DROP, GROUP, edited, save
+from wire import reply
+
+THREE_FAULTS = {
+    "judge.updated_by.last_name": None,
+    "judge.knowledge_file_id": DROP,
+    "judge.online_sampling_rate": "25",
+}
+
+
+@pytest.fixture
+def serve(mock, no_sockets, monkeypatch):
+    """Make the mock send these changes, wherever a response has a place for them."""
+    changes = {}
+    real = mock._service.lookup
+
+    def lookup(*args):
+        document = real(*args)
+        for path, value in changes.items():
+            try:
+                document = edited(document, {path: value})
+            except (LookupError, TypeError):
+                continue
+        return document
+
+    def serve(new):
+        changes.clear()
+        changes.update(new)
+
+    monkeypatch.setattr(mock._service, "lookup", lookup)
+    return serve
+
+
+@pytest.mark.parametrize(
+    ("changes", "line"),
+    [
+        ({"judge.updated_by.last_name": None}, "User.last_name: also allow null"),
+        ({"judge.name": DROP}, "JudgeBase.name: take it out of `required`"),
+        ({"judge.score_type": None}, "JudgeBase.score_type: also allow null"),
+        ({"judge.score_type": "no_such_kind_of_score_at_all"}, 'ScoreType: add "no_such_kind_of'),
+        ({"judge.online_environment_names": [1]}, "online_environment_names[]: also allow a num"),
+        ({"judge.no_such_field": "eu"}, "JudgeBase.no_such_field: add this property, as a string"),
+        ({f"{GROUP}.frequency.count": 0}, "Frequency.count: loosen or remove `minimum`"),
+        ({f"{ACTION}.type": "no_such_type"}, 'Action: add a variant whose tag is "no_such_type"'),
+    ],
+)
+def test_each_difference_gives_its_edit_once_in_every_report(serve, run, tmp_path, changes, line):
+    serve(changes)
+    result = run("--quick", "--markdown", str(tmp_path / "summary.md"))
+    assert result.output.count(line) == 1
+    assert line in (tmp_path / "summary.md").read_text()
+    (edit,) = result.json["differences"]["edits"]
+    assert line in f"{edit['where']}: {edit['edit']}"
+
+
+def test_a_run_with_no_difference_has_no_such_section(run, no_sockets):
+    result = run("--quick")
+    assert "To correct" not in result.output
+    assert (result.json["differences"], result.json["findings"]) == (None, [])
+
+
+class OtherRefusals(OtherServer):
+    def interfere(self, count, handler):
+        if b'"minor": 661' in handler.body:
+            body = {"detail": {"why": "hush", "codes": [7]}}
+            return reply(body, 409, content_type="application/json")
+        return None
+
+
+def test_statuses_and_error_bodies_are_shown_without_values(run):
+    with OtherRefusals() as server:
+        output = run("--quick", url=server.url, judges=JUDGES).output
+    assert "unknown version: saw 409; the spec lists 404 or 422; add 409 to `responses`" in output
+    assert "unknown judge: saw 404; the spec lists 404\n" in output
+    assert "HTTP 409: detail: object, detail.why: string, detail.codes: array" in output
+    assert "ErrorResponse.error: take it out of `required`" in output
+    assert "schema for them is assumed" in output
+    assert "hush" not in output
+
+
+@pytest.fixture
+def accepted(serve, run, tmp_path):
+    """The report of a run that met three faults."""
+    serve(THREE_FAULTS)
+    return str(save(tmp_path / "accepted.json", run("--quick", judges=[AGENT]).json))
+
+
+def test_accepted_findings_hold_for_another_seed_judge_and_length(accepted, run):
+    result = run("--accept", accepted, "--seed", "3", "--strict", judges=[CODE, CONDITION])
+    assert (result.status, result.outcome("response.schema")) == (0, "accepted"), result.output
+    assert result.outcome("response.models") == "passed"
+    assert "blocked" not in result.output.lower()
+
+
+@pytest.mark.parametrize(
+    "new", [{"judge.updated_by.first_name": None}, {"judge.updated_by.last_name": 5}]
+)
+def test_a_new_place_or_another_type_still_fails(accepted, serve, run, new):
+    serve(THREE_FAULTS | new)
+    result = run("--quick", "--accept", accepted)
+    assert (result.status, result.having("failure")) == (1, {"response.schema"})
+    assert "knowledge_file_id" not in result.output
+
+
+def test_accepted_findings_hide_no_wrong_version(accepted, plant, run):
+    plant("old_flags_by_number")
+    assert run("--quick", "--accept", accepted).having("failure") == {"version.exact"}
+
+
+def test_an_accepted_finding_that_is_gone_is_named(accepted, serve, run):
+    serve({"judge.updated_by.last_name": None})
+    result = run("--quick", "--accept", accepted)
+    assert result.status == 0
+    assert "no longer seen: response.schema at judge.knowledge_file_id" in result.output
+    assert len(result.json["accepted_but_gone"]) == 2
+
+
+@pytest.mark.parametrize(
+    "fault",
+    ["uuid_version_9_accepted", "major_and_minor_swapped", "500_on_a_bad_body", "any_key_accepted"],
+)
+def test_accepting_a_fault_fails_nothing_that_rests_on_it(plant, run, no_sockets, tmp_path, fault):
+    plant(fault)
+    report = save(tmp_path / "accepted.json", run(judges=JUDGES).json)
+    result = run("--accept", str(report), "--seed", "11", judges=JUDGES)
+    assert result.status == 0, result.output
+    assert "blocked" not in result.output.lower()
+
+
+def test_a_report_without_a_list_of_findings_is_matched_by_its_texts(
+    accepted, serve, run, tmp_path
+):
+    report = json.loads((tmp_path / "accepted.json").read_text())
+    del report["findings"]
+    (tmp_path / "accepted.json").write_text(json.dumps(report), encoding="utf-16")
+    assert run("--quick", "--accept", accepted).status == 0
+    serve(THREE_FAULTS | {"judge.name": None})
+    assert run("--quick", "--accept", accepted).status == 1
+
+
+def test_a_suite_takes_accept(accepted, mock):
+    suite = Suite(base_url=mock.base_url, judge_ids=[AGENT], quick=True, accept=accepted)
+    assert suite.check("response.schema") is None
+    assert suite.run().exit_status == 0
+
+
+def test_a_run_that_cannot_start_keeps_the_file_that_it_accepts(
+    accepted, run, monkeypatch, tmp_path
+):
+    before = (tmp_path / "accepted.json").read_text()
+    monkeypatch.setenv("JUDGMENT_API_KEY", "wrong")
+    assert run("--accept", accepted, "--json", accepted).status == 2
+    assert (tmp_path / "accepted.json").read_text() == before
+
+
+@pytest.mark.parametrize("text", ["", "[]", '{"format": 1, "changes": []}', '{"format": 2}'])
+def test_a_file_that_is_no_report_is_refused(run, tmp_path, text):
+    (tmp_path / "other.json").write_text(text)
+    result = run("--accept", str(tmp_path / "other.json"))
+    assert (result.status, result.output.count("\n")) == (2, 1)
+    assert "cannot accept" in result.output
+
+
+# What a consumer would suffer from
+
+
+def test_an_old_row_that_the_server_rejects_is_blamed_on_its_version(plant, run, no_sockets):
+    plant("old_row_breaks_the_servers_schema")
+    assert f"version 0.0 of judge {CONDITION} breaks the server's own" in run().output
+
+
+@pytest.mark.parametrize(
+    ("fault", "text"),
+    [
+        ("name_varies", "the answers keep changing in judge.name"),
+        ("expired_link", "the URL's own date has passed"),
+    ],
+)
+def test_a_message_names_the_cause(plant, run, no_sockets, fault, text):
+    plant(fault)
+    assert text in run("--quick").output
+
+
+class ProductionIsLatest(OtherServer):
+    def __init__(self, production):
+        super().__init__()
+        self.versions[AGENT] = [(1, minor) for minor in range(10)]
+        self.production = production
+
+    def select(self, judge_id, asked):
+        return super().select(judge_id, "latest" if asked == "production" else asked)
+
+
+@pytest.mark.parametrize(("production", "outcome"), [({AGENT: (1, 5)}, "failed"), ({}, "warning")])
+def test_a_quick_run_settles_production(run, production, outcome):
+    with ProductionIsLatest(production | {CODE: (3, 2), CONDITION: (0, 1)}) as server:
+        result = run("--quick", url=server.url, judges=JUDGES)
+    assert result.outcome("version.production") == outcome
+    assert result.json["requests"] <= 60
+
+
+def test_one_judge_with_nothing_in_production_leaves_the_rule_conclusive(run):
+    with OtherServer() as server:
+        assert (
+            run("--quick", url=server.url, judges=JUDGES).outcome("version.production") == "passed"
+        )
+        alone = run("--quick", url=server.url, judges=[CODE])
+    assert alone.outcome("version.production") == "inconclusive"
+
+
+def test_production_that_changes_at_random_seldom_passes(mock, run, no_sockets, monkeypatch):
+    select, chance = mock._service.select, random.Random(0)
+
+    def either(history, version):
+        if version == "production" and chance.random() < 0.5:
+            return select(history, "latest").changed(is_production=True)
+        return select(history, version)
+
+    monkeypatch.setattr(mock._service, "select", either)
+    statuses = [run("--quick", "--skip", "fuzz").status for _ in range(10)]
+    assert statuses.count(0) <= 1
+
+
+def test_each_forbidden_lookup_costs_a_quick_run_one_request(run, mock, no_sockets):
+    before = run("--quick", judges=JUDGES).json["requests"]
+    named = f"sibling/{AGENT}", f"other-org/{mock.project_id}/{CODE}"
+    result = run("--quick", "--skip", "auth.neither", "--forbidden", *named, judges=JUDGES)
+    assert (result.json["requests"], result.outcome("lookup.forbidden")) == (before + 2, "passed")
+
+
+@pytest.mark.parametrize("text", [AGENT, "project/judge", f"a/b/c/{AGENT}", f"../{AGENT}"])
+def test_a_malformed_forbidden_lookup_is_refused(run, text):
+    result = run("--forbidden", text)
+    assert result.status == 2
+    assert "--forbidden" in result.output
