@@ -159,16 +159,21 @@ class Run:
         """Ask again until no violation can be put down to an edit or to bad luck."""
         self.phase = Phase.CONFIRM
         while True:
-            violations = [each.violation for each in self._judge(rules) if each.violation]
-            unconfirmed = [each for each in violations if not self.ledger.confirms(each)]
+            unconfirmed = []
+            for verdict in self._judge(rules):
+                violation = verdict.violation
+                if violation is None:
+                    continue
+                if not self.ledger.confirms(violation):
+                    unconfirmed.append(violation)
+                elif violation.is_contradiction and self._requests_left > 0:
+                    self.ledger.test_steadiness(violation)
             if not unconfirmed:
-                break
-            self.ledger.look_again(unconfirmed[0])
-            self._refresh_discovery()
-        for violation in violations:
-            is_contradiction = violation.against and not violation.exchange.download
-            if is_contradiction and self._requests_left > 0:
-                self.ledger.test_steadiness(violation)
+                return
+            # An unsteady judge confirms them all, and that may just have come to light.
+            if not self.ledger.confirms(unconfirmed[0]):
+                self.ledger.look_again(unconfirmed[0])
+                self._refresh_discovery()
 
     def _shrink(self, verdict: Verdict) -> Verdict:
         """Return the verdict with a plainer input, if its input was a generated one."""

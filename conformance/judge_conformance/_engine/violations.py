@@ -45,6 +45,11 @@ class Violation(Exception):
         self.unless = unless
         self.assumed = assumed
 
+    @property
+    def is_contradiction(self) -> bool:
+        """Whether it is about two lookups that disagree."""
+        return self.against is not None and self.exchange.download is None
+
 
 class Inconclusive(Exception):
     """The answer neither bears the rule out nor breaks it. The message says why."""
