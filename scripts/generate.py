@@ -10,27 +10,13 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from typing import Any
 
 from _common import ROOT, import_without_init
 from judge_conformance._cli import guarded
-from judge_conformance._errors import CannotRun
+from judge_conformance._openapi import CannotRun, load_spec
 
 SPEC = ROOT / "openapi" / "openapi.yaml"
 OUTPUT = ROOT / "generated" / "judge_api"
-
-
-def validate(spec: dict[str, Any]) -> None:
-    from openapi_spec_validator import OpenAPIV31SpecValidator
-    from openapi_spec_validator.validation.exceptions import ExtraParametersError
-    from referencing.exceptions import Unresolvable
-
-    try:
-        for error in OpenAPIV31SpecValidator(spec).iter_errors():
-            if not isinstance(error, ExtraParametersError):  # `required` may name any field.
-                raise CannotRun(f"the spec is invalid at {error.json_path}: {error.message[:300]}")
-    except Unresolvable as error:
-        raise CannotRun(f"$ref {error.ref!r} points at nothing") from None
 
 
 def try_importing(scratch: str) -> None:
@@ -51,21 +37,16 @@ def try_importing(scratch: str) -> None:
 
 
 def build() -> dict[str, bytes]:
-    """The files that the spec and the templates give."""
+    """Return the files that the spec and the templates give."""
     from jinja2 import TemplateError
 
-    import prepare
-    from _render import render
+    from codegen import shipped, validity
+    from codegen.render import render
     from judge_client._files.folders import read_text_files
-    from judge_conformance._specdiff.loading import load_spec
-    from judge_conformance._specdiff.operations import Spec
 
-    # Through JSON, so that YAML aliases are separate objects.
-    written = json.loads(json.dumps(load_spec(SPEC)))
-    for operation in Spec(written, SPEC.name).operations.values():
-        operation.check()
-    validate(written)
-    spec = prepare.for_validators(written)
+    written = load_spec(SPEC)
+    validity.check(written, SPEC.name)
+    spec = shipped.for_validators(written)
     with tempfile.TemporaryDirectory() as scratch:
         package = Path(scratch, OUTPUT.name)
         try:

@@ -17,14 +17,15 @@ from judge_conformance._specdiff.changes import Change
 
 def lost_classes(old: dict[str, Any], new: dict[str, Any]) -> Iterator[Change]:
     """A schema's name is not on the wire, but programs import it."""
-    import prepare
-
-    before, after = (
-        prepare.for_generator(prepare.for_validators(spec))["components"]["schemas"]
-        for spec in (old, new)
-    )
-    for name in sorted(before.keys() - after.keys()):
+    for name in sorted(class_names(old) - class_names(new)):
         yield Change("breaking", f"judge_client.models.{name}", "the class is gone")
+
+
+def class_names(spec: dict[str, Any]) -> set[str]:
+    from codegen import prepare, shipped
+
+    prepared = prepare.for_generator(shipped.for_validators(spec))
+    return set(prepared.document["components"]["schemas"])
 
 
 def compare(args: argparse.Namespace) -> int:
@@ -36,10 +37,8 @@ def compare(args: argparse.Namespace) -> int:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     add_spec_diff(parser)
-    parser.add_argument(
-        "--classes", action="store_true", help="also name the classes that are lost"
-    )
-    args = parser.parse_args()
+    parser.add_argument("--classes", action="store_true", help="also name the lost classes")
+    args = parser.parse_intermixed_args()
     return guarded(lambda: compare(args))
 
 

@@ -27,14 +27,16 @@ DROP = object()
 
 
 def edited(document, changes):
-    """A copy with the value at each path replaced, or removed for DROP."""
+    """A copy with the value at each path replaced, or removed for DROP. `[+]` appends to a list."""
     document = copy.deepcopy(document)
     for path, value in changes.items():
         steps = path if isinstance(path, tuple) else re.findall(r"[^.\[\]]+", path)
         holder = document
         for step in steps[:-1]:
             holder = holder[int(step) if isinstance(holder, list) else step]
-        last = int(steps[-1]) if isinstance(holder, list) else steps[-1]
+        last = steps[-1]
+        if isinstance(holder, list):
+            last = len(holder) if last == "+" else int(last)
         if value is DROP:
             del holder[last]
         elif isinstance(holder, list) and last == len(holder):

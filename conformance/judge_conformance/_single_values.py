@@ -10,7 +10,8 @@ import jsonschema_rs
 from hypothesis import strategies as st
 
 from ._contract.examples import EVERY_TYPE, edge_values, example
-from ._contract.schema import SPEC, Schema, reference_to
+from ._contract.schema import SPEC, Schema
+from ._openapi import reference_to
 
 
 def single_values(schema: Schema) -> st.SearchStrategy[Any]:

@@ -10,12 +10,13 @@ import jsonschema_rs
 import pytest
 from random_schemas import REF, Schemas, structure_only
 
-import prepare
-from _render import render
+from codegen import prepare, shipped
+from codegen.render import render
 from judge_conformance._contract.operation import PATH
 from judge_conformance._contract.schema import SPEC
 from judge_conformance._errors import CannotRun
-from judge_conformance._specdiff.operations import Spec, compare
+from judge_conformance._openapi import SpecFile
+from judge_conformance._specdiff.operations import compare
 from support import edited, python
 
 SEEDS = range(int(os.environ.get("SCHEMA_SEEDS", 1)))
@@ -30,7 +31,7 @@ def spec_with(makers):
     everything = SPEC["components"]["schemas"] | schemas
     answer = ("paths", PATH, "post", "responses", "200", "content", "application/json", "examples")
     spec = edited(SPEC, {"components.schemas": everything, answer: {}})
-    return prepare.for_validators(json.loads(json.dumps(spec)))
+    return shipped.for_validators(spec)
 
 
 def validator(maker, components):
@@ -68,9 +69,10 @@ def changes(maker, components):
     def spec(schemas):
         content = {"application/json": {"schema": {"$ref": REF + maker.prefix}}}
         paths = {"/": {"post": {"responses": {"200": {"content": content}}}}}
-        return Spec({"paths": paths, "components": {"schemas": schemas}}, "random")
+        return SpecFile({"paths": paths, "components": {"schemas": schemas}}, "random")
 
-    return compare(spec(maker.components), spec(components), "post /")
+    old = spec(maker.components)
+    return compare(old, spec(components), old.operations[0])
 
 
 def test_models_agree_with_the_validator(generated):

@@ -1,62 +1,18 @@
 import json
-import sys
 
 import pytest
+from spec_spellings import POST, S, respelled
 
-import spec_diff
 from judge_conformance._cli import main
 from judge_conformance._contract.operation import PATH
 from judge_conformance._contract.schema import SPEC
-from judge_conformance._specdiff.loading import follow
 from support import DROP, ROOT, edited, save
 
-S = "components.schemas"
-POST = ("paths", PATH, "post")
 NEW_PARAMETER = (*POST, "parameters", len(SPEC["paths"][PATH]["post"]["parameters"]))
 JUDGE = "response.200.judge"
 GROUP = f"{JUDGE}.action_config.action_groups[]"
 MAJOR = f"{S}.ExactVersion.properties.major"
 NAME = f"{S}.JudgeBase.properties.name"
-
-
-def respelled(node):
-    """The same meaning as a vendor's tool writes it: inlined, merged, reordered, with anyOf."""
-    if isinstance(node, list):
-        return [respelled(item) for item in reversed(node)]
-    if not isinstance(node, dict):
-        return node
-    if "$ref" in node:
-        return respelled(follow(SPEC, node["$ref"]))
-    node = {
-        k: v if k in ("examples", "default") else respelled(v) for k, v in reversed(node.items())
-    }
-    node.pop("discriminator", None)
-    for part in node.pop("allOf", []):
-        node |= {
-            "type": "object",
-            "properties": node.get("properties", {}) | part["properties"],
-            "required": node.get("required", []) + part.get("required", []),
-        }
-    if "oneOf" in node:
-        node["anyOf"] = node.pop("oneOf")
-    if "enum" in node:
-        return {"anyOf": [{"const": value} for value in node["enum"]]}
-    if isinstance(node.get("type"), list):
-        return {"anyOf": [{**node, "type": kind} for kind in node["type"]]}
-    return node
-
-
-@pytest.fixture
-def diff(tmp_path, monkeypatch, capsys):
-    def diff(old, new, *flags):
-        pair = [("old.json", old), ("new.json", new)]
-        paths = [save(tmp_path / name, s) if isinstance(s, dict) else s for name, s in pair]
-        monkeypatch.setattr(sys, "argv", ["spec_diff.py", *map(str, (*paths, *flags))])
-        return spec_diff.main(), [
-            " ".join(line.split()) for line in "".join(capsys.readouterr()).splitlines()
-        ]
-
-    return diff
 
 
 def test_spelling_makes_no_difference(diff):
@@ -102,13 +58,13 @@ EDITS = [
     ({f"{NAME}.type": ["string", "null"]}, f"breaking {JUDGE}.name", "safe"),
     ({f"{NAME}.not": {"const": ""}}, f"unjudged {JUDGE}.name", "unjudged"),
     ({f"{S}.JudgeBase.properties.new": {"type": "string"}}, f"safe {JUDGE}.new", "breaking"),
-    ({f"{S}.ReasoningLevel.enum[3]": "max"}, f"safe {JUDGE}<prompt>.definition.reasoning_level", "safe"),
+    ({f"{S}.ReasoningLevel.enum[+]": "no_such_level"}, f"safe {JUDGE}<prompt>.definition.reasoning_level", "safe"),
     ({f"{S}.ScoreType.enum": DROP}, f"breaking {JUDGE}.score_type", "safe"),
     ({f"{S}.Frequency.properties.count.minimum": 0}, f"breaking {GROUP}.frequency.count", "safe"),
     ({f"{S}.Action.oneOf[0]": DROP}, f"safe {GROUP}.actions[]", "safe"),
     ({f"{S}.NumericCondition.required[1]": DROP}, f"breaking {GROUP}.when<numeric>.operator", "safe"),
     ({f"{S}.CodeDefinition.properties.code_url.format": DROP}, f"breaking {JUDGE}<custom>.definition.code_url", "safe"),
-    ({f"{S}.WebhookConfig.properties.secret.x-sensitive": DROP}, f"safe {GROUP}.actions[]<webhook>.config.secret", "safe"),
+    ({f"{S}.WebhookConfig.properties.secret.x-sensitive": DROP}, f"breaking {GROUP}.actions[]<webhook>.config.secret", "safe"),
     ({(*POST, "deprecated"): True}, f"safe POST {PATH}", "safe"),
     ({(*POST, "parameters", 0, "deprecated"): True}, "safe request.path.projectId", "safe"),
     ({(*POST, "parameters", 0, "style"): "label"}, "unjudged request.path.projectId", "unjudged"),
@@ -217,9 +173,8 @@ def test_a_mapping_gives_the_tags_that_no_const_does(diff):
         SPEC, {f"{S}.{kind}Condition.properties.kind.const": DROP for kind in ("Any", "Binary")}
     )
     assert diff(SPEC, old) == (0, ["no change in meaning"])
-    assert (
-        f"breaking {GROUP}.when<binary>.value: the field is gone" in diff(old, edited(old, swap))[1]
-    )
+    line = f"breaking {GROUP}.when<binary>.value: the field is gone [AnyCondition.value]"
+    assert line in diff(old, edited(old, swap))[1]
     assert diff(SPEC, edited(SPEC, swap))[0] == 1
 
 
@@ -227,7 +182,7 @@ def test_a_wider_number_format_breaks_a_response(diff):
     small, large = (
         edited(SPEC, {f"{S}.Frequency.properties.count.format": f"int{n}"}) for n in (32, 64)
     )
-    line = f'breaking {GROUP}.frequency.count: format was "int32", is now "int64"'
+    line = f'breaking {GROUP}.frequency.count: format was "int32", is now "int64" [Frequency.count]'
     assert diff(small, large) == (1, [line]) and diff(large, small)[0] == 0
 
 
@@ -237,8 +192,9 @@ def test_a_new_variant_breaks_if_it_lacks_the_common_fields(diff):
         "required": ["judge_type"],
         "properties": {"judge_type": {"const": "x"}},
     }
-    status, lines = diff(SPEC, edited(SPEC, {f"{S}.Judge.oneOf[4]": bare}))
-    assert status == 1 and f"breaking {JUDGE}<x>.name: the other variants require this" in lines
+    status, lines = diff(SPEC, edited(SPEC, {f"{S}.Judge.oneOf[+]": bare}))
+    assert status == 1
+    assert f"breaking {JUDGE}<x>.name: the other variants require this [JudgeBase.name]" in lines
 
 
 def test_a_lost_class_is_told_only_when_asked(diff):
@@ -276,7 +232,7 @@ def test_a_team_reviews_a_change_once(tmp_path, capsys):
         ), capsys.readouterr().out
 
     accepted = tmp_path / "accepted.json"
-    changes = {f"{S}.ScoreType.enum[3]": "ranked", f"{NAME}.not": {"const": "a"}}
+    changes = {f"{S}.ScoreType.enum[+]": "no_such_score", f"{NAME}.not": {"const": "a"}}
     status, report = run(changes, "--format", "json")
     assert status == 1 and [c["verdict"] for c in json.loads(report)["changes"]] == [
         "unjudged",
@@ -287,7 +243,9 @@ def test_a_team_reviews_a_change_once(tmp_path, capsys):
     accepted.write_text(run(changes, "--accept", accepted, "--format", "json")[1])
     assert run(changes | {f"{NAME}.not": {"const": "b"}}, "--accept", accepted)[0] == 1
     status, text = run({}, "--accept", accepted)
-    assert status == 0 and f'no longer applies: {JUDGE}.score_type: new value "ranked"' in text
+    assert (
+        status == 0 and f'no longer applies: {JUDGE}.score_type: new value "no_such_score"' in text
+    )
     accepted.write_text('{"changes": [1]}')
     assert run({}, "--accept", accepted)[0] == 2
 
@@ -303,5 +261,5 @@ def test_a_specs_text_stays_text_in_markdown(diff):
     status, lines = diff(SPEC, new, "--format", "markdown")
     assert (status, lines[2]) == (
         0,
-        rf"- **safe** `` {JUDGE}.updated_by.`<b>\n# x ``: `new optional field`",
+        rf"- **safe** `` {JUDGE}.updated_by.`<b>\n# x ``: `new optional field` in `` User.`<b>\n# x ``",
     )

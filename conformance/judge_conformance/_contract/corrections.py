@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from .._openapi import name_of
 from .document import TAG, Mismatch, Node
 from .json_values import Parsed, describe_type, generic_path, json_type, walk_json
-from .schema import Place
 
 _MAX_KEYS = 24
 _MAX_KEY_DEPTH = 3
@@ -61,19 +61,6 @@ def _declaration(steps: tuple[str | int, ...], objects: Objects) -> str | None:
             items = "[]" * (len(steps) - depth - 1)
             return name_of(node.schema.fields[name].places[0]) + items
     return None
-
-
-def name_of(place: Place) -> str:
-    """Name a place in the spec by its component and properties, such as `Frequency.count`."""
-    is_component = place[:2] == ("components", "schemas")
-    name = str(place[2]) if place[:1] == ("components",) else "the operation's body"
-    inner_steps = iter(place[3:] if is_component else place)
-    for step in inner_steps:
-        if step == "properties":
-            name += f".{next(inner_steps)}"
-        elif step == "items":
-            name += "[]"
-    return name
 
 
 class BodyShapes:

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 from jsonschema_rs import ValidationError
 
+from .._openapi import Place
 from .json_values import describe_type, format_path, json_type
-from .schema import Place, Schema, schema_at
+from .schema import Schema, schema_at
 
 # What looks like a tag or an enum value, and not like a secret: a few short words.
 _WORD = re.compile(r"[A-Za-z][A-Za-z_ -]{0,24}[0-9]?|[a-z]{1,16}(_[a-z]{1,16}[0-9]{0,2}){1,6}")

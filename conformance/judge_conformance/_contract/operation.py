@@ -7,7 +7,8 @@ from typing import Any
 from attrs import frozen
 
 from .._errors import CannotRun
-from .schema import SPEC, Place, Schema, node_at, place_of, schema_at
+from .._openapi import Place, place_of
+from .schema import SPEC, Schema, node_at, schema_at
 
 PATH: str = next(iter(SPEC["paths"]))
 _OPERATION = ("paths", PATH, "post")

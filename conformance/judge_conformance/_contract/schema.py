@@ -6,19 +6,16 @@ every variant at every value, which takes up to a thousand times the size of an 
 """
 
 import json
-import re
 from collections.abc import Iterator
 from functools import cache, cached_property
 from importlib.resources import files
 from typing import Any
-from urllib.parse import quote, unquote
 
 import jsonschema_rs
 
+from .. import _openapi
+from .._openapi import Place, reference_to
 from .json_values import json_type
-
-Place = tuple[str | int, ...]
-"""The keys that lead to a node of the spec."""
 
 SPEC: dict[str, Any] = json.loads(files("judge_api").joinpath("openapi.json").read_bytes())
 
@@ -28,20 +25,7 @@ _ANNOTATIONS = {"title", "description", "example", "examples", "default", "depre
 
 
 def node_at(place: Place) -> Any:
-    node: Any = SPEC
-    for step in place:
-        node = node[int(step) if isinstance(node, list) else step]
-    return node
-
-
-def place_of(reference: str) -> Place:
-    steps = unquote(reference).split("/")[1:]
-    return tuple(step.replace("~1", "/").replace("~0", "~") for step in steps)
-
-
-def reference_to(place: Place) -> str:
-    steps = (str(step).replace("~", "~0").replace("/", "~1") for step in place)
-    return "#/" + "/".join(map(quote, steps))
+    return _openapi.node_at(SPEC, place)
 
 
 class Schema:
@@ -70,16 +54,7 @@ class Schema:
     @cached_property
     def parts(self) -> dict[Place, dict[str, Any]]:
         """The schemas themselves, and those that their `$ref` and `allOf` bring in."""
-        parts: dict[Place, dict[str, Any]] = {}
-        queue = list(self.places)
-        for place in queue:
-            node = node_at(place)
-            if isinstance(node, dict) and place not in parts:
-                parts[place] = node
-                if "$ref" in node:
-                    queue.append(place_of(node["$ref"]))
-                queue += [(*place, "allOf", index) for index in range(len(node.get("allOf", ())))]
-        return parts
+        return _openapi.parts_by_place(SPEC, self.places)
 
     def each(self, keyword: str) -> list[Any]:
         """The keyword's value in every part that has it."""
@@ -137,7 +112,7 @@ class Schema:
         for place, node in self.parts.items():
             own = [(*place, "properties", name)] if name in node.get("properties", ()) else []
             for pattern in node.get("patternProperties", ()):
-                if re.search(pattern, name):
+                if _matcher(pattern).is_valid(name):
                     own.append((*place, "patternProperties", pattern))
             if not own and isinstance(node.get("additionalProperties"), dict):
                 own.append((*place, "additionalProperties"))
@@ -216,6 +191,12 @@ class Schema:
             if len(fitting) > 1:
                 fitting = [member for member in fitting if member.allows(value)] or fitting
             yield from fitting
+
+
+@cache
+def _matcher(pattern: str) -> jsonschema_rs.Validator:
+    """Python's `re` lacks some of JSON Schema's syntax, such as `\\p{L}`."""
+    return jsonschema_rs.Draft202012Validator({"pattern": pattern})
 
 
 @cache

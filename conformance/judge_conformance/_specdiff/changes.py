@@ -1,18 +1,30 @@
-"""A change, and the path that leads to it."""
+"""A change, the path that leads to it, and how the same change in several variants is one line."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-Verdict = Literal["breaking", "unjudged", "safe"]
+from .normalize import digest_of
+
+Effect = Literal["breaking", "unjudged", "safe"]
 
 _MAX_STEPS = 40
+_STEPS_KEPT = 10
+_DIGEST_LENGTH = 16
 
 
 class Change(NamedTuple):
-    verdict: Verdict
+    """One line of a report."""
+
+    verdict: Effect
     path: str
     text: str
+    digest: str = ""
+    """Of all that the line leaves unsaid, such as the schema of a new field."""
+    component: str = ""
+    """Where in our own spec the edit belongs."""
+    can_be_accepted: bool = True
 
 
 class Variants(NamedTuple):
@@ -20,49 +32,125 @@ class Variants(NamedTuple):
 
     tags: tuple[str, ...]
     total: int
-    """How many the two specs share. A step into all of them is not shown."""
+    """How many the two specs share."""
+
+    @property
+    def are_all(self) -> bool:
+        return len(self.tags) == self.total > 1
 
     def __str__(self) -> str:
-        return "" if len(self.tags) == self.total > 1 else f"<{'|'.join(self.tags)}>"
+        return "" if self.are_all else f"<{'|'.join(self.tags)}>"
 
 
-Steps = tuple[str | Variants | int, ...]
+class NewVariant(NamedTuple):
+    """A step into a variant that only the new spec has."""
+
+    tag: str
+
+    def __str__(self) -> str:
+        return f"<{self.tag}>"
+
+
+Steps = tuple[str | Variants | NewVariant | int, ...]
 """A number stands for that many steps left out."""
+
+Owners = tuple[str, ...]
+"""The names in our spec that an edit could go under, from the most shared to the most specific."""
+
+
+@dataclass(frozen=True)
+class Difference:
+    """A change at one path through the schemas."""
+
+    verdict: Effect
+    text: str
+    steps: Steps = ()
+    unsaid: str = ""
+    """A digest of what the text does not describe, and no other difference will."""
+    source: Hashable = None
+    """What it is about, if it may be met again by another path."""
+    owners: tuple[Owners, ...] = field(default=(), compare=False)
+    """For each variant in which it was found."""
+
+
+def short_digest(value: object) -> str:
+    return digest_of(value)[:_DIGEST_LENGTH]
 
 
 def joined(steps: Steps, more: Steps) -> Steps:
+    """Join two paths, leaving out the middle of a very long one."""
     steps += more
     while len(steps) > _MAX_STEPS:
-        left_out = steps[10] if isinstance(steps[10], int) else 1
-        steps = (*steps[:10], left_out + 1, *steps[12:])
+        start, (first, _, *end) = steps[:_STEPS_KEPT], steps[_STEPS_KEPT:]
+        left_out = first if isinstance(first, int) else 1
+        steps = (*start, left_out + 1, *end)
     return steps
 
 
-def one_line_each(found: Iterable[tuple[Verdict, Steps, str]]) -> list[Change]:
-    """The same change in several variants becomes one line."""
-    groups: dict[tuple[Verdict, Steps, str], dict[Steps, None]] = {}
-    for verdict, steps, text in found:
-        untagged = tuple(Variants((), s.total) if isinstance(s, Variants) else s for s in steps)
-        groups.setdefault((verdict, untagged, text), {})[steps] = None
-    return [
-        Change(
-            verdict, "".join(f".({s} more)" if isinstance(s, int) else str(s) for s in steps), text
-        )
-        for (verdict, _, text), paths in groups.items()
-        for steps in _merged(list(paths))
-    ]
+def path_text(steps: Steps) -> str:
+    return "".join(f".({step} more)" if isinstance(step, int) else str(step) for step in steps)
 
 
-def _merged(paths: list[Steps]) -> list[Steps]:
-    """One path for them all, unless it would take in a variant that has not changed."""
+def one_line_each(differences: Iterable[Difference]) -> list[Change]:
+    alike: dict[Hashable, list[Difference]] = {}
+    for difference in differences:
+        untagged = tuple(map(_without_tags, difference.steps))
+        alike.setdefault((difference.verdict, untagged, difference.text), []).append(difference)
+    lines = [line for group in alike.values() for line in _lines(group)]
+    # A new variant that differs from ours just as all the others do is no news.
+    told = {(change.path, change.text) for change, _ in lines}
+    changes = []
+    for change, steps in lines:
+        in_general = tuple(step for step in steps if not isinstance(step, NewVariant))
+        if in_general == steps or (path_text(in_general), change.text) not in told:
+            changes.append(change)
+    return changes
 
-    def count(steps: Steps) -> int:
-        return math.prod(len(step.tags) for step in steps if isinstance(step, Variants))
 
-    merged = list(paths[0])
-    for index, step in enumerate(merged):
+def _without_tags(step: object) -> object:
+    return Variants((), step.total) if isinstance(step, Variants) else step
+
+
+def _lines(group: list[Difference]) -> list[tuple[Change, Steps]]:
+    """Return one line for the group, unless its path would take in a variant that is unchanged."""
+    paths = list(dict.fromkeys(difference.steps for difference in group))
+    merged = _merged(paths)
+    if _count(merged) == sum(map(_count, paths)):
+        return [_line(merged, group)]
+    return [_line(path, [each for each in group if each.steps == path]) for path in paths]
+
+
+def _merged(paths: list[Steps]) -> Steps:
+    merged = []
+    for steps_here in zip(*paths, strict=True):
+        step = steps_here[0]
         if isinstance(step, Variants):
-            here = (each for path in paths if isinstance(each := path[index], Variants))
-            tags = dict.fromkeys(tag for each in here for tag in each.tags)
-            merged[index] = Variants(tuple(tags), step.total)
-    return [tuple(merged)] if count(tuple(merged)) == sum(map(count, paths)) else paths
+            tags = [tag for each in steps_here if isinstance(each, Variants) for tag in each.tags]
+            step = Variants(tuple(dict.fromkeys(tags)), step.total)
+        merged.append(step)
+    return tuple(merged)
+
+
+def _count(steps: Steps) -> int:
+    return math.prod(len(step.tags) for step in steps if isinstance(step, Variants))
+
+
+def _line(steps: Steps, group: list[Difference]) -> tuple[Change, Steps]:
+    unsaid = {each.unsaid for each in group}
+    if len(unsaid) > 1:  # Then it matters which variant has which.
+        unsaid = {path_text(each.steps) + each.unsaid for each in group}
+    first = group[0]
+    digest = short_digest(sorted(unsaid))
+    return Change(first.verdict, path_text(steps), first.text, digest, _owner(steps, group)), steps
+
+
+def _owner(steps: Steps, group: list[Difference]) -> str:
+    """Name the base that all variants share if all have changed, and otherwise each variant."""
+    of_each = [owners for difference in group for owners in difference.owners if owners]
+    if not of_each:
+        return ""
+    shared = [name for name in of_each[0] if all(name in owners for owners in of_each)]
+    unions = [step for step in steps if isinstance(step, Variants)]
+    if shared and unions and unions[-1].are_all:
+        return shared[-1]
+    return ", ".join(dict.fromkeys(owners[-1] for owners in of_each))

@@ -6,34 +6,38 @@ from importlib.resources import files
 from pathlib import Path
 
 from .._errors import CannotRun
+from .._openapi import SpecFile, SpecNode, load_spec, spell_out_inheritance
+from .accepting import AcceptFile
 from .changes import Change
-from .loading import Schema, load_spec
-from .operations import Spec, compare
-from .report import Report, read_accepted
+from .operations import compare
+from .report import DiffReport
+
+FurtherComparison = Callable[[SpecNode, SpecNode], Iterable[Change]]
 
 
-def spec_diff(
-    args: argparse.Namespace, also: Callable[[Schema, Schema], Iterable[Change]] | None = None
-) -> int:
+def spec_diff(args: argparse.Namespace, also: FurtherComparison | None = None) -> int:
     """`also` finds further changes between the two documents."""
-    accepted = read_accepted(args.accept) if args.accept else []
-    shipped = _spec(Path(str(files("judge_api") / "openapi.json")))
-    old, new = _spec(args.old) if args.old else shipped, _spec(args.new)
+    accept_file = AcceptFile.read(args.accept) if args.accept else AcceptFile([])
+    shipped = _open(Path(str(files("judge_api") / "openapi.json")))
+    old = _open(args.old) if args.old else shipped
+    new = _open(args.new)
     try:
-        changes = compare(old, new, get_judge=next(iter(shipped.operations)))
+        changes = compare(old, new, get_judge=shipped.operations[0])
     except RecursionError:
         raise CannotRun("a schema is defined by itself, or by too long a chain of $ref") from None
     except CannotRun:
         raise
     except (AttributeError, LookupError, TypeError, ValueError, OverflowError):
-        raise CannotRun(f"{old.file} or {new.file} is not valid OpenAPI") from None
-    report = Report.of([*changes, *(also(old.document, new.document) if also else ())], accepted)
-    print(getattr(report, f"as_{args.format}")())
+        raise CannotRun(f"{old.name} or {new.name} is not valid OpenAPI") from None
+    if also:
+        changes += also(old.document, new.document)
+    report = DiffReport(changes, accept_file)
+    render = {"text": report.as_text, "json": report.as_json, "markdown": report.as_markdown}
+    print(render[args.format]())
     return int(report.fails(args.fail_on))
 
 
-def _spec(path: Path) -> Spec:
-    try:
-        return Spec(load_spec(path), str(path))
-    except RecursionError:
-        raise CannotRun(f"{path} has a path whose $ref leads back to it") from None
+def _open(path: Path) -> SpecFile:
+    document = load_spec(path)
+    spell_out_inheritance(document)
+    return SpecFile(document, str(path))

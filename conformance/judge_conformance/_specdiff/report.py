@@ -1,80 +1,93 @@
 """The changes as text, JSON or Markdown. A JSON report can be read back, to accept its changes."""
 
 import json
-from pathlib import Path
-from typing import NamedTuple, get_args
+from typing import Any
 
-from .. import _files
-from .._errors import CannotRun
 from .._text import code_span, printable
-from .changes import Change, Verdict
+from .accepting import FORMAT, AcceptFile, Standing
+from .changes import Change
 
-FORMAT = 1
+_WRITE_IT_AGAIN = (
+    "the accept file does not record what its changes held, so later changes inside them go "
+    "unseen; write it again with --format json"
+)
 
 
-class Report(NamedTuple):
-    changes: list[Change]
-    accepted: list[Change]
-    """Changes that the accepted report holds, and which therefore do not count."""
-    obsolete: list[Change]
-    """Entries of the accepted report that no longer apply."""
-
-    @classmethod
-    def of(cls, found: list[Change], accepted: list[Change]) -> "Report":
-        found = sorted(found, key=lambda change: change.verdict == "safe")
-        known, present = set(accepted), set(found)
-        return cls(
-            [change for change in found if change not in known],
-            [change for change in found if change in known],
-            [change for change in accepted if change not in present],
-        )
+class DiffReport:
+    def __init__(self, changes: list[Change], accept_file: AcceptFile) -> None:
+        safe_ones_last = sorted(changes, key=lambda change: change.verdict == "safe")
+        self._standings = {change: accept_file.standing(change) for change in safe_ones_last}
+        self._open = [each for each in self._standings if not self._is(each, Standing.ACCEPTED)]
+        self._accepted = [each for each in self._standings if self._is(each, Standing.ACCEPTED)]
+        self._obsolete = accept_file.no_longer_applying(changes)
+        self._advice = [_WRITE_IT_AGAIN] if accept_file.lacks_digests else []
 
     def fails(self, fail_on: str) -> bool:
-        return any(fail_on == "any" or change.verdict != "safe" for change in self.changes)
+        return any(fail_on == "any" or self._label(change) != "safe" for change in self._open)
 
     def as_text(self) -> str:
-        lines = [f"{verdict:9} {path}: {text}" for verdict, path, text in self.changes]
-        lines += [f"no longer applies: {path}: {text}" for _, path, text in self.obsolete]
+        lines = []
+        for change in self._open:
+            line = f"{self._label(change):9} {change.path}: {change.text}{self._remark(change)}"
+            lines.append(f"{line}  [{change.component}]" if change.component else line)
+        lines += [f"no longer applies: {entry.path}: {entry.text}" for entry in self._obsolete]
         return "\n".join(map(printable, [*lines, *self._conclusion()]))
 
     def as_markdown(self) -> str:
-        lines = [
-            f"- **{v}** {code_span(path)}: {code_span(text)}" for v, path, text in self.changes
-        ]
-        lines += [
-            f"- no longer applies: {code_span(p)}: {code_span(t)}" for _, p, t in self.obsolete
-        ]
+        lines = []
+        for change in self._open:
+            what = f"{code_span(change.path)}: {code_span(change.text)}{self._remark(change)}"
+            where = f" in {code_span(change.component)}" if change.component else ""
+            lines.append(f"- **{self._label(change)}** {what}{where}")
+        for entry in self._obsolete:
+            lines.append(f"- no longer applies: {code_span(entry.path)}: {code_span(entry.text)}")
         blocks = "## Changes to the spec", "\n".join(lines), *self._conclusion()
         return "\n\n".join(filter(None, blocks))
 
     def as_json(self) -> str:
         """It lists the accepted changes too, so that it can replace the report that it read."""
-        changes = [{**each._asdict(), "accepted": False} for each in self.changes]
-        changes += [{**each._asdict(), "accepted": True} for each in self.accepted]
-        obsolete = [each._asdict() for each in self.obsolete]
-        report = {"format": FORMAT, "changes": changes, "no_longer_apply": obsolete}
-        return json.dumps(report, indent=2).replace("##", "#\\u0023")  # No CI log's command.
+        obsolete = []
+        for entry in self._obsolete:
+            obsolete.append({"verdict": entry.verdict, "path": entry.path, "text": entry.text})
+        report = {
+            "format": FORMAT,
+            "changes": [self._as_entry(change) for change in (*self._open, *self._accepted)],
+            "no_longer_apply": obsolete,
+        }
+        # A CI log would take "##[" for the start of a command.
+        return json.dumps(report, indent=2).replace("##", "#\\u0023")
+
+    def _as_entry(self, change: Change) -> dict[str, Any]:
+        return {
+            "verdict": change.verdict,
+            "path": change.path,
+            "text": change.text,
+            "accepted": self._is(change, Standing.ACCEPTED),
+            "changed_since_accepted": self._is(change, Standing.CHANGED),
+            "component": change.component or None,
+            "digest": change.digest,
+        }
+
+    def _is(self, change: Change, standing: Standing) -> bool:
+        return self._standings[change] is standing
+
+    def _label(self, change: Change) -> str:
+        """A digest shows that something has changed since it was accepted, but not how safely."""
+        if change.verdict == "safe" and self._is(change, Standing.CHANGED):
+            return "unjudged"
+        return change.verdict
+
+    def _remark(self, change: Change) -> str:
+        return (
+            ", and it has changed since it was accepted"
+            if self._is(change, Standing.CHANGED)
+            else ""
+        )
 
     def _conclusion(self) -> list[str]:
-        if self.accepted:
-            return [f"accepted changes passed over: {len(self.accepted)}"]
-        return [] if self.changes else ["no change in meaning"]
-
-
-def read_accepted(path: Path) -> list[Change]:
-    data = _files.read(path)
-    try:
-        report = json.loads(data)
-        changes = [
-            Change(each["verdict"], each["path"], each["text"]) for each in report["changes"]
-        ]
-        is_whole = all(isinstance(part, str) for change in changes for part in change)
-        if (
-            is_whole
-            and report["format"] == FORMAT
-            and {c.verdict for c in changes} <= {*get_args(Verdict)}
-        ):
-            return changes
-    except (ValueError, LookupError, TypeError, RecursionError):
-        pass
-    raise CannotRun(f"{path} is not a report from `spec-diff --format json`, in format {FORMAT}")
+        lines = []
+        if self._accepted:
+            lines.append(f"accepted changes passed over: {len(self._accepted)}")
+        elif not self._open:
+            lines.append("no change in meaning")
+        return lines + self._advice

@@ -1,0 +1,82 @@
+"""Holds the changes to those of an earlier JSON report."""
+
+import json
+from enum import Enum, auto
+from pathlib import Path
+from typing import Any, NamedTuple, get_args
+
+from .. import _files
+from .._errors import CannotRun
+from .changes import Change, Effect
+
+FORMAT = 1
+
+
+class Entry(NamedTuple):
+    """A change as an accept file has it."""
+
+    verdict: str
+    path: str
+    text: str
+    digest: str | None
+    """None in a file that was written before reports had digests."""
+
+
+class Standing(Enum):
+    NEW = auto()
+    ACCEPTED = auto()
+    CHANGED = auto()
+    """The line was accepted, but what it stands for has changed since."""
+
+
+class AcceptFile:
+    def __init__(self, entries: list[Entry]) -> None:
+        self.entries = entries
+        self._by_line: dict[tuple[str, str], list[Entry]] = {}
+        for entry in entries:
+            self._by_line.setdefault((entry.path, entry.text), []).append(entry)
+
+    @classmethod
+    def read(cls, path: Path) -> "AcceptFile":
+        data = _files.read(path)
+        try:
+            report = json.loads(data)
+            if report["format"] == FORMAT:
+                return cls([_entry(change) for change in report["changes"]])
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            pass
+        raise CannotRun(
+            f"{path} is not a report from `spec-diff --format json`, in format {FORMAT}"
+        )
+
+    @property
+    def lacks_digests(self) -> bool:
+        return any(entry.digest is None for entry in self.entries)
+
+    def standing(self, change: Change) -> Standing:
+        entries = self._by_line.get((change.path, change.text))
+        if not entries or not change.can_be_accepted:
+            return Standing.NEW
+        for entry in entries:
+            if entry.digest is None and _has_same_verdict(entry, change):
+                return Standing.ACCEPTED
+            if (entry.verdict, entry.digest) == (change.verdict, change.digest):
+                return Standing.ACCEPTED
+        return Standing.CHANGED
+
+    def no_longer_applying(self, changes: list[Change]) -> list[Entry]:
+        lines = {(change.path, change.text) for change in changes}
+        return [entry for entry in self.entries if (entry.path, entry.text) not in lines]
+
+
+def _has_same_verdict(old_entry: Entry, change: Change) -> bool:
+    """Files without digests also rate the loss of a secret's mark as safe."""
+    return old_entry.verdict == change.verdict or change.text.startswith("x-sensitive was")
+
+
+def _entry(change: Any) -> Entry:
+    entry = Entry(change["verdict"], change["path"], change["text"], change.get("digest"))
+    are_texts = all(isinstance(part, str) for part in (entry.path, entry.text, entry.digest or ""))
+    if entry.verdict not in get_args(Effect) or not are_texts:
+        raise ValueError("not a change")
+    return entry

@@ -1,0 +1,43 @@
+"""Enums and constants."""
+
+from .shapes import Shape, Table
+
+
+def drop_untypable(table: Table) -> None:
+    """The generator has a `Literal` only for strings and integers.
+
+       {type: number, enum: [0.5, 1.5]}
+    -> {type: number}
+    """
+    for shape in table.shapes:
+        if shape.enum is None:
+            continue
+        if shape.type == "string":
+            shape.enum = list(dict.fromkeys(shape.enum))
+        elif shape.type == "integer":
+            shape.enum = list(dict.fromkeys(map(int, shape.enum)))  # JSON may spell 2 as 2.0.
+        else:
+            shape.enum = None
+
+
+def admit_new_values(table: Table) -> None:
+    """A value that the service adds tomorrow must not fail a lookup.
+
+        {type: string, enum: [lite, high]}
+     -> Literal["lite", "high"] | str
+
+    What we send stays closed, apart from `version`, to which callers pass any `str`.
+    """
+    roots = [table.response]
+    for body in table.request.options or ():
+        if "version" in body.properties:
+            roots.append(body.properties["version"])
+    for shape in list(table.reachable(*roots)):
+        if shape.is_tag or not shape.options:
+            continue
+        widened = []
+        for option in shape.options:
+            widened.append(option)
+            if option.enum is not None:
+                widened.append(table.add(Shape(name=shape.name, type=option.type)))
+        shape.options = widened

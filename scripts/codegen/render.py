@@ -1,0 +1,73 @@
+"""Runs openapi-python-client on the prepared spec, with our templates."""
+
+import contextlib
+import io
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import ruff  # type: ignore[import-untyped]
+from openapi_python_client import Project
+from openapi_python_client.config import Config, ConfigFile, MetaType
+from openapi_python_client.parser import GeneratorData
+from openapi_python_client.schema import UntrustedString
+
+from _common import ROOT
+from judge_conformance._openapi import CannotRun, SpecNode
+
+from . import prepare
+from .context import TemplateContext
+
+# Version 0.29.1 words its errors with these objects' addresses, in place of the names they hold.
+setattr(UntrustedString, "__format__", lambda self, _: self.get_untrusted_value())  # noqa: B010
+
+
+def render(spec: SpecNode, package: Path) -> None:
+    """Write the package. The generator's warnings count as errors."""
+    settings = ConfigFile.load_from_path(ROOT / "openapi" / "generator.yaml")
+    config = Config.from_sources(settings, MetaType.NONE, "", "utf-8", True, package)
+    prepared = prepare.for_generator(spec)
+    parsed = GeneratorData.from_dict(prepared.document, config=config)
+    if not isinstance(parsed, GeneratorData):
+        raise _complaint([parsed])
+    errors = list(parsed.errors)
+    for collection in parsed.endpoint_collections_by_tag.values():
+        errors += collection.parse_errors
+    if errors:
+        raise _complaint(errors)
+    project = Project(
+        openapi=parsed, config=config, custom_template_path=ROOT / "openapi" / "templates"
+    )
+    project.env.globals["context"] = TemplateContext(spec, prepared.table, parsed)
+    project.env.filters["repr"] = repr
+    # The generator knows nothing of these two modules, but its post hooks format them too.
+    package.mkdir()
+    for name in "decoders.py", "masking.py":
+        text = project.env.get_template(f"{name}.jinja").render()
+        (package / name).write_text(text, encoding="utf-8")
+    with _pinned_ruff_first(), contextlib.redirect_stdout(io.StringIO()):
+        problems = project.build()
+    if problems:
+        raise _complaint(problems)
+
+
+@contextlib.contextmanager
+def _pinned_ruff_first() -> Iterator[None]:
+    """The post hooks run whichever ruff they find on PATH."""
+    path = os.environ.get("PATH", os.defpath)
+    os.environ["PATH"] = os.pathsep.join([str(Path(ruff.find_ruff_bin()).parent), path])
+    try:
+        yield
+    finally:
+        os.environ["PATH"] = path
+
+
+def _complaint(errors: Any) -> CannotRun:
+    lines = []
+    for error in errors:
+        detail, _, _schemas_dropped_with_it = str(error.detail or "").partition(
+            "Failure to process"
+        )
+        lines.append(" ".join(f"{error.header} {detail}".split()))
+    return CannotRun("the generator warned, so nothing was written: " + "; ".join(lines))
