@@ -10,8 +10,10 @@ import sys
 from pathlib import Path
 
 from judge_conformance._contract.json_values import walk_json
+from judge_conformance._contract.operation import RESPONSE
 from judge_conformance._contract.schema import SPEC
 from judge_conformance.mock._built_in import built_in
+from judge_conformance.mock._fitting import fitted
 
 ROOT = Path(__file__).parent.parent
 BUILT_IN = {
@@ -19,7 +21,8 @@ BUILT_IN = {
     for judge_id, history in built_in().items()
 }
 AGENT, CODE, CONDITION = list(BUILT_IN)[:3]
-EXAMPLE = SPEC["components"]["examples"]["AgentJudge"]["value"]
+# Fitted, so that the tests go on working when the spec gains a required field.
+EXAMPLE = fitted(RESPONSE, SPEC["components"]["examples"]["AgentJudge"]["value"])
 SECRET = "example-webhook-secret"
 GROUP = "judge.action_config.action_groups[0]"
 ACTION = f"{GROUP}.actions[0]"
@@ -36,7 +39,7 @@ def edited(document, changes):
             holder = holder[int(step) if isinstance(holder, list) else step]
         last = steps[-1]
         if isinstance(holder, list):
-            last = len(holder) if last == "+" else int(last)
+            last = len(holder) if str(last).startswith("+") else int(last)
         if value is DROP:
             del holder[last]
         elif isinstance(holder, list) and last == len(holder):

@@ -129,7 +129,7 @@ def test_unknown_variants_keep_their_data_and_their_siblings_stay_typed(tag):
     document = example(
         {
             "judge.judge_type": tag,
-            "judge.score_type": "ranked",
+            "judge.score_type": "no_such_score",
             f"{GROUP}.when": {"kind": tag, "payload": "hush"},
             f"{GROUP}.actions[1]": {"type": tag, "config": "hush"},
         }
@@ -138,7 +138,7 @@ def test_unknown_variants_keep_their_data_and_their_siblings_stay_typed(tag):
     group = result.judge.action_config.action_groups[0]
     kinds = [type(each).__name__ for each in (result.judge, group.when, *group.actions)]
     assert kinds == ["UnknownJudge", "UnknownCondition", "WebhookAction", "UnknownAction"]
-    assert (result.judge.name, result.judge.score_type) == ("Refund accuracy", "ranked")
+    assert (result.judge.name, result.judge.score_type) == ("Refund accuracy", "no_such_score")
     assert group.actions[1].type == tag
     assert result.to_dict() == document and "hush" not in repr(result)
 

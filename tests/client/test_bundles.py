@@ -12,6 +12,7 @@ import pytest
 
 from judge_client import BundleError, JudgeError, _flows
 from judge_client._files import archive as archives
+from judge_client._files import layout
 from support import AGENT, BUILT_IN, CODE, edited
 from wire import Wire, hang_up, reply
 
@@ -86,11 +87,7 @@ BAD = {
     "absolute": (archive(member("/out")), "leave"),
     "backslash": (archive(member("..\\out")), "leave"),
     "drive": (archive(member("C:out")), "leave"),
-    "link out": (archive(link("a/l", "../../out")), "leave"),
-    "absolute link": (archive(link("l", "/etc/hostname")), "leave"),
     "hard link out": (archive(link("l", "../out", tarfile.LNKTYPE)), "leave"),
-    "out by a link's parent": (archive(link("a/b/up", ".."), link("l", "a/b/up/../..")), "leave"),
-    "dangling link": (archive(link("l", "nothing")), "nothing"),
     "link cycle": (archive(link("a", "b"), link("b", "a")), "loops"),
     "link to an ancestor": (archive(link("a/up", "..")), "loops"),
     "file through a link": (archive(link("l", "a"), member("a/x"), member("l/y")), "twice"),
@@ -117,6 +114,21 @@ def test_a_bad_archive_leaves_nothing(serving, tmp_path, data, reason):
     assert tree(tmp_path) == []
 
 
+@pytest.mark.parametrize("target", ["../../out", "/etc/hostname", "nothing", "../scorer.py/../.."])
+def test_a_link_to_nothing_in_the_bundle_is_skipped(serving, tmp_path, caplog, target):
+    serving(reply(archive(link("a/l", target))))[0].download_bundle("p", CODE, tmp_path)
+    assert tree(tmp_path) == ["a", "scorer.py"]
+    assert "'a/l' points at nothing in it" in caplog.text
+
+
+@pytest.mark.parametrize("size", [2**16 + 1, 2**17 + 1, 3 * 2**20])
+def test_a_large_file_is_not_taken_for_a_large_header(serving, tmp_path, size):
+    content = os.urandom(size)
+    data = archive(member("data.bin", content), member("after.txt"))
+    serving(reply(data))[0].download_bundle("p", CODE, tmp_path)
+    assert (tmp_path / "data.bin").read_bytes() == content
+
+
 @pytest.mark.parametrize(
     ("cap", "value", "members"),
     [
@@ -129,7 +141,9 @@ def test_a_bad_archive_leaves_nothing(serving, tmp_path, data, reason):
     ],
 )
 def test_caps(serving, tmp_path, monkeypatch, cap, value, members):
-    monkeypatch.setattr(_flows if cap == "MAX_DOWNLOAD" else archives, cap, value)
+    for module in _flows, layout, archives:
+        if hasattr(module, cap):
+            monkeypatch.setattr(module, cap, value)
     with pytest.raises(BundleError, match=r"more than|larger than"):
         serving(reply(archive(*members)))[0].download_bundle("p", CODE, tmp_path)
     assert tree(tmp_path) == []
@@ -225,9 +239,9 @@ def test_links_become_copies_and_backslashes_separate(serving, tmp_path):
 
 @pytest.mark.parametrize("name", ["./D:x.py", "s.py:stream", "a/NUL", "com1.txt", ".. /x", "a./b"])
 def test_names_that_are_special_on_windows_alone(name):
-    assert archives.steps_of(name, PurePosixPath)
+    assert layout.steps_of(name, PurePosixPath)
     with pytest.raises(BundleError, match="on Windows"):
-        archives.steps_of(name, PureWindowsPath)
+        layout.steps_of(name, PureWindowsPath)
 
 
 def test_a_redirect_is_followed_with_no_credentials_or_headers(serving, tmp_path):

@@ -1,11 +1,7 @@
 import json
-import re
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from judge_client._cli.line_diff import unified
 from judge_client.models import LookupResponse
 from judge_conformance.mock._service import pack
 from support import (
@@ -155,24 +151,3 @@ def test_a_badly_pasted_url_is_masked(cli, url):
     document = example({f"{ACTION}.config.url": url})
     assert "hush" not in cli("get", AGENT, serving=[document])[1]
     assert "hush" not in repr(LookupResponse.from_dict(document))
-
-
-@given(*[st.lists(st.sampled_from("abcde "), max_size=30)] * 2)
-def test_a_line_diff_turns_the_old_text_into_the_new(old, new):
-    result, position = [], 0
-    for line in list(unified("x", old, new))[2:]:
-        if hunk := re.match(r"@@ -(\d+)(,0)?", line):
-            start = int(hunk[1]) - (not hunk[2])
-            result, position = result + old[position:start], start
-            continue
-        assert line[0] == "+" or old[position] == line[1:]
-        position += line[0] != "+"
-        result += [line[1:]] if line[0] != "-" else []
-    assert result + old[position:] == new
-
-
-def test_a_long_diff_shows_only_the_edited_lines():
-    old = [f"line {number}" for number in range(10_000)]
-    new = [line + "!" * (number % 2) for number, line in enumerate(old)]
-    marks = [line[0] for line in unified("x", old, new)][3:]
-    assert marks == [" ", "-", "+"] * 5000

@@ -1,10 +1,12 @@
 import json
+import signal
 
 import pytest
 
 from judge_client._files.folders import walk
 from judge_conformance.mock import MockServer
-from support import AGENT, CODE, EXAMPLE, example, save
+from support import AGENT, CODE, DROP, EXAMPLE, edited, example, git, python, save
+from wire import Wire, reply
 
 UNKNOWN = "11111111-1111-4111-8111-111111111111"
 
@@ -28,6 +30,8 @@ def folder(cli, code, tmp_path):
 def test_what_a_pull_saves(folder, code):
     saved = files(folder)
     assert set(saved) == {
+        ".pulled-files",
+        "ruff.toml",
         f"{AGENT}.json",
         *(code.id + n for n in (".json", "/s.py", "/lib/old.py")),
     }
@@ -132,3 +136,115 @@ def test_diff_takes_a_saved_file_on_either_side(cli, folder, code, tmp_path, mon
     monkeypatch.delenv("JUDGMENT_API_KEY")
     assert cli("diff", AGENT, agent, save(tmp_path / "other.json", EXAMPLE))[0] == 1
     assert "cannot read" in cli("diff", AGENT, tmp_path / "absent.json", agent)[1]
+
+
+def test_a_file_from_before_a_required_field_opens_and_is_a_difference(cli, folder):
+    path = folder / f"{AGENT}.json"
+    save(path, edited(json.loads(path.read_text()), {"judge.score_type": DROP}))
+    status, text = cli("check", folder)
+    assert status == 1
+    assert "score_type" in text
+    assert cli("pull", folder)[0] == cli("check", folder)[0] == 0
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [reply(b"NOT_FOUND", 404), reply({"type": "validation", "on": "response"}, 422)],
+    ids=["router", "own schema"],
+)
+def test_only_the_api_can_say_that_a_judge_is_gone(cli, folder, answer):
+    with Wire(answer) as server:
+        status, text = cli("check", folder, "--base-url", server.url)
+    assert status == 2
+    assert "gone" not in text
+
+
+def test_a_pull_with_nothing_in_production_names_the_version(cli, mock, tmp_path):
+    draft = mock.add_judge("prompt", is_production=False)
+    status, text = cli("pull", tmp_path, draft.id)
+    assert status == 2
+    assert "`production`, and --version names another" in text
+    assert cli("pull", tmp_path, "--version", "latest", draft.id)[0] == 0
+
+
+@pytest.mark.parametrize("has_record", [True, False])
+def test_a_pull_deletes_only_what_a_pull_wrote(cli, folder, code, has_record):
+    if not has_record:
+        (folder / ".pulled-files").unlink()
+        (folder / "ruff.toml").unlink()
+        assert cli("check", folder)[0] == 0
+    notes = folder / AGENT / "NOTES.md", folder / code.id / "NOTES.md"
+    for path in notes:
+        path.parent.mkdir(exist_ok=True)
+        path.write_text("mine")
+    code.publish(files={"s.py": "A = 2\n"})
+    code.promote()
+    assert cli("pull", folder)[0] == 0
+    assert [path.read_text() for path in notes] == ["mine", "mine"]
+    assert not (folder / code.id / "lib/old.py").exists()
+
+
+def test_a_pull_in_an_autocrlf_checkout_touches_nothing(cli, folder):
+    for path in walk(folder).values():
+        path.write_text(path.read_text(), newline="\r\n")
+    before = files(folder)
+    assert "saved" not in cli("pull", folder)[1]
+    assert files(folder) == before
+
+
+def test_a_pull_warns_of_what_git_would_drop(cli, code, tmp_path):
+    git(tmp_path, "init")
+    (tmp_path / ".gitignore").write_text("lib/\n")
+    assert "ignores 'lib/'" in cli("pull", tmp_path / "judges", code.id)[1]
+
+
+def test_a_hosts_ruff_and_pytest_leave_the_source_alone(cli, mock, tmp_path):
+    source = {"s.py": "import os\nA  =  1\n", "test_s.py": "def test_it(): assert False\n"}
+    judge = mock.add_judge("custom", definition={"entrypoint_path": "s.py"}, files=source)
+    cli("pull", tmp_path / "judges", judge.id)
+    python("-m", "ruff", "format", ".", cwd=tmp_path)
+    python("-m", "ruff", "check", "--fix", ".", cwd=tmp_path)
+    assert python("-m", "pytest", cwd=tmp_path).returncode == pytest.ExitCode.NO_TESTS_COLLECTED
+    assert cli("check", tmp_path / "judges")[0] == 0
+
+
+KILLED_AT_A_RENAME = """
+import os, signal, sys
+from judge_client._cli import main
+
+renames_left = int(sys.argv[1])
+
+def kill(event, arguments):
+    global renames_left
+    if event == "os.rename":
+        if not renames_left:
+            os.kill(os.getpid(), signal.SIGKILL)
+        renames_left -= 1
+
+sys.addaudithook(kill)
+main(["pull", sys.argv[2]])
+"""
+
+
+@pytest.mark.parametrize("renames", range(7))
+def test_check_is_never_green_by_accident_after_a_killed_pull(cli, mock, folder, code, renames):
+    mock.judge(AGENT).promote()
+    code.edit(name="Edited", files={"s.py": "A = 2\n"})
+    assert python("-c", KILLED_AT_A_RENAME, renames, folder).returncode == -signal.SIGKILL
+    status, text = cli("check", folder)
+    assert status == 1
+    assert "2 of 2 judges differ" in text
+    assert cli("pull", folder)[1].count("saved") == 2
+    assert not list(folder.glob(".judge-client*"))
+
+
+def test_a_field_that_sounds_like_a_secret_is_masked(cli, tmp_path):
+    cli("pull", tmp_path, AGENT, serving=[example({"judge.updated_by.password_hash": "hush"})])
+    assert "hush" not in (tmp_path / f"{AGENT}.json").read_text()
+
+
+def test_diff_reads_utf_16_and_shows_a_new_files_lines(cli, folder, code):
+    path = folder / f"{code.id}.json"
+    path.write_text(path.read_text(), encoding="utf-16")
+    code.edit(files={"s.py": "A = 1\n", "lib/old.py": "", "new.py": "B = 2\n"})
+    assert "\n+B = 2\n" in cli("diff", code.id, path)[1]

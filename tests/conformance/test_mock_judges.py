@@ -169,8 +169,9 @@ def test_nothing_is_loaded_or_set_without_the_fixture():
 @pytest.mark.parametrize("turn", range(2))
 def test_each_starts_clean(judge_mock, turn):
     from judge_client import JudgeClient
+    from judge_conformance.mock._built_in import built_in
 
-    assert (len(judge_mock.judge_ids), judge_mock.requests) == (4, [])
+    assert (len(judge_mock.judge_ids), judge_mock.requests) == (len(built_in()), [])
     judge = judge_mock.judge(judge_mock.judge_ids[0])
     with JudgeClient() as client:
         assert client.get_judge(None, judge.id).judge.name == "Refund accuracy"

@@ -35,7 +35,7 @@ def test_a_masked_response_is_valid(validate):
     [
         ("judge.definition.prompt", DROP, "required, but missing"),
         ("judge.updated_by.first_name", DROP, "required, but missing"),
-        ("judge.definition.reasoning_level", "max", 'got "max"'),
+        ("judge.definition.reasoning_level", "no_such_level", 'got "no_such_level"'),
         ("judge.judge_type", DROP, "got no tag"),
         (f"{ACTION}.type", "pigeon", 'the tag must be one of ["webhook", '),
         (f"{ACTION}.type", SECRET, "the tag must be one of"),

@@ -143,7 +143,7 @@ def test_a_spec_edit_is_the_only_edit(copy):
     )
     changes = {
         f"{SCHEMAS}.JudgeBase.properties": base["properties"] | NEW_FIELDS,
-        f"{SCHEMAS}.JudgeBase.required": [*base["required"], "owner"],
+        f"{SCHEMAS}.JudgeBase.required": sorted({*base["required"], "owner"}),
         f"{SCHEMAS}.ReasoningLevel.enum": ["lite", "normal", "high", "max"],
         f"{SCHEMAS}.PigeonAction": PIGEON,
         f"{SCHEMAS}.Action.oneOf": [*actions["oneOf"], {"$ref": REF + "PigeonAction"}],

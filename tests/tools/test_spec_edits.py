@@ -41,7 +41,7 @@ def test_a_spec_edit_reaches_the_client_the_mock_and_the_suite(name, tmp_path):
 
 def test_a_field_that_the_mock_cannot_fill_is_named(tmp_path):
     edits = {"S.User.properties.badge": {"type": "string", "pattern": "^B-[0-9]{4}$"}}
-    env = regenerated(tmp_path, edits | {"S.User.required[4]": "badge"})
+    env = regenerated(tmp_path, edits | {"S.User.required[+]": "badge"})
     result = python("-m", "judge_conformance", "run", "--quick", env=env)
     assert result.returncode == 2
     assert "judge.updated_by.badge; add `examples: [VALUE]`" in result.stdout + result.stderr

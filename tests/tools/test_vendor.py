@@ -177,3 +177,11 @@ def test_files_that_git_would_drop_are_warned_of(tmp_path):
     (tmp_path / "judges/__pycache__/a.pyc").touch()
     status, output = vendor(tmp_path / "judges")
     assert status == 0 and "'models/' (.gitignore:3)" in output and output.count("warning") == 1
+
+
+def test_a_hosts_ruff_leaves_the_copy_alone(copy, tmp_path):
+    before = read_tree(copy)
+    (tmp_path / "ruff.toml").write_text('line-length = 40\nlint.select = ["ALL"]')
+    python("-m", "ruff", "format", ".", cwd=tmp_path)
+    python("-m", "ruff", "check", "--fix", ".", cwd=tmp_path)
+    assert read_tree(copy) == before

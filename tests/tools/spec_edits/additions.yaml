@@ -1,11 +1,12 @@
 # Each key is a path in the spec, with S for components.schemas and OP for the operation.
+# An index that starts with + appends to the list. Its number only keeps the keys apart.
 S.LookupRequest.properties.locale: {type: string, enum: [en, de]}
 S.LookupRequest.properties.legacy: {type: boolean, deprecated: true}
-S.NamedVersion.enum[2]: staging
-OP.parameters[2]: {name: depth, in: query, schema: {type: integer, minimum: 1, maximum: 5}}
-OP.parameters[3]: {name: X-Trace, in: header, schema: {type: string, enum: [brief, full]}}
-OP.parameters[4]: {name: expand, in: query, schema: {type: array, items: {type: string}}}
-OP.parameters[5]: {name: region, in: cookie, schema: {type: string, maxLength: 4}}
+S.NamedVersion.enum[+]: staging
+OP.parameters[+2]: {name: depth, in: query, schema: {type: integer, minimum: 1, maximum: 5}}
+OP.parameters[+3]: {name: X-Trace, in: header, schema: {type: string, enum: [brief, full]}}
+OP.parameters[+4]: {name: expand, in: query, schema: {type: array, items: {type: string}}}
+OP.parameters[+5]: {name: region, in: cookie, schema: {type: string, maxLength: 4}}
 OP.responses.401:
   description: The key was refused.
   content:
@@ -29,7 +30,7 @@ S.PigeonAction:
         type: {type: string, const: pigeon}
         pin: {$ref: '#/components/schemas/Pin'}
 S.Pin: {type: string, x-sensitive: true}
-S.Action.oneOf[5]: {$ref: '#/components/schemas/PigeonAction'}
+S.Action.oneOf[+]: {$ref: '#/components/schemas/PigeonAction'}
 S.Action.discriminator.mapping.pigeon: '#/components/schemas/PigeonAction'
 
 S.ActionGroup.properties.when:
@@ -53,5 +54,5 @@ S.JudgeBase.properties.pair: {type: array, prefixItems: [{type: string}, {type: 
 S.JudgeBase.properties.foo-bar: {type: string}
 S.JudgeBase.properties.foo_bar: {type: integer}
 S.User.properties.password: {type: string, writeOnly: true}
-S.User.required[4]: password
+S.User.required[+]: password
 S.AgentJudge.allOf[1].properties.updated_by: {description: Whoever wrote the prompt.}

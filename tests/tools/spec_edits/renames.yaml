@@ -1,6 +1,6 @@
 # As additions.yaml. DROP removes what is at the path.
 OP.deprecated: true
-OP.parameters[2]: {name: X-Tenant, in: header, required: true, schema: {type: string, minLength: 2}}
+OP.parameters[+]: {name: X-Tenant, in: header, required: true, schema: {type: string, minLength: 2}}
 S.JudgeBase.properties.judge_description: DROP
 S.JudgeBase.properties.summary: {type: [string, 'null']}
 S.JudgeBase.required[2]: summary

@@ -21,7 +21,7 @@ ROUNDS = 201
 
 
 def interleaved(calls: int, **works: Callable[[], object]) -> dict[str, list[float]]:
-    """Each work's CPU seconds for one call, by round. Turns are short, so noise falls on all."""
+    """Return the CPU seconds of one call, by round. Turns are short, so noise falls on all."""
     samples: dict[str, list[float]] = {name: [] for name in works}
     for _ in range(ROUNDS):
         for name, work in works.items():
@@ -43,10 +43,14 @@ def peak_memory(work: Callable[[], object]) -> int:
 
 
 def with_groups(responses: list[Any], count: int) -> str:
-    """The Condition judge, with `count` groups that each hold one action of every type."""
-    configs = filter(None, (response["judge"].get("action_config") for response in responses))
-    groups = [group for config in configs for group in config["action_groups"]]
-    actions = {action["type"]: action for group in groups[::-1] for action in group["actions"]}
+    """Return the Condition judge, with `count` groups that each hold one action of every type."""
+    groups = []
+    for response in responses:
+        if config := response["judge"].get("action_config"):
+            groups += config["action_groups"]
+    actions = {}
+    for group in reversed(groups):
+        actions.update({action["type"]: action for action in group["actions"]})
     document = copy.deepcopy(responses[-1])
     document["judge"]["action_config"]["action_groups"] = [
         {**groups[number % len(groups)], "actions": list(actions.values())}
@@ -74,10 +78,15 @@ def main(judge_ids: list[str]) -> None:
     decoders = {"ours": LookupResponse.from_dict, "stock": models.LookupResponse.from_dict}
     if any(decode(small).to_dict() != small for decode in decoders.values()):
         sys.exit("a decoder changed the document")
-    ten, hundred = (partial(LookupResponse.from_dict, document) for document in (small, large))
+    ten = partial(LookupResponse.from_dict, small, strict=True)
+    hundred = partial(LookupResponse.from_dict, large, strict=True)
     results = {
         "decode": interleaved(
-            10, ours=ten, stock=partial(decoders["stock"], small), loads=partial(json.loads, text)
+            10,
+            ours=ten,
+            tolerant=partial(ten, strict=False),
+            stock=partial(decoders["stock"], small),
+            loads=partial(json.loads, text),
         ),
         "growth": interleaved(10, large=hundred, small=ten),
         "memory": {"large": [peak_memory(hundred)], "small": [peak_memory(ten)]},
