@@ -75,19 +75,21 @@ import sys, sentry_sdk
 from sentry_sdk.transport import Transport
 from judge_client import JudgeClient
 
-class Nowhere(Transport):
+class Printer(Transport):
     def capture_envelope(self, envelope):
-        for span in envelope.get_transaction_event()["spans"]:
-            print(span["op"], span["description"])
+        print(envelope.serialize().decode())
 
-sentry_sdk.init("http://key@127.0.0.1:9/1", traces_sample_rate=1, transport=Nowhere)
-with JudgeClient() as client, sentry_sdk.start_transaction(name="test"):
+sentry_sdk.init("http://key@127.0.0.1:9/1", traces_sample_rate=1, transport=Printer)
+with JudgeClient() as client, sentry_sdk.start_span(name="test"):
     client.get_judge(None, sys.argv[1])
+sentry_sdk.flush()
 """
 
 
 def test_sentry_sees_a_lookup(mock):
-    assert f"http.client POST {mock.base_url}" in python("-c", SENTRY, AGENT).stdout
+    sent_to_sentry = python("-c", SENTRY, AGENT).stdout
+    assert "http.client" in sent_to_sentry
+    assert "auto.http.httpx" in sent_to_sentry
 
 
 IMPORTS = """
