@@ -52,7 +52,8 @@ def test_what_is_vendored_needs_only_attrs_and_httpx():
 )
 def test_barred_imports(folder, barred):
     names = [name for _, name, _ in imports(folder)]
-    assert names and [name for name in names if name.startswith(barred)] == []
+    assert names
+    assert [name for name in names if name.startswith(barred)] == []
 
 
 def test_the_engine_knows_no_rule_by_name():

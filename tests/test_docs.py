@@ -76,7 +76,8 @@ def test_the_rule_table_and_the_counts():
     )
     assert rows == [(rule.name, rule.basis, rule.text) for rule in RULES.values()]
     readme = (ROOT / "README.md").read_text()
-    assert f"{len(RULES)} rules" in readme and f"{len(FAULTS)} faults" in readme
+    assert f"{len(RULES)} rules" in readme
+    assert f"{len(FAULTS)} faults" in readme
 
 
 def test_the_mocks_judges_and_every_page_are_listed():

@@ -75,7 +75,8 @@ def test_damage_is_refused_with_its_path_exactly_when_the_spec_minds(data):
     try:
         assert LookupResponse.from_dict(damaged).to_dict() == damaged
     except DecodeError as error:
-        assert found and error.path.startswith(format_path(steps))
+        assert found
+        assert error.path.startswith(format_path(steps))
     else:
         # Without its null tag or its mode, an external judge is an unknown one, and no error.
         assert not structural or steps[-1] in ("judge_type", "execution_mode")
@@ -120,7 +121,8 @@ def test_new_fields_anywhere_are_kept_and_not_shown():
         {(*steps, key): "hush" for steps in typed for key in ("new", "additional_properties")}
     )
     result = LookupResponse.from_dict(document)
-    assert result.to_dict() == document and "hush" not in repr(result)
+    assert result.to_dict() == document
+    assert "hush" not in repr(result)
     assert result.judge.definition.additional_properties["new"] == "hush"
 
 
@@ -140,7 +142,8 @@ def test_unknown_variants_keep_their_data_and_their_siblings_stay_typed(tag):
     assert kinds == ["UnknownJudge", "UnknownCondition", "WebhookAction", "UnknownAction"]
     assert (result.judge.name, result.judge.score_type) == ("Refund accuracy", "no_such_score")
     assert group.actions[1].type == tag
-    assert result.to_dict() == document and "hush" not in repr(result)
+    assert result.to_dict() == document
+    assert "hush" not in repr(result)
 
 
 def test_a_null_tag_is_the_external_judge_only_with_its_execution_mode():
@@ -158,21 +161,23 @@ def test_absent_and_null_stay_apart_through_copies():
     for value, expected in (DROP, UNSET), (None, None):
         document = example({"judge.action_config": value})
         result = pickle.loads(pickle.dumps(copy.deepcopy(LookupResponse.from_dict(document))))
-        assert result.judge.action_config is expected and result.to_dict() == document
+        assert result.judge.action_config is expected
+        assert result.to_dict() == document
 
 
 def test_the_input_is_any_mapping_and_is_left_alone():
     document = example()
     result = LookupResponse.from_dict(MappingProxyType(document))
     result.judge.online_environment_names.append("changed")
-    assert document == EXAMPLE and result != LookupResponse.from_dict(document)
+    assert document == EXAMPLE
+    assert result != LookupResponse.from_dict(document)
 
 
 def test_secrets_stay_out_of_repr_but_not_out_of_the_data():
     result = LookupResponse.from_dict(example({f"{ACTION}.config.url": "https://h/p?sig=hush"}))
-    assert (
-        SECRET not in repr(result) and "hush" not in repr(result) and "https://h/p" in repr(result)
-    )
+    assert SECRET not in repr(result)
+    assert "hush" not in repr(result)
+    assert "https://h/p" in repr(result)
     assert parts(result.judge)[ACTION].config.secret == SECRET
 
 

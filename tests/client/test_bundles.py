@@ -154,7 +154,8 @@ def test_the_users_files_are_never_touched(connect, mock, tmp_path, name):
     (tmp_path / "mine.py").write_text("mine")
     with pytest.raises(BundleError):
         connect().download_bundle(None, CODE, tmp_path / name)
-    assert tree(tmp_path) == ["mine.py"] and (tmp_path / "mine.py").read_text() == "mine"
+    assert tree(tmp_path) == ["mine.py"]
+    assert (tmp_path / "mine.py").read_text() == "mine"
 
 
 def test_a_file_that_appears_meanwhile_is_kept(serving, tmp_path):
@@ -164,7 +165,8 @@ def test_a_file_that_appears_meanwhile_is_kept(serving, tmp_path):
 
     with pytest.raises(BundleError, match="appeared"):
         serving(download)[0].download_bundle("p", CODE, tmp_path)
-    assert tree(tmp_path) == ["scorer.py"] and (tmp_path / "scorer.py").read_text() == "mine"
+    assert tree(tmp_path) == ["scorer.py"]
+    assert (tmp_path / "scorer.py").read_text() == "mine"
 
 
 def test_an_expired_url_is_fetched_afresh(serving, tmp_path):
@@ -187,9 +189,11 @@ def test_failures_stop_and_keep_the_signature_out(serving, tmp_path, caplog, dow
     logged = [r.getMessage() for r in caplog.records if r.levelno >= logging.INFO]
     told = traceback.TracebackException.from_exception(caught.value, capture_locals=True)
     ours = [str(frame.locals) for frame in told.stack if "judge_client" in frame.filename]
-    assert ours and "s1gn3d" not in "".join([str(caught.value), *ours, *logged])
+    assert ours
+    assert "s1gn3d" not in "".join([str(caught.value), *ours, *logged])
     assert "s1gn3d" not in "".join(traceback.format_exception(caught.value))
-    assert len(server.seen) == requests and server.seen[1][0].endswith("s1gn3d")
+    assert len(server.seen) == requests
+    assert server.seen[1][0].endswith("s1gn3d")
 
 
 def test_a_download_logs_no_signature_but_a_transport_sees_it(scripted, tmp_path, caplog):
@@ -203,7 +207,8 @@ def test_a_download_logs_no_signature_but_a_transport_sees_it(scripted, tmp_path
 
     client, _ = scripted(b"", transport=httpx.MockTransport(answer))
     bundle = client.download_bundle("p", CODE, tmp_path)
-    assert "GET" in caplog.text and "s1gn3d" not in caplog.text + repr(bundle)
+    assert "GET" in caplog.text
+    assert "s1gn3d" not in caplog.text + repr(bundle)
 
 
 @pytest.mark.parametrize("url", [{}, "file:///scorer.tgz", "/relative", "http://"])
@@ -233,7 +238,8 @@ def test_links_become_copies_and_backslashes_separate(serving, tmp_path):
     )
     assert client.download_bundle("p", CODE, tmp_path).entrypoint == tmp_path / "src/total.py"
     for name in "early", "hard", "lib/total.py":
-        assert (tmp_path / name).read_text() == "T = 1" and (tmp_path / name).stat().st_nlink == 1
+        assert (tmp_path / name).read_text() == "T = 1"
+        assert (tmp_path / name).stat().st_nlink == 1
     assert not any(path.is_symlink() for path in tmp_path.rglob("*"))
 
 
@@ -249,7 +255,8 @@ def test_a_redirect_is_followed_with_no_credentials_or_headers(serving, tmp_path
         client, server = serving(reply(b"", 307, location=store.url), headers={"X-Team": "a"})
         client.download_bundle("p", CODE, tmp_path)
     sent = {name.lower() for _, headers, _ in (*store.seen, server.seen[1]) for name in headers}
-    assert sent == {"host", "user-agent", "accept-encoding"} and store.seen[1][0] == "/last"
+    assert sent == {"host", "user-agent", "accept-encoding"}
+    assert store.seen[1][0] == "/last"
 
 
 @pytest.mark.parametrize(

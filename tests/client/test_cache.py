@@ -21,8 +21,11 @@ def pulled(cli, tmp_path):
 def test_a_fresh_entry_costs_no_request(make, mock):
     cache = make()
     entry = cache.get()
-    assert entry.judge.is_production and entry.judge is entry.response.judge and not entry.stale
-    assert cache.get(AGENT.upper(), after=59) is entry and len(mock.requests) == 1
+    assert entry.judge.is_production
+    assert entry.judge is entry.response.judge
+    assert not entry.stale
+    assert cache.get(AGENT.upper(), after=59) is entry
+    assert len(mock.requests) == 1
     assert cache.get(version="2.10") is cache.get(version=(2, 10)) is not entry
 
 
@@ -31,7 +34,9 @@ def test_after_ttl_the_old_entry_is_served_while_a_refresh_runs(make, mock):
     cache = make(on_change=lambda *entries: changes.append(entries))
     first = cache.get()
     mock.judge(AGENT).publish()
-    assert cache.get(after=60).stale and not cache.get().stale and changes == []
+    assert cache.get(after=60).stale
+    assert not cache.get().stale
+    assert changes == []
     mock.judge(AGENT).promote()
     assert jc.Version.of(cache.get(after=60).judge) == (2, 9)
     assert jc.Version.of(cache.get().judge) == (2, 11)
@@ -60,9 +65,11 @@ def test_an_outage_serves_the_last_good_entry_and_backs_off(make, mock, caplog, 
     cache.now = 60
     entries = [cache.get(after=1) for _ in range(120)]
     assert {(entry.stale, id(entry.response)) for entry in entries} == {(True, id(first.response))}
-    assert 6 <= len(mock.requests) - 1 <= 9 and f"{AGENT} is stale" in caplog.text
+    assert 6 <= len(mock.requests) - 1 <= 9
+    assert f"{AGENT} is stale" in caplog.text
     mock._queue.clear()
-    assert cache.get(after=60).stale and not cache.get().stale
+    assert cache.get(after=60).stale
+    assert not cache.get().stale
 
 
 def test_retry_after_is_kept_to(make, mock):
@@ -101,9 +108,11 @@ def test_the_fallback_serves_only_the_saved_version_in_an_outage(make, mock, pul
     changes = []
     cache = make(fallback=pulled, on_change=lambda old, new: changes.append(new))
     with mock.outage():
-        assert cache.get().stale and cache.get(version="2.9").judge.is_production
+        assert cache.get().stale
+        assert cache.get(version="2.9").judge.is_production
         requests = len(mock.requests)
-        assert cache.get().stale and len(mock.requests) == requests
+        assert cache.get().stale
+        assert len(mock.requests) == requests
         for judge_id, version in (AGENT, "latest"), (AGENT, "2.10"), (CODE, "production"):
             with pytest.raises(jc.ServerError):
                 cache.get(judge_id, version=version)
@@ -129,7 +138,8 @@ def test_an_error_in_on_change_harms_nothing(make, mock, caplog):
     cache.get()
     mock.judge(AGENT).promote()
     cache.get(after=60)
-    assert cache.get().judge.is_latest and "ZeroDivisionError" in caplog.text
+    assert cache.get().judge.is_latest
+    assert "ZeroDivisionError" in caplog.text
 
 
 def test_entries_are_bounded_and_hold_no_signed_url(make, mock):

@@ -22,7 +22,8 @@ from wire import Wire, reply
 
 def test_the_summary(cli):
     status, text = cli("get", AGENT, "--version", "production")
-    assert status == 0 and "whsec" not in text
+    assert status == 0
+    assert "whsec" not in text
     for part in (
         "Agent judge (prompt)",
         "2.9 (production)",
@@ -53,7 +54,9 @@ def test_secrets_are_masked_even_in_unknown_variants(cli, flags):
         f"{ACTION}.config.url": "https://me:hush3@h/p?sig=hush4",
     }
     text = cli("get", AGENT, *flags, serving=[example(changes)])[1]
-    assert "555" in text and "hush" not in text and SECRET not in text
+    assert "555" in text
+    assert "hush" not in text
+    assert SECRET not in text
     assert "signature" not in cli("get", CODE, "--include-code-url", *flags)[1]
 
 
@@ -65,7 +68,8 @@ def test_the_servers_text_cannot_drive_the_terminal(cli, flags):
         "judge.definition": 5,
     }
     status, text = cli("get", AGENT, *flags, serving=[example(odd)])
-    assert status == 0 and all(line.isprintable() for line in text.split("\n"))
+    assert status == 0
+    assert all(line.isprintable() for line in text.split("\n"))
 
 
 def test_other_scripts_print_as_they_are(cli):
@@ -106,8 +110,10 @@ def test_diff_defaults_to_production_and_latest(cli):
 )
 def test_diff_looks_at_content_alone(cli, changes, line):
     status, text = cli("diff", AGENT, serving=[EXAMPLE, example(changes)])
-    assert status == (1 if line else 0) and (line or "No difference") in text
-    assert "hush" not in text and SECRET not in text
+    assert status == (1 if line else 0)
+    assert (line or "No difference") in text
+    assert "hush" not in text
+    assert SECRET not in text
 
 
 def test_diff_tells_true_from_one(cli):
@@ -119,7 +125,8 @@ def test_diff_sees_a_change_in_the_source_alone(cli):
         old = edited(BUILT_IN[CODE][1, 0], {"judge.definition.code_url": store.url})
         versions = [old, edited(old, {"judge.judge_minor_version": 1})]
         status, text = cli("diff", CODE, serving=versions * 2)
-    assert status == 1 and "\n-a = 1\n+a = 2\n" in text
+    assert status == 1
+    assert "\n-a = 1\n+a = 2\n" in text
     assert cli("diff", CODE, "--no-code", serving=versions)[0] == 0
 
 
@@ -142,7 +149,8 @@ def test_errors_are_one_line_and_exit_2(mock, args, cause):
 def test_the_servers_text_is_no_ci_command(cli, flags):
     odd = example({"judge.name": "::error::x", "judge.definition.prompt": "a\n ::stop\n##[error]y"})
     text = cli("get", AGENT, *flags, serving=[odd])[1]
-    assert "##[" not in text and not any(line.strip().startswith("::") for line in text.split("\n"))
+    assert "##[" not in text
+    assert not any(line.strip().startswith("::") for line in text.split("\n"))
     assert not flags or json.loads(text)["judge"]["definition"] == odd["judge"]["definition"]
 
 

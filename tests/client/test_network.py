@@ -32,7 +32,8 @@ def failure(client, kind):
         client.get_judge("p", AGENT)
     assert type(caught.value) is kind
     told = "".join(traceback.format_exception(caught.value)) + repr(caught.value)
-    assert "key-7Qx2" not in told and SECRET not in told
+    assert "key-7Qx2" not in told
+    assert SECRET not in told
     assert str(pickle.loads(pickle.dumps(caught.value))) == str(caught.value)
     return caught.value
 
@@ -82,7 +83,8 @@ def test_statuses(scripted, status, kind, requests):
     assert (error.status_code, error.code, error.hint) == (status, "c1", "Try")
     assert error.message == r"No ***\x1b[2J"
     assert len(server.seen) == requests
-    assert error.retryable is (requests > 1) and error.body == body
+    assert error.retryable is (requests > 1)
+    assert error.body == body
 
 
 @pytest.mark.parametrize(
@@ -106,7 +108,8 @@ def test_statuses(scripted, status, kind, requests):
 )
 def test_any_error_body_gives_a_short_status_error(scripted, body, message):
     error = failure(scripted(reply(body, 502), max_retries=0)[0], jc.ServerError)
-    assert error.message == message and len(str(error)) < 400
+    assert error.message == message
+    assert len(str(error)) < 400
 
 
 @pytest.mark.parametrize(
@@ -128,14 +131,16 @@ def test_a_200_that_is_not_the_document(scripted, body):
 def test_nesting_up_to_the_limit_is_kept(scripted):
     body = BODY.replace(b'"conditions": []', b'"conditions": ' + b"[" * 197 + b"]" * 197)
     result = scripted(reply(body))[0].get_judge("p", AGENT)
-    assert result.to_dict() == json.loads(body) and "conditions" in repr(result)
+    assert result.to_dict() == json.loads(body)
+    assert "conditions" in repr(result)
 
 
 def test_an_invalid_field_is_named(scripted):
     error = failure(
         scripted(reply(example({"judge.is_latest": SECRET})))[0], jc.InvalidResponseError
     )
-    assert error.path == "judge.is_latest" and error.body["judge"]["is_latest"] == SECRET
+    assert error.path == "judge.is_latest"
+    assert error.body["judge"]["is_latest"] == SECRET
     assert "judge.is_latest: expected boolean, got string" in str(error)
 
 
@@ -267,7 +272,9 @@ def test_https_through_a_proxy_keeps_the_deadline(scripted, tls, tmp_path, monke
 
 def test_tls_trust(scripted, tls, tmp_path, waits):
     untrusted = failure(scripted(OK, tls=tls)[0], jc.JudgeConnectionError)
-    assert "CERTIFICATE" in str(untrusted) and not untrusted.retryable and len(waits) == 1
+    assert "CERTIFICATE" in str(untrusted)
+    assert not untrusted.retryable
+    assert len(waits) == 1
     for verify in (
         tmp_path / "ca.pem",
         ssl.create_default_context(cafile=tmp_path / "ca.pem"),
@@ -296,7 +303,9 @@ def test_no_secret_in_reprs_or_logs_and_no_cookie_goes_back(scripted, caplog):
     client, server = scripted(reply(BODY, set_cookie="session=1"))
     results = [client.get_judge("p", AGENT) for _ in range(2)]
     told = f"{client!r} {results!r} {caplog.text}"
-    assert "HTTP Request" in told and "key-7Qx2" not in told and SECRET not in told
+    assert "HTTP Request" in told
+    assert "key-7Qx2" not in told
+    assert SECRET not in told
     assert "Cookie" not in server.seen[1][1]
 
 
@@ -319,8 +328,10 @@ def test_two_clients_shared_by_32_threads_keep_their_own_headers():
 def test_details_are_told_beside_the_message(scripted, details):
     body = {"error": "Invalid", "details": details}
     error = failure(scripted(reply(body, 400))[0], jc.BadRequestError)
-    assert error.message == "Invalid" and "too low" in str(error)
-    assert "too low" not in repr(error) and pickle.loads(pickle.dumps(error)).body == body
+    assert error.message == "Invalid"
+    assert "too low" in str(error)
+    assert "too low" not in repr(error)
+    assert pickle.loads(pickle.dumps(error)).body == body
 
 
 def test_a_base_url_that_ends_in_v1_is_named(scripted):
@@ -331,19 +342,23 @@ def test_a_base_url_that_ends_in_v1_is_named(scripted):
 
 def test_total_timeout_refuses_a_wait_that_would_pass_it(scripted, waits):
     client, server = scripted(reply(b"", 429, retry_after=3), OK, total_timeout=2)
-    assert failure(client, jc.RateLimitError).retry_after == 3 and len(server.seen) == 1
+    assert failure(client, jc.RateLimitError).retry_after == 3
+    assert len(server.seen) == 1
 
 
 @pytest.mark.parametrize("slow", SLOW[:3], ids=["silence", "headers", "body"])
 def test_total_timeout_cuts_an_attempt_short(scripted, slow):
     client, server = scripted(slow, OK, total_timeout=0.3)
-    assert "total_timeout" in str(failure(client, jc.JudgeTimeoutError)) and len(server.seen) == 1
+    assert "total_timeout" in str(failure(client, jc.JudgeTimeoutError))
+    assert len(server.seen) == 1
 
 
 def test_retries_are_logged(scripted, caplog):
     scripted(reply(b"key-7Qx2", 503), reset, OK)[0].get_judge("p", AGENT)
     first, second = (r.getMessage() for r in caplog.records if r.name == "judge_client")
-    assert "HTTP 503" in first and "retry 1 of 2" in first and "retry 2 of 2" in second
+    assert "HTTP 503" in first
+    assert "retry 1 of 2" in first
+    assert "retry 2 of 2" in second
     assert "key-7Qx2" not in caplog.text
 
 

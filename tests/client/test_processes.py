@@ -86,7 +86,8 @@ def test_a_client_and_its_errors_cross_to_a_worker_and_back(mock):
     with jc.JudgeClient(headers={"X-A": "1"}) as client, ProcessPoolExecutor(1, spawn) as pool:
         assert pool.submit(client.get_judge, None, AGENT).result() == client.get_judge(None, AGENT)
         error = pool.submit(client.get_judge, None, AGENT, version="7.7").exception()
-    assert isinstance(error, jc.NotFoundError) and error.body["code"] == error.code
+    assert isinstance(error, jc.NotFoundError)
+    assert error.body["code"] == error.code
     assert mock.requests[0].headers["x-a"] == "1"
     copied = pickle.loads(pickle.dumps(jc.AsyncJudgeClient()))
     assert asyncio.run(copied.get_judge(None, AGENT)).judge.id == AGENT
@@ -193,7 +194,8 @@ def test_a_signal_leaves_all_or_nothing_and_never_blocks_the_retry(
     two_versions, tmp_path, number, method
 ):
     result = python("-c", KILLED, int(number), method, 30, "bundle", two_versions, tmp_path)
-    assert result.returncode in (128 + number, -signal.SIGKILL) and not result.stderr
+    assert result.returncode in (128 + number, -signal.SIGKILL)
+    assert not result.stderr
     is_whole = number != signal.SIGKILL and method == "rename"
     if number != signal.SIGKILL:
         assert contents(tmp_path) == ["1.1"] * 60 * is_whole
@@ -218,7 +220,8 @@ def test_nothing_lands_after_a_cancelled_download(two_versions, tmp_path, monkey
             await asyncio.sleep(0.01)
             cancelled.set()
             await asyncio.wait([task])
-            assert task.cancelled() and os.listdir(tmp_path) == []
+            assert task.cancelled()
+            assert os.listdir(tmp_path) == []
 
     monkeypatch.setattr(folders, "_write", paused)
     asyncio.run(main())

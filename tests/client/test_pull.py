@@ -37,14 +37,17 @@ def test_what_a_pull_saves(folder, code):
     }
     assert json.loads(saved[f"{AGENT}.json"])["judge"]["is_production"]
     text = b"".join(saved.values())
-    assert b"redacted:***" in text and b"whsec" not in text and b"code_url" not in text
+    assert b"redacted:***" in text
+    assert b"whsec" not in text
+    assert b"code_url" not in text
 
 
 def test_a_draft_is_no_change_to_check_or_to_pull(cli, folder, code):
     before = files(folder)
     code.publish(name="Draft", files={"s.py": "A = 2\n"})
     assert cli("check", folder)[0] == 0
-    assert cli("pull", folder)[1].count("unchanged") == 2 and files(folder) == before
+    assert cli("pull", folder)[1].count("unchanged") == 2
+    assert files(folder) == before
     assert cli("check", folder, "--version", "latest")[0] == 1
 
 
@@ -53,24 +56,31 @@ def test_a_promotion_is_found_and_then_pulled(cli, folder, code):
     code.publish(files={"s.py": "A = 2\n"})
     code.promote()
     status, text = cli("check", folder)
-    assert status == 1 and "1 of 2 judges" in text and "-> 1.1" in text
-    assert "\n-A = 1\n+A = 2\n" in text and "bundle/lib/old.py: removed" in text
+    assert status == 1
+    assert "1 of 2 judges" in text
+    assert "-> 1.1" in text
+    assert "\n-A = 1\n+A = 2\n" in text
+    assert "bundle/lib/old.py: removed" in text
     assert cli("pull", folder)[0] == cli("check", folder)[0] == 0
-    assert files(folder / code.id) == {"s.py": b"A = 2\n"} and "README.md" in files(folder)
+    assert files(folder / code.id) == {"s.py": b"A = 2\n"}
+    assert "README.md" in files(folder)
 
 
 def test_another_version_with_the_same_content(cli, folder, code):
     code.publish()
     code.promote()
     status, text = cli("check", folder)
-    assert status == 1 and "the same content" in text
+    assert status == 1
+    assert "the same content" in text
 
 
 def test_an_edit_in_place_names_its_editor(cli, mock, folder):
     editor = {"user_id": "u", "first_name": "A", "last_name": "B", "user_email": "a@example.com"}
     mock.judge(AGENT).edit(version="production", definition={"threshold": 0.1}, updated_by=editor)
     status, text = cli("check", folder)
-    assert status == 1 and "-> 0.1" in text and "by A B <a@example.com>" in text
+    assert status == 1
+    assert "-> 0.1" in text
+    assert "by A B <a@example.com>" in text
 
 
 def test_a_judge_that_is_gone_is_a_finding_and_an_outage_is_not(cli, mock, folder, monkeypatch):
@@ -79,7 +89,8 @@ def test_a_judge_that_is_gone_is_a_finding_and_an_outage_is_not(cli, mock, folde
     assert cli("check", folder, "--base-url", mock.base_url + "/v1")[0] == 2
     save(folder / f"{UNKNOWN}.json", example({"judge.id": UNKNOWN}))
     status, text = cli("check", folder)
-    assert status == 1 and f"{UNKNOWN}  Refund accuracy: gone" in text
+    assert status == 1
+    assert f"{UNKNOWN}  Refund accuracy: gone" in text
     monkeypatch.setenv("JUDGMENT_API_KEY", "wrong")
     assert cli("check", folder)[0] == 2
 
@@ -88,7 +99,9 @@ def test_a_failed_pull_changes_nothing(cli, folder, code, tmp_path):
     before = files(folder)
     code.edit(name="Edited")
     status, text = cli("pull", folder, code.id, UNKNOWN)
-    assert status == 2 and UNKNOWN in text and files(folder) == before
+    assert status == 2
+    assert UNKNOWN in text
+    assert files(folder) == before
     assert cli("pull", tmp_path / "new", UNKNOWN)[0] == cli("pull", tmp_path / "new")[0] == 2
     assert not (tmp_path / "new").exists()
 
@@ -112,7 +125,9 @@ def test_files_as_editors_and_git_save_them(cli, folder, code):
 def test_a_broken_file_is_named_and_a_pull_mends_it(cli, folder, content, cause):
     (folder / f"{AGENT}.json").write_text(content)
     status, text = cli("check", folder)
-    assert status == 2 and cause in text and AGENT in text
+    assert status == 2
+    assert cause in text
+    assert AGENT in text
     assert cli("pull", folder)[0] == cli("check", folder)[0] == 0
 
 

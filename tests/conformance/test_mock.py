@@ -40,7 +40,8 @@ def post(mock):
 )
 def test_bad_bodies(post, content, status, cause):
     response = post(content)
-    assert response.status_code == status and cause in response.json()["message"]
+    assert response.status_code == status
+    assert cause in response.json()["message"]
     assert post(b"{}".ljust(2**20)).status_code == 200
 
 
@@ -103,11 +104,14 @@ def test_the_command_prints_exports_and_refuses_a_busy_port(tmp_path):
             )
         finally:
             process.send_signal(signal.SIGTERM)
-        assert process.communicate(timeout=20) == ("", "") and process.returncode == 0
+        assert process.communicate(timeout=20) == ("", "")
+        assert process.returncode == 0
     names = [f"export JUDGMENT_{name}" for name in ("API_URL", "API_KEY", "ORG_ID", "PROJECT_ID")]
     assert [line.split("=")[0] for line in lines[:4]] == names
-    assert lines[4].startswith(f"# {AGENT}") and lines[4].endswith(": 1.4 (production) (latest)\n")
-    assert busy.returncode == 2 and "already in use" in busy.stderr
+    assert lines[4].startswith(f"# {AGENT}")
+    assert lines[4].endswith(": 1.4 (production) (latest)\n")
+    assert busy.returncode == 2
+    assert "already in use" in busy.stderr
 
 
 def serve(paths, judge_id, *versions):
@@ -141,7 +145,8 @@ def test_files_from_different_days_agree_on_the_highest_version(tmp_path):
     paths = save(tmp_path / "new.json", example(drift)), save(tmp_path / "old.json", EXAMPLE)
     latest, production, old = serve(paths, AGENT, "latest", "production", "1.4")
     assert Version.of(latest) == Version.of(production) == (1, 10)
-    assert not old.judge.is_latest and not old.judge.is_production
+    assert not old.judge.is_latest
+    assert not old.judge.is_production
     with pytest.raises(NotFoundError):
         serve(
             save(tmp_path / "draft.json", example({"judge.is_production": False})),

@@ -39,7 +39,8 @@ def get(client):
 def test_a_judge_of_any_type_is_in_production_from_the_start(mock, get, judge_type):
     result = get(mock.add_judge(judge_type, name="Größe ✓"))
     assert (type(result.judge), result.judge.name) == (TYPES[judge_type], "Größe ✓")
-    assert Version.of(result) == (1, 0) and result.judge.is_latest
+    assert Version.of(result) == (1, 0)
+    assert result.judge.is_latest
 
 
 def test_a_definition_merges_and_the_tests_own_objects_stay_its_own(mock, get):
@@ -147,7 +148,8 @@ def test_a_chosen_body_or_a_cut_connection(mock, client, queued, error, text):
     mock.queue(**queued)
     with pytest.raises(error) as caught:
         client.get_judge(None, AGENT)
-    assert text in str(caught.value) and client.get_judge(None, AGENT).judge.id == AGENT
+    assert text in str(caught.value)
+    assert client.get_judge(None, AGENT).judge.id == AGENT
 
 
 def test_data_takes_documents():

@@ -54,7 +54,8 @@ def test_a_terminal_gets_a_bar(mock):
         with suppress(OSError), open(reader, "rb", buffering=0) as terminal:
             while chunk := terminal.read(4096):
                 shown += chunk
-    assert re.search(r"━.*requests, about \d+ s left", shown.decode()) and b"PASS" in shown
+    assert re.search(r"━.*requests, about \d+ s left", shown.decode())
+    assert b"PASS" in shown
 
 
 def test_json_and_markdown(run, plant, no_sockets, tmp_path):
@@ -65,7 +66,8 @@ def test_json_and_markdown(run, plant, no_sockets, tmp_path):
     assert failed["violation"]["actual"] == r"judge.***\x1b<&"
     markdown = (tmp_path / "summary.md").read_text()
     assert markdown.startswith("## The quick contract check failed")
-    assert "<&" in markdown and "<&" not in re.sub(r"```text\n.*?```", "", markdown, flags=re.S)
+    assert "<&" in markdown
+    assert "<&" not in re.sub(r"```text\n.*?```", "", markdown, flags=re.S)
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
@@ -81,7 +83,8 @@ def test_a_stopped_run_reports_what_it_found(mock, plant, tmp_path, number):
         process.send_signal(number)
         output, errors = process.communicate(timeout=30)
     assert (process.returncode, errors) == (128 + number, "")
-    assert "FAILED response.schema" in output and f"stopped by {number.name}" in output
+    assert "FAILED response.schema" in output
+    assert f"stopped by {number.name}" in output
     assert json.loads((tmp_path / "r.json").read_text())["error"] == f"stopped by {number.name}"
     for name in "r.xml", "r.md":
         assert "judge.definition.prompt: required" in (tmp_path / name).read_text()
@@ -102,7 +105,8 @@ def test_a_broken_check_says_where_without_values(run, no_sockets, monkeypatch):
 
     monkeypatch.setitem(RULES, "response.json", evolve(RULES["response.json"], inspect=inspect))
     result = run("--quick")
-    assert result.status == 2 and "hush" not in result.output
+    assert result.status == 2
+    assert "hush" not in result.output
     assert re.search(r"broke with KeyError at .*test_reports.py:\d+ in inspect", result.output)
 
 
@@ -114,4 +118,5 @@ def test_few_responses_are_kept_whole(run, no_sockets, monkeypatch):
     run()
     (ledger,) = ledgers
     kept = [exchange for exchange in ledger.received if exchange.document is not None]
-    assert len(kept) <= 10 and len(ledger.received) > 300
+    assert len(kept) <= 10
+    assert len(ledger.received) > 300

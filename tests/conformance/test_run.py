@@ -59,14 +59,17 @@ def test_schemathesis_reaches_real_200s(run, no_sockets):
 def test_assumed_rules_warn_unless_strict(run, plant):
     plant("any_media_type")
     result = run("--only", "body.media-type")
-    assert result.status == 0 and "WARNING body.media-type" in result.output
+    assert result.status == 0
+    assert "WARNING body.media-type" in result.output
 
 
 def test_a_known_failure_passes_until_it_is_mended(run, plant):
     args = "--only", "auth", "--skip", "auth.k*", "--known-failure", "auth.org-wrong"
     mended = run(*args)
-    assert mended.status == 1 and "take it off --known-failure" in mended.output
-    assert "auth.scheme" in mended.cases and "auth.key-wrong" not in mended.cases
+    assert mended.status == 1
+    assert "take it off --known-failure" in mended.output
+    assert "auth.scheme" in mended.cases
+    assert "auth.key-wrong" not in mended.cases
     plant("any_organization")
     assert run(*args).status == 0
 
@@ -75,13 +78,15 @@ def test_no_pass_without_a_validated_200(run, plant):
     assert run("--only", "auth", "--skip", "response").status == 2
     plant("always_404")
     result = run("--known-failure", "lookup.found")
-    assert result.status == 2 and "no 200 response was validated" in result.output
+    assert result.status == 2
+    assert "no 200 response was validated" in result.output
     assert result.having("error") == {"run.complete"}
 
 
 def test_what_is_skipped_is_explained(run):
     output = run("--only", "bundle", judges=[AGENT]).output
-    assert "Skipped: bundle.archive" in output and "no judge given is a Code judge" in output
+    assert "Skipped: bundle.archive" in output
+    assert "no judge given is a Code judge" in output
 
 
 def test_the_budget_is_kept_and_gives_no_verdict(run, mock):
@@ -115,7 +120,8 @@ def test_a_remote_host_gets_the_same_requests_and_the_quick_ones_first(run, no_s
         return [request for request in no_sockets if isinstance(request, Request)]
 
     quick, full = lookups("--quick"), lookups()
-    assert full[: len(quick)] == quick and lookups(url="https://api.example") == full
+    assert full[: len(quick)] == quick
+    assert lookups(url="https://api.example") == full
     assert 0 < len(set(lookups("--quick", "--seed", "1")) - set(quick)) <= 3
 
 
@@ -123,7 +129,8 @@ def test_each_further_judge_costs_a_quick_run_at_most_five(run, mock, no_sockets
     for _ in range(5):
         mock.add_judge(BUILT_IN[CODE][1, 0]["judge"]["judge_type"]).publish()
     result = run("--quick", "--strict", judges=mock.judge_ids)
-    assert result.status == 0 and len(no_sockets) <= 60 + 5 * (len(mock.judge_ids) - 3)
+    assert result.status == 0
+    assert len(no_sockets) <= 60 + 5 * (len(mock.judge_ids) - 3)
 
 
 def test_a_blocked_rule_is_no_failure_and_no_pass(run, plant, no_sockets):
@@ -154,7 +161,8 @@ def test_what_the_vendor_never_promised_only_warns(run, mock, no_sockets, monkey
 
 def one_line(result, cause):
     assert (result.status, result.output.count("\n")) == (2, 1), result.output
-    assert cause in result.output and "hush" not in result.output + result.xml
+    assert cause in result.output
+    assert "hush" not in result.output + result.xml
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,8 @@ def test_a_client_can_look_up_any_of_them(mock):
     def check(document):
         mock.queue(body=document)
         result = client.get_judge(None, document["judge"]["id"])
-        assert result.to_dict() == document and Version.of(result) >= (0, 0)
+        assert result.to_dict() == document
+        assert Version.of(result) >= (0, 0)
 
     with JudgeClient() as client:
         check()
@@ -63,4 +64,5 @@ def test(document):
 def test_a_failing_document_is_shown_beside_the_plugin_of_schemathesis(tmp_path):
     (tmp_path / "test_host.py").write_text(FAILING_TEST)
     result = python("-m", "pytest", "--tb=short", cwd=tmp_path)
-    assert "1 failed" in result.stdout and "'judge_version_id'" in result.stdout
+    assert "1 failed" in result.stdout
+    assert "'judge_version_id'" in result.stdout

@@ -70,8 +70,10 @@ def test_in_a_hosts_pytest(mock, plant, tmp_path):
     cases = list(ElementTree.parse(tmp_path / "out.xml").iter("testcase"))
     failed = [case.get("name") for case in cases if case.find("failure") is not None]
     assert (len(cases), failed) == (14, ["test_contract[response.schema]"])
-    assert "FAILED response.schema" in result.stdout and "repeat:   curl" in result.stdout
-    assert "whsec" not in result.stdout and mock.api_key not in result.stdout
+    assert "FAILED response.schema" in result.stdout
+    assert "repeat:   curl" in result.stdout
+    assert "whsec" not in result.stdout
+    assert mock.api_key not in result.stdout
 
 
 def test_a_run_leaves_the_hosts_failing_examples_readable(tmp_path):

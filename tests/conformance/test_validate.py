@@ -48,7 +48,9 @@ def test_a_masked_response_is_valid(validate):
 def test_one_error_inside_the_variant_that_the_tag_selects(validate, path, value, message):
     status, output = validate(example({path: value}))
     _, line = output.splitlines()
-    assert status == 1 and line.startswith(f"  {path}: ") and message in line
+    assert status == 1
+    assert line.startswith(f"  {path}: ")
+    assert message in line
     assert SECRET not in output
 
 
@@ -79,7 +81,8 @@ def test_undocumented_fields_warn_unless_strict(validate):
 )
 def test_what_is_not_strict_json(validate, content, cause):
     status, output = validate(content)
-    assert status == 1 and cause in output
+    assert status == 1
+    assert cause in output
 
 
 def test_memory_follows_the_size_of_a_deep_file(validate, monkeypatch):
@@ -99,4 +102,6 @@ def test_memory_follows_the_size_of_a_deep_file(validate, monkeypatch):
 
 def test_a_missing_file_does_not_hide_the_others(validate):
     status, output = validate(EXAMPLE, "no-such-file.json")
-    assert status == 2 and "saved.json: valid" in output and "no-such-file.json" in output
+    assert status == 2
+    assert "saved.json: valid" in output
+    assert "no-such-file.json" in output

@@ -38,7 +38,8 @@ def test_the_same_bytes_whatever_the_surroundings(copy):
 @pytest.mark.parametrize("script", [["generate.py", "--check"], ["spec_diff.py", "a", "b"]])
 def test_with_nothing_installed_a_script_says_what_to_install(script):
     result = python("-S", *script, cwd=ROOT / "scripts")
-    assert (result.returncode, result.stderr.count("\n")) == (2, 1) and "[dev]" in result.stderr
+    assert (result.returncode, result.stderr.count("\n")) == (2, 1)
+    assert "[dev]" in result.stderr
 
 
 def test_check_names_changed_missing_and_extra_files_and_writes_nothing(copy):
@@ -47,7 +48,8 @@ def test_check_names_changed_missing_and_extra_files_and_writes_nothing(copy):
     (package / "models/user.py").rename(package / "models/person.py")
     before = read_tree(package)
     result = generate(copy, None, "--check")
-    assert result.returncode == 1 and read_tree(package) == before
+    assert result.returncode == 1
+    assert read_tree(package) == before
     assert result.stdout.splitlines()[1:] == [
         "  changed: client.py",
         "  extra: models/person.py",
@@ -69,7 +71,9 @@ def test_check_names_changed_missing_and_extra_files_and_writes_nothing(copy):
 def test_a_bad_spec_leaves_the_output_untouched(copy, changes, cause):
     before = read_tree(copy / "generated")
     result = generate(copy, changes)
-    assert result.returncode == 2 and cause in result.stderr and "Traceback" not in result.stderr
+    assert result.returncode == 2
+    assert cause in result.stderr
+    assert "Traceback" not in result.stderr
     assert read_tree(copy / "generated") == before
 
 
@@ -173,9 +177,11 @@ def test_a_spec_edit_is_the_only_edit(copy):
     status, output = inside(
         "-m", "judge_conformance", "validate", "--strict", "good.json", "bad.json"
     )
-    assert "good.json: valid" in output and f"{ACTION}.to: required" in output
+    assert "good.json: valid" in output
+    assert f"{ACTION}.to: required" in output
     assert "judge.owner: required" in output
     status, output = inside(
         "-m", "judge_conformance", "run", "--only", "version.latest", "--strict"
     )
-    assert status == 0 and "PigeonAction" in output.partition("Variants not seen:")[2]
+    assert status == 0
+    assert "PigeonAction" in output.partition("Variants not seen:")[2]

@@ -64,7 +64,8 @@ def test_the_base_wheel_and_a_vendored_copy(wheel, versions, mock, tmp_path, mon
         == AGENT
     )
     bare = python("run", executable=scripts / "judge-conformance")
-    assert (bare.returncode, bare.stderr.count("\n")) == (2, 1) and "[conformance]" in bare.stderr
+    assert (bare.returncode, bare.stderr.count("\n")) == (2, 1)
+    assert "[conformance]" in bare.stderr
 
     # The client's own tests, with this environment's packages ahead of the pinned ones.
     (packages,) = (tmp_path / "env/lib").glob("*/site-packages")
@@ -95,7 +96,8 @@ def test_a_host_repository_with_the_lowest_extras(wheel, mock, tmp_path, monkeyp
     scripts = environment(tmp_path / "env", "lowest", wheel, "pytest")
     Path("test_other.py").write_text("def test_one(): pass\ndef test_two(judge_mock): pass")
     result = python("-m", "pytest", "-Werror", "test_other.py", executable=scripts / "python")
-    assert "1 passed, 1 error" in result.stdout and "judge-client[mock]" in result.stdout
+    assert "1 passed, 1 error" in result.stdout
+    assert "judge-client[mock]" in result.stdout
 
     environment(tmp_path / "env", "lowest", f"{wheel}[mock]")
     assert "2 passed" in succeeds(scripts / "pytest", "test_other.py")
@@ -116,7 +118,8 @@ def test_a_host_repository_with_the_lowest_extras(wheel, mock, tmp_path, monkeyp
     succeeds(scripts / "judge-client", "check", "judges")
     mock.judge(CODE).edit("production", files={"scorer.py": "EDITED = True"})
     result = python("check", "judges", executable=scripts / "judge-client")
-    assert result.returncode == 1 and "+EDITED = True" in result.stdout
+    assert result.returncode == 1
+    assert "+EDITED = True" in result.stdout
 
 
 def test_from_a_git_url(mock, tmp_path, monkeypatch):

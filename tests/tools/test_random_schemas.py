@@ -94,7 +94,8 @@ def test_models_agree_with_the_validator(generated):
                     assert lenient.is_valid(document), case
                     assert json.dumps(again, sort_keys=True) == json.dumps(document, sort_keys=True)
                     kept += 1
-    assert kept > 2000 and refused > 1000
+    assert kept > 2000
+    assert refused > 1000
     result = python(
         "-m", "mypy", "--strict", "--cache-dir", os.devnull, package, cwd=package.parent
     )

@@ -81,9 +81,11 @@ def test_one_line_with_a_path_and_a_direction(diff, changes, start, undone):
     new = edited(SPEC, changes)
     for old in SPEC, respelled(SPEC):
         status, (line,) = diff(old, new)
-        assert line.startswith(f"{start}: ") and status == (not start.startswith("safe"))
+        assert line.startswith(f"{start}: ")
+        assert status == (not start.startswith("safe"))
     status, (line,) = diff(new, SPEC)
-    assert line.split()[0] == undone and status == (undone != "safe")
+    assert line.split()[0] == undone
+    assert status == (undone != "safe")
 
 
 def test_a_renamed_tag_or_value_breaks_although_each_half_is_safe(diff):
@@ -154,7 +156,8 @@ def test_recursion_and_changes_behind_an_unjudged_keyword(diff):
 def test_a_bad_file_is_no_verdict(diff, tmp_path, content, cause):
     (tmp_path / "bad.yaml").write_text(content)
     status, lines = diff(SPEC, tmp_path / "bad.yaml")
-    assert status == 2 and cause in " ".join(lines)
+    assert status == 2
+    assert cause in " ".join(lines)
 
 
 def test_an_operation_that_is_removed_while_another_stays(diff):
@@ -183,7 +186,8 @@ def test_a_wider_number_format_breaks_a_response(diff):
         edited(SPEC, {f"{S}.Frequency.properties.count.format": f"int{n}"}) for n in (32, 64)
     )
     line = f'breaking {GROUP}.frequency.count: format was "int32", is now "int64" [Frequency.count]'
-    assert diff(small, large) == (1, [line]) and diff(large, small)[0] == 0
+    assert diff(small, large) == (1, [line])
+    assert diff(large, small)[0] == 0
 
 
 def test_a_new_variant_breaks_if_it_lacks_the_common_fields(diff):
@@ -216,7 +220,8 @@ def test_a_change_among_schemas_that_refer_to_each_other_is_one_line(diff, count
     old = edited(SPEC, web)
     last = f"{S}.N{count - 1}.properties"
     status, lines = diff(old, edited(old, {f"{last}.size.maximum": 6, f"{last}.new": {}}))
-    assert status == 1 and sorted(line.split()[0] for line in lines) == [
+    assert status == 1
+    assert sorted(line.split()[0] for line in lines) == [
         "breaking",
         "safe",
         "unjudged",
@@ -234,7 +239,8 @@ def test_a_team_reviews_a_change_once(tmp_path, capsys):
     accepted = tmp_path / "accepted.json"
     changes = {f"{S}.ScoreType.enum[+]": "no_such_score", f"{NAME}.not": {"const": "a"}}
     status, report = run(changes, "--format", "json")
-    assert status == 1 and [c["verdict"] for c in json.loads(report)["changes"]] == [
+    assert status == 1
+    assert [c["verdict"] for c in json.loads(report)["changes"]] == [
         "unjudged",
         "safe",
     ]
@@ -243,9 +249,8 @@ def test_a_team_reviews_a_change_once(tmp_path, capsys):
     accepted.write_text(run(changes, "--accept", accepted, "--format", "json")[1])
     assert run(changes | {f"{NAME}.not": {"const": "b"}}, "--accept", accepted)[0] == 1
     status, text = run({}, "--accept", accepted)
-    assert (
-        status == 0 and f'no longer applies: {JUDGE}.score_type: new value "no_such_score"' in text
-    )
+    assert status == 0
+    assert f'no longer applies: {JUDGE}.score_type: new value "no_such_score"' in text
     accepted.write_text('{"changes": [1]}')
     assert run({}, "--accept", accepted)[0] == 2
 

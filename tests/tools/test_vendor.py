@@ -68,8 +68,11 @@ def test_a_format_1_copy_is_understood_and_updated(tmp_path):
     }
     write_tree(tmp_path / "judges", {"old.py": b"", MANIFEST: json.dumps(manifest).encode()})
     status, output = vendor(tmp_path / "judges", "--check")
-    assert status == 1 and "stale" in output and "edited" not in output
-    assert vendor(tmp_path / "judges")[0] == 0 and not (tmp_path / "judges/old.py").exists()
+    assert status == 1
+    assert "stale" in output
+    assert "edited" not in output
+    assert vendor(tmp_path / "judges")[0] == 0
+    assert not (tmp_path / "judges/old.py").exists()
     assert os.listdir(tmp_path) == ["judges"]
 
 
@@ -85,12 +88,18 @@ def test_caches_and_line_endings_are_not_edits(copy):
 def test_local_edits_are_told_from_staleness_and_kept(copy, tmp_path, name):
     (copy / name).write_text("# mine")
     status, output = vendor(copy, "--check")
-    assert status == 1 and "edited" in output and name in output and "stale" not in output
+    assert status == 1
+    assert "edited" in output
+    assert name in output
+    assert "stale" not in output
     newer = checkout(tmp_path / "newer")
     (newer / "generated/judge_api/openapi.json").write_text("{}")
     output = vendor(copy, "--check", source=newer)[1]
-    assert "edited" in output and "stale" in output and "a different spec" in output
-    assert vendor(copy)[0] == 2 and (copy / name).read_text() == "# mine"
+    assert "edited" in output
+    assert "stale" in output
+    assert "a different spec" in output
+    assert vendor(copy)[0] == 2
+    assert (copy / name).read_text() == "# mine"
     assert vendor(copy, "--force")[0] == vendor(copy, "--check")[0] == 0
 
 
@@ -106,7 +115,9 @@ def test_local_edits_are_told_from_staleness_and_kept(copy, tmp_path, name):
 def test_a_folder_that_is_not_ours(tmp_path, files, cause):
     write_tree(tmp_path / "theirs", files)
     status, output = vendor(tmp_path / "theirs")
-    assert status == 2 and cause in output and read_tree(tmp_path / "theirs") == files
+    assert status == 2
+    assert cause in output
+    assert read_tree(tmp_path / "theirs") == files
 
 
 def test_places_that_not_even_force_replaces(tmp_path):
@@ -150,10 +161,12 @@ def test_a_copy_verifies_itself_even_if_it_no_longer_imports(copy, tmp_path):
 
 
 def test_only_a_copy_verifies_and_only_an_install_vendors(copy, tmp_path, capsys):
-    assert main(["verify"]) == 2 and "vendored copy" in capsys.readouterr().err
+    assert main(["verify"]) == 2
+    assert "vendored copy" in capsys.readouterr().err
     assert main(["vendor", str(copy), "--check"]) == 0
     result = python("-m", "acme._vendor.judges", "vendor", "other", cwd=tmp_path)
-    assert result.returncode == 2 and "installed" in result.stderr
+    assert result.returncode == 2
+    assert "installed" in result.stderr
 
 
 def test_the_commit_is_recorded_only_for_a_clean_checkout(tmp_path):
@@ -176,7 +189,9 @@ def test_files_that_git_would_drop_are_warned_of(tmp_path):
     (tmp_path / "judges/__pycache__").mkdir(parents=True)
     (tmp_path / "judges/__pycache__/a.pyc").touch()
     status, output = vendor(tmp_path / "judges")
-    assert status == 0 and "'models/' (.gitignore:3)" in output and output.count("warning") == 1
+    assert status == 0
+    assert "'models/' (.gitignore:3)" in output
+    assert output.count("warning") == 1
 
 
 def test_a_hosts_ruff_leaves_the_copy_alone(copy, tmp_path):

@@ -58,7 +58,9 @@ def test_a_keyword_left_out_is_not_sent_and_a_wrong_one_is_refused(judge_mock, c
     with pytest.raises(TypeError, match="dept"):
         client.get_judge(None, AGENT, dept=3)
     (sent,) = judge_mock.requests
-    assert not sent.query and "locale" not in sent.json() and "x-trace" not in sent.headers
+    assert not sent.query
+    assert "locale" not in sent.json()
+    assert "x-trace" not in sent.headers
 
 
 def test_mypy_checks_the_keywords(tmp_path):

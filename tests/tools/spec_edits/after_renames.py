@@ -22,7 +22,8 @@ def test_a_required_header_is_a_required_keyword_and_flag(judge_mock, client, tm
         client.get_judge(None, AGENT)
     with pytest.raises(SystemExit):
         client_main(["get", AGENT])
-    assert "--x-tenant" in capsys.readouterr().err and not judge_mock.requests
+    assert "--x-tenant" in capsys.readouterr().err
+    assert not judge_mock.requests
     assert client.download_bundle(None, CODE, tmp_path / "a", x_tenant="acme").entrypoint.exists()
     for command in ["pull", str(tmp_path), CODE], ["check", str(tmp_path)], ["diff", CODE, "1.1"]:
         assert client_main([*command, "--x-tenant", "acme"]) == 0
@@ -35,7 +36,8 @@ def test_the_mock_wants_the_header(judge_mock, client):
     (sent,) = judge_mock.requests
     headers = {name: text for name, text in sent.headers.items() if name != "x-tenant"}
     answer = httpx.post(judge_mock.base_url + sent.path, headers=headers, content=sent.content)
-    assert answer.status_code == 400 and "X-Tenant" in answer.text
+    assert answer.status_code == 400
+    assert "X-Tenant" in answer.text
 
 
 def test_the_deprecated_operation_warns_its_caller(client):
@@ -47,7 +49,8 @@ def test_the_deprecated_operation_warns_its_caller(client):
 def test_the_mock_serves_only_the_new_names(judge_mock, client, capsys):
     judge = client.get_judge(None, CODE, x_tenant="acme").judge
     assert (type(judge), judge.judge_type) == (models.CodeJudge, "code")
-    assert "summary" in judge.to_dict() and not judge.additional_properties
+    assert "summary" in judge.to_dict()
+    assert not judge.additional_properties
     added = judge_mock.add_judge("code", summary="New", files={"s.py": ""})
     assert client_main(["get", added.id, "--x-tenant", "acme"]) == 0
     assert "s.py" in capsys.readouterr().out
