@@ -91,8 +91,8 @@ def _objects(schema: Schema, depth: int) -> st.SearchStrategy[dict[str, Any]]:
 
 
 def _lists(schema: Schema, depth: int) -> st.SearchStrategy[list[Any]]:
-    least = max([1, *schema.each("minItems")])
-    most = max(least, min([_MAX_ITEMS, *schema.each("maxItems")]))
+    least = max([1, *schema.values_of("minItems")])
+    most = max(least, min([_MAX_ITEMS, *schema.values_of("maxItems")]))
     filled = st.lists(
         _values(schema.item(0), depth + 1),
         min_size=least,

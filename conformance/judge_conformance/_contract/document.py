@@ -1,4 +1,4 @@
-"""Holds a document to a schema. No message quotes the document, apart from names and tags."""
+"""Compare a document with a schema. No message quotes the document, apart from names and tags."""
 
 import json
 import re

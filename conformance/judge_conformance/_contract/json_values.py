@@ -22,7 +22,8 @@ class Parsed(NamedTuple):
 
 
 def parse(data: bytes) -> Parsed:
-    errors: dict[str, None] = {}
+    """Read JSON, and note what Python's parser accepts although JSON does not allow it."""
+    errors: dict[str, None] = {}  # A set that keeps its order.
 
     def constant(name: str) -> float:
         errors[f"it holds {name}, which JSON does not allow"] = None
@@ -39,34 +40,40 @@ def parse(data: bytes) -> Parsed:
         if all(len(steps) <= MAX_DEPTH for steps, _ in walk_json(value)):
             return Parsed(_without_surrogates(value), list(errors), True)
     except RecursionError:
-        pass
+        pass  # Too deep even for the parser.
     except ValueError as error:
         return Parsed(None, [f"it is not JSON: {error}"], False)
     return Parsed(None, [f"it is nested more than {MAX_DEPTH} deep"], False)
 
 
 def _without_surrogates(value: Any) -> Any:
-    """JSON allows half a surrogate pair. The validator's strings do not."""
+    """Replace each half of a surrogate pair. JSON allows one, but the validator does not."""
     text, count = _SURROGATE.subn("\ufffd", json.dumps(value, ensure_ascii=False))
     return json.loads(text) if count else value
 
 
 def walk_json(value: Any) -> Iterator[tuple[Steps, Any]]:
-    """Every value in a document, with its place. One list is reused for places: copy to keep it."""
+    """Yield every value in a document with its path, parents first.
+
+    One list is reused for all the paths, so copy a path to keep it. That, and having no recursion,
+    makes the time linear in the document's size however deep it is.
+    """
     steps: list[str | int] = []
     yield steps, value
-    pending = [_children(value)]
-    while pending:
-        for step, child in pending[-1]:
-            steps.append(step)
-            yield steps, child
-            if isinstance(child, dict | list):
-                pending.append(_children(child))
-                break
-            steps.pop()
+    unvisited = [_children(value)]  # One iterator for each level down to the current value.
+    while unvisited:
+        next_child = next(unvisited[-1], None)
+        if next_child is None:
+            unvisited.pop()
+            del steps[-1:]  # The root has no step.
+            continue
+        step, child = next_child
+        steps.append(step)
+        yield steps, child
+        if isinstance(child, dict | list):
+            unvisited.append(_children(child))
         else:
-            pending.pop()
-            del steps[-1:]
+            steps.pop()
 
 
 def _children(value: Any) -> Iterator[tuple[Any, Any]]:

@@ -1,12 +1,15 @@
-"""The schemas of the spec that ships in `judge_api`, as written.
+"""Answer questions about the schemas of the spec that ships in `judge_api`.
 
-Nothing is merged or rewritten. jsonschema_rs decides what is valid, and so which member of a union
-a value is. Its `evaluate` would also say which schemas apply where, but it lists every keyword of
+Several schemas can apply to one value. An Agent judge must satisfy `Judge`, its member
+`AgentJudge`, and the `JudgeBase` that this brings in by `allOf`. So a `Schema` here is a list of
+places in the spec, all of which apply. Nothing is merged or rewritten, and jsonschema_rs alone
+decides what is valid.
+
+jsonschema_rs's `evaluate` could also say which schemas apply where. But it lists every keyword of
 every variant at every value, which takes up to a thousand times the size of an invalid document.
 """
 
 import json
-from collections.abc import Iterator
 from functools import cache, cached_property
 from importlib.resources import files
 from typing import Any
@@ -29,20 +32,29 @@ def node_at(place: Place) -> Any:
 
 
 class Schema:
-    """The schemas at some places of the spec, all of which hold. Make one with `schema_at`."""
+    """All that the spec says of one value. Get one from `schema_at`, which shares them."""
 
     def __init__(self, places: tuple[Place, ...]) -> None:
         self.places = places
+        """Where its schemas stand in the spec. With no place, it allows anything."""
+
+    def along_with(self, *others: "Schema") -> "Schema":
+        """Return the schema of a value that must satisfy this one and the others."""
+        places = list(self.places)
+        for other in others:
+            places += other.places
+        return schema_at(*places)
+
+    # Validity
 
     @cached_property
     def validator(self) -> jsonschema_rs.Validator:
-        """Its messages never quote a value. Unlike Python's, its `$` and integers are JSON's."""
         references = [{"$ref": _URI + reference_to(place)} for place in self.places]
         return jsonschema_rs.Draft202012Validator(
             {"allOf": references or [True]},
             registry=_REGISTRY,
             validate_formats=True,
-            mask="the value",
+            mask="the value",  # Its messages reach reports, and a value may be a secret.
         )
 
     def allows(self, value: Any) -> bool:
@@ -51,163 +63,222 @@ class Schema:
         except UnicodeError:  # Half a surrogate pair, which the validator's strings cannot hold.
             return False
 
+    # Keywords
+
     @cached_property
     def parts(self) -> dict[Place, dict[str, Any]]:
-        """The schemas themselves, and those that their `$ref` and `allOf` bring in."""
+        """The schemas at its places, and those that their `$ref` and `allOf` bring in."""
         return _openapi.parts_by_place(SPEC, self.places)
 
-    def each(self, keyword: str) -> list[Any]:
-        """The keyword's value in every part that has it."""
-        return [node[keyword] for node in self.parts.values() if keyword in node]
+    def values_of(self, keyword: str) -> list[Any]:
+        """Return the keyword's value in every part that has it."""
+        return [part[keyword] for part in self.parts.values() if keyword in part]
 
     def get(self, keyword: str, default: Any = None) -> Any:
-        return next(iter(self.each(keyword)), default)
+        """Return the keyword's value in the first part that has it."""
+        values = self.values_of(keyword)
+        return values[0] if values else default
 
     @cached_property
     def name(self) -> str:
-        """The component's name, or for a schema written in place its title or its tag."""
+        """The component's name. A schema that is written inline goes by its title or its tag."""
         for place in self.parts:
             if place[:2] == ("components", "schemas") and len(place) == 3:
                 return str(place[2])
-        tags = (tag for field in self.fields.values() for tag in field.each("const"))
-        return str(self.get("title") or next(tags, "a variant"))
+        if title := self.get("title"):
+            return str(title)
+        for field in self.fields.values():
+            if constants := field.values_of("const"):
+                return str(constants[0])
+        return "a variant"
 
     @cached_property
     def is_anything(self) -> bool:
-        keywords = (keyword for node in self.parts.values() for keyword in node)
-        return all(key in _ANNOTATIONS or key.startswith(("x-", "$")) for key in keywords)
+        """Whether it has no keyword that restricts the value."""
+        for part in self.parts.values():
+            for keyword in part:
+                if keyword not in _ANNOTATIONS and not keyword.startswith(("x-", "$")):
+                    return False
+        return True
 
     def may_be(self, kind: str) -> bool:
-        """Whether a value of this JSON type can be valid. An integer counts as a number."""
-        for declared in self.each("type"):
-            names = [declared] if isinstance(declared, str) else declared
-            if kind not in ("number" if name == "integer" else name for name in names):
+        """Return whether a value of this JSON type can be valid. An integer counts as a number."""
+        for declared in self.values_of("type"):
+            kinds = {declared} if isinstance(declared, str) else set(declared)
+            if "integer" in kinds:
+                kinds.add("number")
+            if kind not in kinds:
                 return False
-        return all(any(member.may_be(kind) for member in union) for union in self._unions.values())
+        for union in self._unions:
+            if not any(member.may_be(kind) for member in union):
+                return False
+        return True
 
     @cached_property
     def literals(self) -> list[Any]:
-        """The valid values that it or its members list by `const` or `enum`."""
-        listed = [*self.each("const"), *(value for enum in self.each("enum") for value in enum)]
-        listed += [value for member in self.members for value in member.literals]
-        return list({json.dumps(value): value for value in listed if self.allows(value)}.values())
+        """The valid values that it or its members list by `const` or `enum`, each once."""
+        listed = self.values_of("const")
+        for enum in self.values_of("enum"):
+            listed += enum
+        for member in self.members:
+            listed += member.literals
+        # As JSON text, `1` and `true` differ, and a list can be a key.
+        by_text = {json.dumps(value): value for value in listed if self.allows(value)}
+        return list(by_text.values())
 
     # Objects and arrays
 
     @cached_property
     def fields(self) -> dict[str, "Schema"]:
-        names = (name for properties in self.each("properties") for name in properties)
-        return {name: self._field(name) for name in names}
+        """The fields that `properties` names."""
+        fields = {}
+        for properties in self.values_of("properties"):
+            for name in properties:
+                fields[name] = self._find_field(name)
+        return fields
 
     @cached_property
     def required(self) -> list[str]:
-        return list(dict.fromkeys(name for names in self.each("required") for name in names))
+        names = []
+        for required in self.values_of("required"):
+            names += required
+        return list(dict.fromkeys(names))
 
     def field(self, name: str) -> "Schema":
-        """What holds for a field, whether or not `properties` names it."""
-        return self.fields.get(name) or self._field(name)
+        """Return the schema of a field. It has no places if the spec says nothing of the field."""
+        return self.fields.get(name) or self._find_field(name)
 
-    def _field(self, name: str) -> "Schema":
-        places: list[Place] = []
-        for place, node in self.parts.items():
-            own = [(*place, "properties", name)] if name in node.get("properties", ()) else []
-            for pattern in node.get("patternProperties", ()):
-                if _matcher(pattern).is_valid(name):
-                    own.append((*place, "patternProperties", pattern))
-            if not own and isinstance(node.get("additionalProperties"), dict):
-                own.append((*place, "additionalProperties"))
-            places += own
+    def _find_field(self, name: str) -> "Schema":
+        places = []
+        for place, part in self.parts.items():
+            places += _places_of_field(name, place, part)
         return schema_at(*places)
 
     def item(self, index: int) -> "Schema":
+        """Return the schema of an array's item."""
         places: list[Place] = []
-        for place, node in self.parts.items():
-            if index < len(node.get("prefixItems", ())):
+        for place, part in self.parts.items():
+            if index < len(part.get("prefixItems", ())):
                 places.append((*place, "prefixItems", index))
-            elif "items" in node:
+            elif "items" in part:
                 places.append((*place, "items"))
         return schema_at(*places)
 
-    # Unions
+    # Unions. A union's alternatives are its members. In a union with a `discriminator`, the
+    # members that have the tag field are its variants.
 
     @cached_property
-    def _unions(self) -> dict[Place, list["Schema"]]:
-        return {
-            (*place, keyword): [schema_at((*place, keyword, n)) for n in range(len(node[keyword]))]
-            for place, node in self.parts.items()
-            for keyword in ("oneOf", "anyOf")
-            if keyword in node
-        }
+    def _unions(self) -> list[list["Schema"]]:
+        """The members of each `oneOf` and `anyOf`. A value must satisfy a member of each."""
+        unions = []
+        for place, part in self.parts.items():
+            for keyword in "oneOf", "anyOf":
+                if keyword in part:
+                    indexes = range(len(part[keyword]))
+                    unions.append([schema_at((*place, keyword, index)) for index in indexes])
+        return unions
 
     @cached_property
     def members(self) -> list["Schema"]:
-        """A union's alternatives; none for any other schema."""
-        return [member for union in self._unions.values() for member in union]
+        members = []
+        for union in self._unions:
+            members += union
+        return members
 
     @cached_property
     def tag_field(self) -> str | None:
+        if not self.members:
+            return None
         name: str | None = self.get("discriminator", {}).get("propertyName")
-        return name if self.members else None
+        return name
 
     @cached_property
     def variants(self) -> list["Schema"]:
-        """The members of a tagged union that have the tag."""
         return [member for member in self.members if self.tag_field in member.fields]
 
     def tags(self, variant: "Schema") -> list[Any]:
+        """Return the values of the tag field that select one of this union's variants."""
         return variant.field(self.tag_field or "").literals
 
     @cached_property
     def all_tags(self) -> list[Any]:
-        return [tag for variant in self.variants for tag in self.tags(variant)]
+        tags = []
+        for variant in self.variants:
+            tags += self.tags(variant)
+        return tags
 
     def variant_of(self, value: Any) -> "Schema | None":
-        """The variant that the value's tag names."""
+        """Return the variant that the value's tag selects, whether or not the value is valid."""
         field = self.tag_field
-        if not (field and isinstance(value, dict) and field in value):
+        if not field or not isinstance(value, dict) or field not in value:
             return None
-        named = [each for each in self.variants if each.field(field).allows(value[field])]
-        if len(named) > 1:
-            named = [each for each in named if each.allows(value)] or named
-        return named[0] if named else None
+        tag = value[field]
+        selected = [variant for variant in self.variants if variant.field(field).allows(tag)]
+        if not selected:
+            return None
+        return _prefer_valid(selected, value)[0]
 
     def narrow(self, value: Any) -> "Schema":
-        """This schema, with the members of its unions that the value stands for."""
-        chosen = [member.narrow(value) for member in self._chosen(value)]
-        return self.along_with(*chosen) if chosen else self
+        """Return this schema together with the members of its unions that the value is meant as.
 
-    def along_with(self, *others: "Schema") -> "Schema":
-        return schema_at(*(place for each in (self, *others) for place in each.places))
+        `JUDGE.narrow({"judge_type": "prompt"})` has the fields of an Agent judge. Narrowing by `{}`
+        chooses the object in a union such as "a User, or null".
+        """
+        members = [member.narrow(value) for member in self._members_meant_by(value)]
+        return self.along_with(*members) if members else self
 
-    def _chosen(self, value: Any) -> Iterator["Schema"]:
+    def _members_meant_by(self, value: Any) -> list["Schema"]:
         if self.variants and isinstance(value, dict):
-            if variant := self.variant_of(value):
-                yield variant
-            return
-        for union in self._unions.values():
+            variant = self.variant_of(value)
+            return [variant] if variant else []
+        meant = []
+        for union in self._unions:
             if any(member.is_anything for member in union):
-                continue  # Beside "anything", no shape is promised.
-            fitting = [member for member in union if member.may_be(json_type(value))]
-            if len(fitting) > 1:
-                fitting = [member for member in fitting if member.allows(value)] or fitting
-            yield from fitting
+                continue  # Beside "anything", the other members are only hints.
+            of_that_type = [member for member in union if member.may_be(json_type(value))]
+            meant += _prefer_valid(of_that_type, value)
+        return meant
+
+
+def _prefer_valid(schemas: list[Schema], value: Any) -> list[Schema]:
+    """Return the schemas that allow the value. If none does, return them all."""
+    if len(schemas) <= 1:
+        return schemas  # Spares a validation that could change nothing.
+    valid = [schema for schema in schemas if schema.allows(value)]
+    return valid or schemas
+
+
+def _places_of_field(name: str, place: Place, part: dict[str, Any]) -> list[Place]:
+    """Return where one object schema speaks of a field."""
+    places: list[Place] = []
+    if name in part.get("properties", ()):
+        places.append((*place, "properties", name))
+    for pattern in part.get("patternProperties", ()):
+        if _matcher(pattern).is_valid(name):
+            places.append((*place, "patternProperties", pattern))
+    if not places and isinstance(part.get("additionalProperties"), dict):
+        places.append((*place, "additionalProperties"))
+    return places
 
 
 @cache
 def _matcher(pattern: str) -> jsonschema_rs.Validator:
-    """Python's `re` lacks some of JSON Schema's syntax, such as `\\p{L}`."""
+    # Python's `re` lacks some of JSON Schema's syntax, such as `\p{L}`.
     return jsonschema_rs.Draft202012Validator({"pattern": pattern})
 
 
 @cache
 def schema_at(*places: Place) -> Schema:
+    """Return the one `Schema` for these places, so that its validator is built only once."""
     return Schema(places)
 
 
 def all_schemas(root: Schema) -> list[Schema]:
-    """Every schema that can apply somewhere inside a value of `root`."""
-    found = [root]
-    for schema in found:
-        inner = [*schema.fields.values(), schema.field(""), schema.item(0), *schema.members]
-        found += [each for each in dict.fromkeys(inner) if each not in found]
-    return found
+    """Return every schema that can apply somewhere inside a value of `root`."""
+    schemas = [root]
+    for schema in schemas:  # The list grows while it is read, until nothing new turns up.
+        unnamed_fields = schema.field("")
+        for inner in *schema.fields.values(), unnamed_fields, schema.item(0), *schema.members:
+            if inner not in schemas:
+                schemas.append(inner)
+    return schemas

@@ -13,11 +13,12 @@ from attrs import evolve, field, frozen
 from .._contract.document import mismatches
 from .._contract.examples import example
 from .._contract.json_values import parse
-from .._contract.operation import ORGANIZATION_HEADER, PARAMETERS, PATH_TEMPLATE, REQUEST, Parameter
+from .._contract.operation import ORGANIZATION_HEADER, PARAMETERS, PATH_TEMPLATE, REQUEST
+from .._contract.parameters import Parameter
 from .findings import GENERATED_INPUT
 from .settings import Target
 
-Version = tuple[int, int]
+VersionNumbers = tuple[int, int]
 
 UNKNOWN_ID = "3f6c1e84-52ad-4b97-8d03-c7e9a1b4f620"
 MALFORMED_ID = UNKNOWN_ID[:-1] + "g"
