@@ -31,26 +31,32 @@ _NOT_PARTS: list[Any] = [None, True, False, "", "1", 0.5, 1e-9, 1e300, [], {}]
 
 
 def _bodies(discovery: Discovery, rank: Rank, bodies: Iterable[Any]) -> Iterator[Case]:
-    return by_spec((discovery.request(discovery.subject[0], body) for body in bodies), rank)
+    """Send each body for a real judge, and expect what the spec says of it."""
+    judge_id, _ = discovery.subject
+    return by_spec([discovery.request(judge_id, body) for body in bodies], rank)
 
 
 def _versions(discovery: Discovery, rank: Rank, *values: Any) -> Iterator[Case]:
-    return _bodies(discovery, rank, ({"version": version} for version in values))
+    """Send each value as the body's `version`."""
+    return _bodies(discovery, rank, [{"version": version} for version in values])
 
 
 def _real(discovery: Discovery) -> dict[str, int]:
     """Return a version that exists, so that a lenient server gives a 200."""
-    return dict(zip(("major", "minor"), discovery.subject[1], strict=True))
+    major, minor = discovery.subject[1]
+    return {"major": major, "minor": minor}
 
 
 @_body_rule("body.object", "documented", "The body is required, and is a JSON object.")
 def json_object(discovery: Discovery) -> Iterator[Case]:
-    contents = {"": QUICK, '{"version": "latest"': QUICK, "[]": QUICK, "null": IF_ROOM}
-    contents |= dict.fromkeys(["{'version': 'latest'}", "{} {}", '"latest"', '"{}"', "0"], FULL)
-    for content, rank in contents.items():
-        yield Case(
-            evolve(discovery.request(discovery.subject[0], {}), content=content), verify, rank
-        )
+    contents_by_rank = {
+        QUICK: ["", '{"version": "latest"', "[]"],
+        IF_ROOM: ["null"],
+        FULL: ["{'version': 'latest'}", "{} {}", '"latest"', '"{}"', "0"],
+    }
+    for rank, contents in contents_by_rank.items():
+        for content in contents:
+            yield Case(evolve(_plain(discovery), content=content), verify, rank)
 
 
 @_version_rule(
@@ -94,8 +100,9 @@ def parts_type(discovery: Discovery) -> Iterator[Case]:
     quick = exact(str(major), str(minor)), exact(major, minor + 0.5), exact(True, minor)
     yield from _bodies(discovery, QUICK, quick)
     for part, real in _real(discovery).items():
-        near: list[Any] = [str(real), real + 0.5, [real], None, True, False]
-        yield from _versions(discovery, FULL, *(_real(discovery) | {part: value} for value in near))
+        wrong_types: list[Any] = [str(real), real + 0.5, [real], None, True, False]
+        for value in wrong_types:
+            yield from _versions(discovery, FULL, _real(discovery) | {part: value})
 
 
 @_version_rule("body.parts-minimum", "documented", "`major` and `minor` may be 0, and no less.")
@@ -112,13 +119,13 @@ def parts_minimum(discovery: Discovery) -> Iterator[Case]:
 )
 def parts_maximum(discovery: Discovery) -> Iterator[Case]:
     real = _real(discovery)
-    too_high, wrapped = _HIGHEST["major"] + 1, real["major"] + 2**32
-    yield from _versions(
-        discovery, QUICK, _HIGHEST, real | {"major": too_high}, real | {"major": wrapped}
-    )
-    for part, high in _HIGHEST.items():
-        values = high, high + 1, real[part] + 2**32, real[part] + 2**64
-        yield from _versions(discovery, FULL, *(real | {part: value} for value in values))
+    too_high = real | {"major": _HIGHEST["major"] + 1}
+    # A server that cuts the number down to 32 bits would answer with the real version.
+    wraps_around = real | {"major": real["major"] + 2**32}
+    yield from _versions(discovery, QUICK, _HIGHEST, too_high, wraps_around)
+    for part, highest in _HIGHEST.items():
+        for value in highest, highest + 1, real[part] + 2**32, real[part] + 2**64:
+            yield from _versions(discovery, FULL, real | {part: value})
 
 
 @_body_rule(
@@ -143,28 +150,41 @@ def whole_floats(discovery: Discovery) -> Iterator[Case]:
     "`include_code_url` is a boolean. Any other field or parameter keeps to its schema too.",
 )
 def field_types(discovery: Discovery) -> Iterator[Case]:
-    """On a Code judge if there is one, as a server may not read the flag for the others."""
+    # A server may read the flag only for a Code judge, so prefer one.
     judge_id = max(discovery.judges, key=lambda history: history.latest.has_code).id
-    flags: list[tuple[Any, Rank]] = [("true", QUICK), (None, IF_ROOM), (1, IF_ROOM)]
-    flags += [(0, FULL), ("false", FULL), ("", FULL), ([], FULL), ({}, FULL)]
-    for value, rank in flags:
-        yield Case(discovery.request(judge_id, {"include_code_url": value}), verify, rank)
-    yield from by_spec(
-        discovery.request(h.id, {"include_code_url": "true"}) for h in discovery.judges
-    )
-    plain = discovery.request(judge_id, LATEST)
+    wrong_flags: dict[Rank, list[Any]] = {
+        QUICK: ["true"],
+        IF_ROOM: [None, 1],
+        FULL: [0, "false", "", [], {}],
+    }
+    for rank, values in wrong_flags.items():
+        for value in values:
+            yield Case(discovery.request(judge_id, {"include_code_url": value}), verify, rank)
+    for history in discovery.judges:
+        yield Case(discovery.request(history.id, {"include_code_url": "true"}), verify)
+    yield from by_spec(_with_other_fields(discovery, judge_id))
+    yield from by_spec(_with_parameters(discovery, judge_id))
+
+
+def _with_other_fields(discovery: Discovery, judge_id: str) -> Iterator[Request]:
+    """Vary each field that a later spec adds to the body, and leave out each required one."""
     for name in NEW_FIELDS:
         schema = REQUEST.field(name)
         valid = example(schema, name)
-        values = [valid, *edge_values(schema, valid), *EVERY_TYPE]
-        yield from by_spec(discovery.request(judge_id, {name: value}) for value in values)
+        for value in valid, *edge_values(schema, valid), *EVERY_TYPE:
+            yield discovery.request(judge_id, {name: value})
     for name in REQUEST.required:
-        yield Case(plain.without_field(name), verify)
+        yield discovery.request(judge_id, LATEST).without_field(name)
+
+
+def _with_parameters(discovery: Discovery, judge_id: str) -> Iterator[Request]:
+    """Vary each query, header and cookie parameter that a later spec adds."""
     for parameter in PARAMETERS:
         valid = usual_value(parameter)
-        values = [None, valid, *edge_values(parameter.schema, valid), "x", 1.5]
-        requests = (plain.with_parameter(parameter, value) for value in values)
-        yield from by_spec(request for request in requests if request.is_sendable)
+        for value in None, valid, *edge_values(parameter.schema, valid), "x", 1.5:
+            request = discovery.request(judge_id, LATEST).with_parameter(parameter, value)
+            if request.is_sendable:
+                yield request
 
 
 @_body_rule(
@@ -174,6 +194,7 @@ def field_types(discovery: Discovery) -> Iterator[Case]:
     rests_on=[versions.by_number],
 )
 def extra_fields(discovery: Discovery) -> Iterator[Case]:
+    # One request serves this rule and `body.json-spellings`. If it fails, a second tells which.
     yield sharing(_respelled(_with_extras(discovery)), _respelled(_plain(discovery)))
     camel = {"includeCodeUrl": True, "Version": "production"}
     patched = {"version": _real(discovery) | {"patch": 1}}
@@ -191,6 +212,7 @@ def _with_extras(discovery: Discovery) -> Request:
 
 
 def _respelled(request: Request) -> Request:
+    """Return the same JSON with other spacing, escapes and a charset."""
     content = request.content.replace('"version": ', ' "\\u0076ersion" :')
     content = content.replace('"latest"', '"l\\u0061test" ')
     return evolve(request, content=f" {content} ", content_type="application/json; charset=utf-8")
@@ -247,18 +269,24 @@ def _drawn_bodies(seed: int, count: int) -> tuple[dict[str, Any], ...]:
     edges = st.sampled_from([*_LOWEST.values(), *_HIGHEST.values(), *_WORD_SIZES])
     number = st.builds(int.__add__, edges, st.integers(-1, 1))
     wrong_type = st.sampled_from(_NOT_PARTS)
-    parts = st.sampled_from([st.just(...), number, number, wrong_type]).flatmap(lambda each: each)
+    parts = _weighted(st.just(...), number, number, wrong_type)
     numbered = st.builds(
         lambda order, values: dict(zip(order, values, strict=True)),
         st.permutations(["major", "minor"]),
         st.tuples(parts, parts),
     )
-    named = st.builds(
+    misspelled = st.builds(
         lambda name, at, new: name[:at] + new + name[at + 1 :],
         st.sampled_from(VERSION_NAMES),
         st.integers(0, 10),
         st.text(LETTERS, max_size=1),
     )
-    selectors = st.sampled_from([numbered, numbered, numbered, named]).flatmap(lambda each: each)
+    selectors = _weighted(numbered, numbered, numbered, misspelled)
     flags = st.sampled_from([WITH_URL, WITH_URL, WITHOUT_URL, {}])
-    return draw(st.builds(lambda v, flag: {"version": v, **flag}, selectors, flags), seed, count)
+    bodies = st.builds(lambda version, flag: {"version": version, **flag}, selectors, flags)
+    return draw(bodies, seed, count)
+
+
+def _weighted(*strategies: st.SearchStrategy[Any]) -> st.SearchStrategy[Any]:
+    """Choose among strategies. Unlike in `one_of`, one that is given twice counts twice."""
+    return st.sampled_from(strategies).flatmap(lambda strategy: strategy)

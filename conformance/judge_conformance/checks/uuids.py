@@ -20,29 +20,40 @@ QUICK, IF_ROOM, FULL = Rank.QUICK, Rank.IF_ROOM, Rank.FULL
 _id_rule = partial(rule, shows=[Premise.IDS_VALIDATED])
 _pattern_rule = partial(_id_rule, needs=Needs.ID_REFUSALS)
 
-_DASHES = [at for at, char in enumerate(UNKNOWN_ID) if char == "-"]
-_VERSION, _VARIANT = _DASHES[1] + 1, _DASHES[2] + 1
-_GROUP_ENDS = [at - 1 for at in (*_DASHES, len(UNKNOWN_ID))]
-_UPPER_CASE = "0ABCDEF1-2345-8679-B9AB-CDEF01234567"
+# Positions in xxxxxxxx-xxxx-Vxxx-Rxxx-xxxxxxxxxxxx, where V is the version and R the variant.
+_DASHES = [8, 13, 18, 23]
+_VERSION = 14
+_VARIANT = 19
+_GROUP_ENDS = [7, 12, 17, 22, 35]
+
+_UPPER_CASE = "0ABCDEF1-2345-8679-B9AB-CDEF01234567"  # Of version 8, the highest.
+_ARABIC_THREE = "\u0663"  # A digit to `\d`, in some languages' regular expressions.
 
 
 def _edited(text: str, at: int, new: str) -> str:
+    """Replace the character at a position."""
     return text[:at] + new + text[at + 1 :]
 
 
 def _ids(discovery: Discovery, rank: Rank, *judge_ids: str) -> Iterator[Case]:
-    if discovery.judges:  # Skips, since a server that refuses everything would pass.
-        yield from by_spec((discovery.request(judge_id, LATEST) for judge_id in judge_ids), rank)
+    """Look up each id, and expect what the spec's pattern says of it."""
+    if not discovery.judges:
+        return  # A server that refuses everything would pass, so the rule is skipped.
+    requests = [discovery.request(judge_id, LATEST) for judge_id in judge_ids]
+    yield from by_spec(requests, rank)
 
 
-def _digits(discovery: Discovery, at: int, digits: dict[Rank, str]) -> Iterator[Case]:
-    for rank, each in digits.items():
-        yield from _ids(discovery, rank, *(_edited(UNKNOWN_ID, at, digit) for digit in each))
+def _digits(discovery: Discovery, at: int, digits_by_rank: dict[Rank, str]) -> Iterator[Case]:
+    """Try each digit at one position of an id that is otherwise well formed."""
+    for rank, digits in digits_by_rank.items():
+        for digit in digits:
+            yield from _ids(discovery, rank, _edited(UNKNOWN_ID, at, digit))
 
 
 @_pattern_rule("uuid.version", "documented", "The version digit is 1 to 8.")
 def version_digit(discovery: Discovery) -> Iterator[Case]:
     yield from _digits(discovery, _VERSION, {QUICK: "9", IF_ROOM: "01", FULL: "235678af"})
+    # One request tries both version 8 and upper case. If it fails, a second tells which it was.
     upper_case_alone = discovery.request(_edited(_UPPER_CASE, _VERSION, "4"), LATEST)
     yield sharing(discovery.request(_UPPER_CASE, LATEST), upper_case_alone)
 
@@ -60,9 +71,10 @@ def variant_digit(discovery: Discovery) -> Iterator[Case]:
 )
 def hexadecimal(discovery: Discovery) -> Iterator[Case]:
     yield from _ids(discovery, QUICK, _UPPER_CASE, UNKNOWN_ID[:-1] + "g")
-    wrong = [_edited(UNKNOWN_ID, at, "g") for at in _GROUP_ENDS]
-    wrong += [_edited(UNKNOWN_ID, 1, char) for char in "G_\u0663"]
-    yield from _ids(discovery, FULL, "01234567-89ab-4cde-8f01-23456789abcd", *wrong)
+    yield from _ids(discovery, FULL, "01234567-89ab-4cde-8f01-23456789abcd")
+    for at in _GROUP_ENDS:
+        yield from _digits(discovery, at, {FULL: "g"})
+    yield from _digits(discovery, 1, {FULL: f"G_{_ARABIC_THREE}"})
 
 
 @_pattern_rule(
@@ -71,9 +83,14 @@ def hexadecimal(discovery: Discovery) -> Iterator[Case]:
 def shape(discovery: Discovery) -> Iterator[Case]:
     real, _ = discovery.subject
     yield from _ids(discovery, QUICK, f"0{real}", f"{real}\n")
-    resized = [_edited(UNKNOWN_ID, at, new) for at in _GROUP_ENDS[::4] for new in ("", "00")]
-    dashes = [_edited(UNKNOWN_ID, _DASHES[0], ""), _edited(UNKNOWN_ID, _DASHES[-1], "0")]
-    yield from _ids(discovery, FULL, *resized, *dashes, f"x{UNKNOWN_ID}", f"{UNKNOWN_ID}x")
+    for at in _GROUP_ENDS[0], _GROUP_ENDS[-1]:  # `uuid.property` tries the groups between.
+        too_short = _edited(UNKNOWN_ID, at, "")
+        too_long = _edited(UNKNOWN_ID, at, "00")
+        yield from _ids(discovery, FULL, too_short, too_long)
+    dash_missing = _edited(UNKNOWN_ID, _DASHES[0], "")
+    dash_replaced = _edited(UNKNOWN_ID, _DASHES[-1], "0")
+    yield from _ids(discovery, FULL, dash_missing, dash_replaced)
+    yield from _ids(discovery, FULL, f"x{UNKNOWN_ID}", f"{UNKNOWN_ID}x")
 
 
 @_pattern_rule(
@@ -83,10 +100,11 @@ def shape(discovery: Discovery) -> Iterator[Case]:
     explained_by=[version_digit, variant_digit],
 )
 def nil_and_max(discovery: Discovery) -> Iterator[Case]:
-    nil, top = str(UUID(int=0)), str(UUID(int=2**128 - 1))
-    yield from _ids(discovery, QUICK, nil, top.upper())
-    yield from _ids(discovery, IF_ROOM, top)
-    yield from _ids(discovery, FULL, _edited(nil, 35, "1"), _edited(top, 0, "1"), f"{nil}0")
+    nil_id = str(UUID(int=0))
+    max_id = str(UUID(int=2**128 - 1))
+    yield from _ids(discovery, QUICK, nil_id, max_id.upper())
+    yield from _ids(discovery, IF_ROOM, max_id)
+    yield from _ids(discovery, FULL, f"{nil_id[:-1]}1", f"1{max_id[1:]}", f"{nil_id}0")
 
 
 @_pattern_rule("uuid.near-miss", "documented", "Other spellings of a real judge's id are refused.")
@@ -94,8 +112,8 @@ def near_miss(discovery: Discovery) -> Iterator[Case]:
     real, _ = discovery.subject
     yield from _ids(discovery, QUICK, real.replace("-", ""))
     yield from _ids(discovery, IF_ROOM, f"{{{real}}}")
-    forms = [form.format(real) for form in ("urn:uuid:{}", '"{}"', " {}", "{} ", "{}\0")]
-    yield from _ids(discovery, FULL, *forms, real.replace("-", "_"), real[:8])
+    wrapped = [f"urn:uuid:{real}", f'"{real}"', f" {real}", f"{real} ", f"{real}\0"]
+    yield from _ids(discovery, FULL, *wrapped, real.replace("-", "_"), real[:8])
 
 
 @_id_rule(
@@ -122,8 +140,11 @@ def _expect_same_judge(exchange: Exchange, discovery: Discovery) -> None:
     explained_by=[Premise.IDS_VALIDATED],
 )
 def uuid_property(discovery: Discovery) -> Iterator[Case]:
-    ids = _drawn_ids(discovery.seed, 2 * discovery.examples) if discovery.judges else ()
-    return generated((discovery.request(judge_id, LATEST) for judge_id in ids), rank=Rank.GENERATED)
+    if not discovery.judges:
+        return
+    ids = _drawn_ids(discovery.seed, 2 * discovery.examples)
+    requests = [discovery.request(judge_id, LATEST) for judge_id in ids]
+    yield from generated(requests, rank=Rank.GENERATED)
 
 
 @cache
@@ -134,8 +155,8 @@ def _drawn_ids(seed: int, count: int) -> tuple[str, ...]:
         lambda text: len(set(text)) > 2  # Not the nil or the max UUID.
     )
     inner_ends = st.sampled_from([*_GROUP_ENDS[1:-1], *_DASHES])
-    edits = st.tuples(inner_ends, st.sampled_from(["", "00"])) | st.tuples(
-        st.integers(0, len(UNKNOWN_ID) - 1), st.sampled_from("gGzZ-")
-    )
+    wrong_length = st.tuples(inner_ends, st.sampled_from(["", "00"]))
+    wrong_character = st.tuples(st.integers(0, len(UNKNOWN_ID) - 1), st.sampled_from("gGzZ-"))
+    edits = wrong_length | wrong_character
     edited = st.builds(lambda text, edit: _edited(text, *edit), matching, edits)
     return draw(matching | edited, seed, count)
