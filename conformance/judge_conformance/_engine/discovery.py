@@ -8,7 +8,7 @@ from attrs import evolve, field, frozen
 
 from .exchange import Exchange
 from .findings import Premise
-from .request import LATEST, PRODUCTION, Request, Version
+from .request import LATEST, PRODUCTION, Request, VersionNumbers
 from .settings import Target, web_url
 from .violations import Skip
 
@@ -57,17 +57,17 @@ class History:
     links: tuple[Link, ...] = ()
 
     @property
-    def versions(self) -> dict[Version, Exchange]:
+    def versions(self) -> dict[VersionNumbers, Exchange]:
         """The versions that have turned up, oldest first, each with an answer that holds it."""
         hits = [probe for probe in self.probes if probe.version == asked_for(probe)]
-        answers: dict[Version, Exchange] = {}
+        answers: dict[VersionNumbers, Exchange] = {}
         for answer in *hits, self.production, self.latest:
             if answer.version:
                 answers[answer.version] = answer
         return {version: answers[version] for version in sorted(answers)}
 
     @property
-    def live_version(self) -> Version:
+    def live_version(self) -> VersionNumbers:
         """The version in production, or else the latest."""
         return self.production.version or self.latest.version or (0, 0)
 
@@ -90,7 +90,7 @@ class Discovery:
     examples: int
     quick: bool
     histories: Mapping[str, History] = field(factory=dict)
-    anchor: tuple[str, Version] | None = None
+    anchor: tuple[str, VersionNumbers] | None = None
     """One judge and one of its versions. They stay the same for a whole run, through any edit."""
     id_refusals: Refusals | None = None
     version_refusals: Refusals | None = None
@@ -131,7 +131,7 @@ class Discovery:
         return usable
 
     @property
-    def subject(self) -> tuple[str, Version]:
+    def subject(self) -> tuple[str, VersionNumbers]:
         """A judge's id and a real version of it, for the rules that need only one."""
         if self.anchor is None:
             raise _no_judge()
@@ -142,7 +142,7 @@ def _no_judge() -> Skip:
     return Skip("no lookup gave a judge with a version", Premise.VALID_DOCUMENT)
 
 
-def asked_for(exchange: Exchange) -> Version:
+def asked_for(exchange: Exchange) -> VersionNumbers:
     """Return the version that a request asked for by number."""
     version = exchange.request.body["version"]
     return version["major"], version["minor"]

@@ -13,7 +13,7 @@ from .._contract.json_values import Parsed, format_path, generic_path_of, parse
 from .._contract.operation import JUDGE, RESPONSE, has_code
 from .archive import Archive
 from .findings import Finding, Premise
-from .request import Download, Request, Version
+from .request import Download, Request, VersionNumbers
 
 _MAX_TEXT = 8192
 
@@ -69,7 +69,7 @@ class ServedJudge:
     """What rules need to know of the judge in a response. Its texts are never printed."""
 
     id: str = field(default="", repr=False)
-    version: Version | None = None
+    version: VersionNumbers | None = None
     """None unless both numbers are whole."""
     flags: Mapping[str, bool] = field(factory=dict)
     """Those of `is_latest` and `is_production` that came as booleans."""
@@ -117,7 +117,7 @@ class Exchange:
         return 400 <= self.status < 500 and self.judge is None and not self.broke_own_schema
 
     @property
-    def version(self) -> Version | None:
+    def version(self) -> VersionNumbers | None:
         return self.judge.version if self.judge and self.status == 200 else None
 
     @property

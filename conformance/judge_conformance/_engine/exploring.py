@@ -13,7 +13,7 @@ from .request import (
     UNKNOWN_NUMBER,
     WITH_URL,
     Download,
-    Version,
+    VersionNumbers,
     exact,
 )
 from .rules import Needs
@@ -46,7 +46,7 @@ def discover(start: Discovery, needs: Needs, ask: Ask) -> Discovery:
     return discovery
 
 
-def _choose_anchor(served: list[History]) -> tuple[str, Version]:
+def _choose_anchor(served: list[History]) -> tuple[str, VersionNumbers]:
     """Choose the judge that shows the most: one with a draft, and with a high minor version."""
 
     def worth(history: History) -> tuple[bool, int]:

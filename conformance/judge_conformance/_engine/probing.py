@@ -6,7 +6,7 @@ from itertools import islice
 
 from .discovery import Discovery, History
 from .exchange import Ask, Exchange
-from .request import Version, exact
+from .request import VersionNumbers, exact
 
 MAX_OLDER = 32
 """Versions below the latest that a full run reads, for each judge."""
@@ -28,19 +28,19 @@ class _Prober:
 
     def __init__(self, discovery: Discovery, history: History, ask: Ask) -> None:
         self.history = history
-        self.answers: dict[Version, Exchange] = {}
+        self.answers: dict[VersionNumbers, Exchange] = {}
         self._named = history.versions
         self._discovery = discovery
         self._ask = ask
 
-    def is_new(self, version: Version) -> bool:
+    def is_new(self, version: VersionNumbers) -> bool:
         return version not in self.answers and version not in self._named
 
-    def exists(self, version: Version) -> bool:
+    def exists(self, version: VersionNumbers) -> bool:
         answer = self.answers.get(version) or self._named.get(version)
         return answer is not None and (answer.version == version or answer.broke_own_schema)
 
-    def read(self, version: Version) -> Exchange:
+    def read(self, version: VersionNumbers) -> Exchange:
         request = self._discovery.request(self.history.id, exact(*version))
         self.answers[version] = self._ask(request)
         return self.answers[version]
@@ -51,7 +51,7 @@ class _Prober:
             if min(version) >= 0 and self.is_new(version):
                 yield self.read(version)
 
-    def _older_versions(self) -> Iterator[Version]:
+    def _older_versions(self) -> Iterator[VersionNumbers]:
         major, minor = self.history.latest.version or (0, 0)
         yield from [(major, minor - 1), (major, 0), (major - 1, 0)]
         for lower_minor in range(minor - 2, 0, -1):
@@ -70,7 +70,7 @@ class _Prober:
 
     def guess(self, count: int) -> None:
         """Try numbers near the known versions, and then low ones."""
-        nearby: deque[Version] = deque()
+        nearby: deque[VersionNumbers] = deque()
         for version in sorted({*self._named, *filter(self.exists, self.answers)}, reverse=True):
             nearby += _neighbours(version)
         low = deque((major, minor) for minor in range(13) for major in range(4))
@@ -82,7 +82,7 @@ class _Prober:
                     nearby += _neighbours(version)
 
 
-def _neighbours(version: Version) -> list[Version]:
+def _neighbours(version: VersionNumbers) -> list[VersionNumbers]:
     """Return the versions that are next to this one, or easily confused with it."""
     major, minor = version
     next_to = [(major, minor + 1), (major + 1, 0), (major, minor - 1), (major, 0), (1, 0)]

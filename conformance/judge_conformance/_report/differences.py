@@ -1,5 +1,6 @@
 """The part of a report from which a maintainer can correct the spec, with no further request."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Self
 
@@ -27,7 +28,7 @@ class Edit:
 
 
 @frozen
-class Refusal:
+class RefusalStatuses:
     kind: str
     seen: Sequence[int]
     listed: Sequence[int]
@@ -51,7 +52,7 @@ class Differences:
     """It is empty, and false, if the server agrees with the spec."""
 
     edits: Sequence[Edit] = ()
-    refusals: Sequence[Refusal] = ()
+    refusals: Sequence[RefusalStatuses] = ()
     error_bodies: Mapping[int, Mapping[str, Sequence[str]]] = Factory(dict)
     """For each status, the JSON types at each key."""
 
@@ -92,16 +93,17 @@ class Differences:
 
 def _edits(run: Run, verdicts: Sequence[Verdict]) -> list[Edit]:
     """Give each edit once, however many responses, paths and types call for it."""
-    groups: dict[tuple[str, str], tuple[dict[str, None], dict[str, None]]] = {}
+    # For each place in the spec and its edit. The inner dictionaries are sets that keep order.
+    seen: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
+    paths: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
     for finding in _open_findings(run, verdicts):
         if correction := finding.correction:
-            seen, paths = groups.setdefault((correction.where, correction.edit), ({}, {}))
-            seen[correction.seen] = None
-            paths[finding.place] = None
+            seen[correction.where, correction.edit][correction.seen] = None
+            paths[correction.where, correction.edit][finding.place] = None
     edits = []
-    for (where, edit), (seen, paths) in groups.items():
-        all_seen = _safe(run, " or ".join(seen))
-        safe_paths = [_safe(run, path) for path in paths]
+    for where, edit in seen:
+        all_seen = _safe(run, " or ".join(seen[where, edit]))
+        safe_paths = [_safe(run, path) for path in paths[where, edit]]
         edits.append(Edit(_safe(run, where), edit.format(seen=all_seen), all_seen, safe_paths))
     return edits
 
@@ -117,14 +119,14 @@ def _open_findings(run: Run, verdicts: Sequence[Verdict]) -> Iterator[Finding]:
                 yield finding
 
 
-def _refusals(run: Run) -> list[Refusal]:
+def _refusals(run: Run) -> list[RefusalStatuses]:
     seen: dict[str, set[int]] = {}
     for cases in run.plan.cases.values():
         for case in cases:
             answer = run.ledger.current.get(case.request)
             if case.refusal and answer and answer.refused:
                 seen.setdefault(case.refusal, set()).add(answer.status)
-    return [Refusal(kind, sorted(seen[kind]), refusal_statuses(kind)) for kind in seen]
+    return [RefusalStatuses(kind, sorted(seen[kind]), refusal_statuses(kind)) for kind in seen]
 
 
 def _is_about_refusals(run: Run, verdict: Verdict) -> bool:

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 from .._engine.findings import Finding
 from .._text import code_block
-from .report import DIFFERENCES_TITLE, Report
+from .report import DIFFERENCES_TITLE, Report, Result
 
 _JUNIT_ELEMENTS = {"failed": "failure", "not run": "error", "warning": "system-out"}
 
@@ -14,22 +14,31 @@ def as_junit(report: Report) -> str:
     root = ElementTree.Element("testsuites")
     suite = ElementTree.SubElement(root, "testsuite", name="judge-conformance")
     for result in report.results:
-        group = result.rule.partition(".")[0]
-        case = ElementTree.SubElement(suite, "testcase", classname=group, name=result.rule)
-        if result.outcome != "passed":
-            element = ElementTree.SubElement(case, _JUNIT_ELEMENTS.get(result.outcome, "skipped"))
-            element.text = "\n".join(result.lines)
-            if result.outcome != "warning":
-                element.set("message", f"{result.outcome}: {result.note or result.text}")
+        suite.append(_test_case(result))
     if report.error:
+        # Without this, a CI viewer would show a run that stopped early as green.
         case = ElementTree.SubElement(suite, "testcase", classname="run", name="run.complete")
         ElementTree.SubElement(case, "error", message=report.error)
-    counted = {"failures": "*/failure", "errors": "*/error", "skipped": "*/skipped"}
-    for name, query in {"tests": "testcase", **counted}.items():
-        suite.set(name, str(len(suite.findall(query))))
+
+    suite.set("tests", str(len(suite.findall("testcase"))))
+    suite.set("failures", str(len(suite.findall("testcase/failure"))))
+    suite.set("errors", str(len(suite.findall("testcase/error"))))
+    suite.set("skipped", str(len(suite.findall("testcase/skipped"))))
     suite.set("time", f"{report.seconds:.3f}")
     ElementTree.indent(root)
     return f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(root, "unicode")}\n'
+
+
+def _test_case(result: Result) -> ElementTree.Element:
+    group = result.rule.partition(".")[0]
+    case = ElementTree.Element("testcase", classname=group, name=result.rule)
+    if result.outcome == "passed":
+        return case
+    element = ElementTree.SubElement(case, _JUNIT_ELEMENTS.get(result.outcome, "skipped"))
+    element.text = "\n".join(result.lines)
+    if result.outcome != "warning":  # JUnit has no warnings, so one is a pass with output.
+        element.set("message", f"{result.outcome}: {result.note or result.text}")
+    return case
 
 
 def as_json(report: Report) -> str:
@@ -47,17 +56,7 @@ def as_json(report: Report) -> str:
         "left_out": report.left_out,
         "variants_seen": report.variants_seen,
         "variants_not_seen": report.variants_not_seen,
-        "rules": [
-            {
-                "name": result.rule,
-                "basis": result.basis,
-                "outcome": result.outcome,
-                "note": result.note or None,
-                "blocked_by": result.blocked_by or None,
-                "violation": result.details or None,
-            }
-            for result in report.results
-        ],
+        "rules": [_rule_entry(result) for result in report.results],
         "findings": [
             {**_identity(finding), "outcome": outcome}
             for finding, outcome in report.findings.items()
@@ -68,15 +67,26 @@ def as_json(report: Report) -> str:
     return json.dumps(document, indent=2) + "\n"
 
 
+def _rule_entry(result: Result) -> dict[str, object]:
+    return {
+        "name": result.rule,
+        "basis": result.basis,
+        "outcome": result.outcome,
+        "note": result.note or None,
+        "blocked_by": result.blocked_by or None,
+        "violation": result.details or None,
+    }
+
+
 def _identity(finding: Finding) -> dict[str, str]:
     return {"rule": finding.rule, "place": finding.place, "kind": finding.kind}
 
 
 def as_markdown(report: Report) -> str:
-    """Any text that a server or a user could have shaped stands in a code block."""
-    verdict = ("passed", "failed", "gave no verdict")[report.exit_status]
-    blocks = [f"## The {'quick' if report.quick else 'full'} contract check {verdict}"]
-    blocks.append(code_block([report.headline]))
+    """Return the report for a CI summary. Text from a server or a user stands in code blocks."""
+    kind = "quick" if report.quick else "full"
+    verdict = {0: "passed", 1: "failed", 2: "gave no verdict"}[report.exit_status]
+    blocks = [f"## The {kind} contract check {verdict}", code_block([report.headline])]
     for result in report.violations:
         blocks += [f"### {result.outcome.capitalize()}: `{result.rule}`", code_block(result.lines)]
     if report.results:

@@ -14,18 +14,19 @@ _BAR_INTERVAL = 0.2
 
 
 def announcement(run: Run, estimate: Estimate, where: str) -> str:
-    requests, wrong = estimate
-    rate, settings = run.sender.rate, run.settings
-    pace = "with no limit on the rate, in well under a minute"
-    if rate:
+    """Say what the run is about to send, so that a user can stop it in time."""
+    requests, with_wrong_credentials = estimate
+    kind = "quick" if run.settings.quick else "full"
+    if rate := run.sender.rate:
         pace = f"at {rate:g} a second, in about {_duration(requests / rate)}"
-    lines = [
-        f"Testing {where}: {len(run.target.judge_ids)} judge(s), seed {settings.seed}",
-        f"A {'quick' if settings.quick else 'full'} run: about {requests} requests {pace}",
-        f"{wrong} requests carry wrong credentials"
-        + (" (--skip auth sends none)" if wrong else ""),
-    ]
-    return "\n".join(lines)
+    else:
+        pace = "with no limit on the rate, in well under a minute"
+    way_out = " (--skip auth sends none)" if with_wrong_credentials else ""
+    return (
+        f"Testing {where}: {len(run.target.judge_ids)} judge(s), seed {run.settings.seed}\n"
+        f"A {kind} run: about {requests} requests {pace}\n"
+        f"{with_wrong_credentials} requests carry wrong credentials{way_out}"
+    )
 
 
 @contextmanager
@@ -37,10 +38,12 @@ def progress(run: Run, estimate: Estimate) -> Iterator[None]:
         return max(run.planned_requests or estimate.requests, run.sender.sent)
 
     def time_left() -> str:
-        sent, now = run.sender.sent, time.monotonic()
-        each = 1 / run.sender.rate if run.sender.rate else (now - started) / max(sent, 1)
-        waiting = max(run.sender.waiting_until - now, 0)
-        return f"about {_duration((total() - sent) * each + waiting)} left ({run.phase.value})"
+        sender, now = run.sender, time.monotonic()
+        measured_pace = (now - started) / max(sender.sent, 1)
+        seconds_per_request = 1 / sender.rate if sender.rate else measured_pace
+        retry_wait = max(sender.waiting_until - now, 0)
+        seconds = (total() - sender.sent) * seconds_per_request + retry_wait
+        return f"about {_duration(seconds)} left ({run.phase.value})"
 
     def print_line() -> None:
         print(f"  {run.sender.sent} of about {total()} requests, {time_left()}", flush=True)
@@ -65,7 +68,7 @@ def progress(run: Run, estimate: Estimate) -> Iterator[None]:
 
 @contextmanager
 def _every(seconds: float, action: Callable[[], None]) -> Iterator[None]:
-    """Act from a thread, so that a slow request or a long wait is not silent."""
+    """Repeat an action in a thread, so that it also happens during a slow request or a wait."""
     done = threading.Event()
 
     def repeat() -> None:

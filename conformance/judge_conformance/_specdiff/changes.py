@@ -51,7 +51,7 @@ class NewVariant(NamedTuple):
         return f"<{self.tag}>"
 
 
-Steps = tuple[str | Variants | NewVariant | int, ...]
+ChangePath = tuple[str | Variants | NewVariant | int, ...]
 """A number stands for that many steps left out."""
 
 Owners = tuple[str, ...]
@@ -64,7 +64,7 @@ class Difference:
 
     verdict: Effect
     text: str
-    steps: Steps = ()
+    steps: ChangePath = ()
     unsaid: str = ""
     """A digest of what the text does not describe, and no other difference will."""
     source: Hashable = None
@@ -77,7 +77,7 @@ def short_digest(value: object) -> str:
     return digest_of(value)[:_DIGEST_LENGTH]
 
 
-def joined(steps: Steps, more: Steps) -> Steps:
+def joined(steps: ChangePath, more: ChangePath) -> ChangePath:
     """Join two paths, leaving out the middle of a very long one."""
     steps += more
     while len(steps) > _MAX_STEPS:
@@ -87,7 +87,7 @@ def joined(steps: Steps, more: Steps) -> Steps:
     return steps
 
 
-def path_text(steps: Steps) -> str:
+def path_text(steps: ChangePath) -> str:
     return "".join(f".({step} more)" if isinstance(step, int) else str(step) for step in steps)
 
 
@@ -111,7 +111,7 @@ def _without_tags(step: object) -> object:
     return Variants((), step.total) if isinstance(step, Variants) else step
 
 
-def _lines(group: list[Difference]) -> list[tuple[Change, Steps]]:
+def _lines(group: list[Difference]) -> list[tuple[Change, ChangePath]]:
     """Return one line for the group, unless its path would take in a variant that is unchanged."""
     paths = list(dict.fromkeys(difference.steps for difference in group))
     merged = _merged(paths)
@@ -120,7 +120,7 @@ def _lines(group: list[Difference]) -> list[tuple[Change, Steps]]:
     return [_line(path, [each for each in group if each.steps == path]) for path in paths]
 
 
-def _merged(paths: list[Steps]) -> Steps:
+def _merged(paths: list[ChangePath]) -> ChangePath:
     merged = []
     for steps_here in zip(*paths, strict=True):
         step = steps_here[0]
@@ -131,11 +131,11 @@ def _merged(paths: list[Steps]) -> Steps:
     return tuple(merged)
 
 
-def _count(steps: Steps) -> int:
+def _count(steps: ChangePath) -> int:
     return math.prod(len(step.tags) for step in steps if isinstance(step, Variants))
 
 
-def _line(steps: Steps, group: list[Difference]) -> tuple[Change, Steps]:
+def _line(steps: ChangePath, group: list[Difference]) -> tuple[Change, ChangePath]:
     unsaid = {each.unsaid for each in group}
     if len(unsaid) > 1:  # Then it matters which variant has which.
         unsaid = {path_text(each.steps) + each.unsaid for each in group}
@@ -144,7 +144,7 @@ def _line(steps: Steps, group: list[Difference]) -> tuple[Change, Steps]:
     return Change(first.verdict, path_text(steps), first.text, digest, _owner(steps, group)), steps
 
 
-def _owner(steps: Steps, group: list[Difference]) -> str:
+def _owner(steps: ChangePath, group: list[Difference]) -> str:
     """Name the base that all variants share if all have changed, and otherwise each variant."""
     of_each = [owners for difference in group for owners in difference.owners if owners]
     if not of_each:

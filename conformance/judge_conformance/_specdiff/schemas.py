@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
 
-from .changes import Difference, Effect, NewVariant, Owners, Steps, Variants, short_digest
+from .changes import ChangePath, Difference, Effect, NewVariant, Owners, Variants, short_digest
 from .constraints import DIGEST_DEPTH, compare_constraints, unknown_effect
 from .normalize import NormalForm
 from .option import Conjunction, Option
@@ -20,7 +20,7 @@ class Pair:
 
     old: Conjunction
     new: Conjunction
-    steps: Steps = ()
+    steps: ChangePath = ()
     behind: Difference | None = None
     """What to report of any change in them, if a keyword of unknown effect holds them."""
     branch: str = ""

@@ -17,7 +17,9 @@ from ._store import Document, Files, Saved, Versions, select, with_flag
 GivenFiles = Mapping[str, str | bytes]
 
 _TAG = JUDGE.tag_field or ""
-_MAJOR, _MINOR = _NUMBERS = ("judge_major_version", "judge_minor_version")
+_MAJOR = "judge_major_version"
+_MINOR = "judge_minor_version"
+_NUMBERS = (_MAJOR, _MINOR)
 _MANAGED = ("is_latest", "judge_version_id", "version_created_at", "version_updated_at", _TAG)
 
 
@@ -77,8 +79,9 @@ def add_judge(
     if isinstance(judge_type, Model):
         whole = judge_type.to_dict()
         judge_type = whole.get(_TAG, "(none)")
-        kept_by_the_mock = (*_MANAGED, "is_production")
-        fields = {name: v for name, v in whole.items() if name not in kept_by_the_mock} | fields
+        for name in *_MANAGED, "is_production":  # The mock sets these itself.
+            whole.pop(name, None)
+        fields = whole | fields
     if judge_type not in JUDGE.all_tags:
         raise ValueError(f"{_TAG} must be one of {JUDGE.all_tags}, not {judge_type!r}")
     judge_id = str(fields.pop("id", uuid.uuid4())).lower()
@@ -163,14 +166,17 @@ def _with_files(saved: Saved, given: GivenFiles, definition: Mapping[str, Any]) 
         for path, content in given.items()
     }
     _check_paths(files)
-    first = min(files, key=lambda path: not path.endswith(".py"))
-    fallbacks = {"entrypoint_path": first, "requirements_path": None}
     current = saved.judge.get("definition")
     if not isinstance(current, dict):
         return saved
-    stale = [name for name in fallbacks if name in current and current[name] not in files]
-    followed = {name: fallbacks[name] for name in stale if name not in definition}
-    return Saved(saved.document, files).changed(definition=current | followed)
+    python_files = [path for path in files if path.endswith(".py")]
+    entrypoint = (python_files or list(files))[0]
+    updated = dict(current)
+    for name, new_path in ("entrypoint_path", entrypoint), ("requirements_path", None):
+        is_gone = name in current and current[name] not in files
+        if is_gone and name not in definition:
+            updated[name] = new_path
+    return Saved(saved.document, files).changed(definition=updated)
 
 
 def _check_paths(files: Files) -> None:
@@ -178,8 +184,9 @@ def _check_paths(files: Files) -> None:
     for path, name in paths.items():
         if path.is_absolute() or not path.parts or ".." in path.parts:
             raise ValueError(f"files: {name!r} is not a path inside the bundle")
-        for folder in paths.keys() & path.parents:
-            raise ValueError(f"files: {paths[folder]!r} is both a file and a folder")
+        for folder in path.parents:
+            if folder in paths:
+                raise ValueError(f"files: {paths[folder]!r} is both a file and a folder")
 
 
 def _errors(saved: Saved) -> list[str]:
@@ -188,15 +195,20 @@ def _errors(saved: Saved) -> list[str]:
     errors += [mismatch.text for mismatch in mismatches(RESPONSE, document)]
     if errors:
         return errors
-    errors += [f"{n} must be a whole number" for n in _NUMBERS if judge[n] % 1 or judge[n] < 0]
+    # The spec allows the rest, but the real service would never send it.
+    for name in _NUMBERS:
+        if judge[name] % 1 or judge[name] < 0:
+            errors.append(f"{name} must be a whole number")
     if not 0 <= (judge.get("online_sampling_rate") or 0) <= 100:
         errors.append("online_sampling_rate must be from 0 to 100")
     shape = judge.get("score_type"), len(judge.get("outputs") or ())
     if _is_condition_judge(judge) and shape != ("categorical", 2):
         errors.append("a Condition judge has the score_type categorical, and two outputs")
-    for name in ("entrypoint_path", "requirements_path") if saved.files else ():
-        if judge["definition"].get(name) not in (None, *(saved.files or ())):
-            errors.append(f"definition.{name} is not among the files")
+    if saved.files:
+        for name in "entrypoint_path", "requirements_path":
+            path = judge["definition"].get(name)
+            if path is not None and path not in saved.files:
+                errors.append(f"definition.{name} is not among the files")
     return errors
 
 
