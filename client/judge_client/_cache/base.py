@@ -20,7 +20,7 @@ from .bundles import BundleFolder
 from .fallback import Fallback
 from .policy import Policy
 from .records import CacheEntry, CacheStatus
-from .slots import Answer, Job, Key, Loaded, Request, Runner, Waiter
+from .slots import Answer, CacheRequest, Job, Key, Loaded, Runner, Waiter
 
 ClientType = TypeVar("ClientType", JudgeClient, AsyncJudgeClient)
 
@@ -96,7 +96,7 @@ class BaseCache(Generic[ClientType]):
         """See that a supervisor is running, if there is anything for it to do."""
         raise NotImplementedError
 
-    def _cancel(self, request: Request) -> None:
+    def _cancel(self, request: CacheRequest) -> None:
         """Stop a request whose result nobody wants, if that is possible."""
 
     # Shared steps
@@ -145,7 +145,7 @@ class BaseCache(Generic[ClientType]):
                 if isinstance(outcome, Waiter):
                     self._policy.leave(outcome)
 
-    def _record(self, request: Request, result: Loaded | Exception) -> None:
+    def _record(self, request: CacheRequest, result: Loaded | Exception) -> None:
         """Tell the policy how a lookup ended."""
         lookup = request.job.lookup
         fallback = self._fallback.entry_for(lookup) if isinstance(result, Exception) else None

@@ -2,7 +2,7 @@
 
 import itertools
 
-from .slots import Request, Runner, Slot
+from .slots import CacheRequest, Runner, Slot
 
 MAX_LOOKUPS = 12
 MAX_BACKGROUND_LOOKUPS = 6
@@ -13,7 +13,7 @@ class Lanes:
     """Two queues in front of a fixed number of lookups. The dictionaries are ordered sets."""
 
     def __init__(self) -> None:
-        self.running: dict[Request, None] = {}
+        self.running: dict[CacheRequest, None] = {}
         self.urgent: dict[Slot, None] = {}
         """Slots that a caller is waiting for."""
         self.background: dict[Slot, None] = {}
@@ -42,18 +42,18 @@ class Lanes:
         self.urgent.pop(slot, None)
         self.background.pop(slot, None)
 
-    def start(self, runner: Runner, now: float) -> Request | None:
+    def start(self, runner: Runner, now: float) -> CacheRequest | None:
         """Return the next request for this runner to make, if there is one and room for it."""
         slot = self._next_slot(runner)
         if slot is None:
             return None
         self.dequeue(slot)
         is_background = not slot.waiters
-        slot.request = Request(next(self._numbers), slot, slot.job, runner, now, is_background)
+        slot.request = CacheRequest(next(self._numbers), slot, slot.job, runner, now, is_background)
         self.running[slot.request] = None
         return slot.request
 
-    def end(self, request: Request) -> bool:
+    def end(self, request: CacheRequest) -> bool:
         """Free a request's place. Returns False if it had been given up already."""
         if request not in self.running:
             return False

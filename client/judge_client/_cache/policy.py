@@ -21,7 +21,7 @@ from attrs import Factory, define, evolve
 from .._errors import InvalidInputError, JudgeError, JudgeTimeoutError, StatusError, is_refusal
 from .lanes import Lanes
 from .records import CacheEntry, CacheStatus, has_changed
-from .slots import Answer, Held, Job, Key, Loaded, Request, Runner, Slot, Slots, State, Waiter
+from .slots import Answer, CacheRequest, Held, Job, Key, Loaded, Runner, Slot, Slots, State, Waiter
 
 HEARTBEAT = 0.05
 MAX_SILENCE = 0.3
@@ -46,7 +46,7 @@ class JudgeChange(NamedTuple):
 class Outbox:
     answers: list[tuple[Waiter, Answer]] = Factory(list)
     warnings: list[str] = Factory(list)
-    abandoned: list[Request] = Factory(list)
+    abandoned: list[CacheRequest] = Factory(list)
     """Requests to cancel. Their results would be ignored."""
 
 
@@ -194,11 +194,11 @@ class Policy:
             if due_at == slot.due_at:  # Otherwise it has been scheduled again since.
                 self._lanes.enqueue(slot)
 
-    def start(self, runner: Runner, now: float) -> Request | None:
+    def start(self, runner: Runner, now: float) -> CacheRequest | None:
         """Return the next request for this runner to make. Call it until there is none."""
         return self._lanes.start(runner, now)
 
-    def succeed(self, request: Request, loaded: Loaded, now: float) -> None:
+    def succeed(self, request: CacheRequest, loaded: Loaded, now: float) -> None:
         slot = request.slot
         if not self._takes_result_of(request):
             return
@@ -214,7 +214,7 @@ class Policy:
         self._conclude(slot, loaded.entry)
 
     def fail(
-        self, request: Request, error: Exception, fallback: CacheEntry | None, now: float
+        self, request: CacheRequest, error: Exception, fallback: CacheEntry | None, now: float
     ) -> None:
         """`fallback` is the saved entry for this key, if the fallback folder has one."""
         slot = request.slot
@@ -237,7 +237,7 @@ class Policy:
                 self._warn(slot, f"is stale, as it could not be refreshed: {error}")
         self._conclude(slot, self._servable(slot, now) or error)
 
-    def lose(self, request: Request) -> None:
+    def lose(self, request: CacheRequest) -> None:
         """A request will never finish, as when its task is cancelled."""
         is_current = request.slot.request is request
         if self._lanes.end(request) and is_current:
@@ -312,7 +312,7 @@ class Policy:
 
     # Results
 
-    def _takes_result_of(self, request: Request) -> bool:
+    def _takes_result_of(self, request: CacheRequest) -> bool:
         """End a request. Its result counts unless a request that started later has had its say."""
         slot = request.slot
         if not self._lanes.end(request) or slot not in self._slots:

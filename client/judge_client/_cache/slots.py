@@ -56,7 +56,7 @@ class Held(NamedTuple):
 
 
 @define(eq=False)
-class Request:
+class CacheRequest:
     """One lookup in flight. A request that started later has a higher number."""
 
     number: int
@@ -98,7 +98,7 @@ class Slot:
     """A background refresh could not finish, so the next caller waits for one."""
 
     # What happens next.
-    request: Request | None = None
+    request: CacheRequest | None = None
     waiters: list[Waiter] = Factory(list)
     backoff_until: float = -math.inf
     """No background refresh starts before this."""

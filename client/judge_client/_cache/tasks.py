@@ -23,7 +23,7 @@ from .base import WAITER_PATIENCE, BaseCache, entry_or_raise, listed, raise_if_u
 from .bundles import download_failures
 from .policy import JudgeChange
 from .records import CacheEntry, without_code_url
-from .slots import Answer, Loaded, Request, Waiter
+from .slots import Answer, CacheRequest, Loaded, Waiter
 
 
 class _Supervisor(NamedTuple):
@@ -114,7 +114,7 @@ class AsyncJudgeCache(BaseCache[AsyncJudgeClient]):
 
     def _forget_workers(self) -> None:
         self._supervisors: dict[asyncio.AbstractEventLoop, _Supervisor] = {}
-        self._workers: dict[Request, asyncio.Task[None]] = {}
+        self._workers: dict[CacheRequest, asyncio.Task[None]] = {}
         self._notifier: asyncio.Task[None] | None = None
 
     def _rouse(self) -> None:
@@ -165,24 +165,24 @@ class AsyncJudgeCache(BaseCache[AsyncJudgeClient]):
 
     # Workers
 
-    def _start_worker(self, request: Request, wake: asyncio.Event) -> None:
+    def _start_worker(self, request: CacheRequest, wake: asyncio.Event) -> None:
         task = asyncio.Task(self._make(request), context=request.job.context.copy())
         task.add_done_callback(partial(self._worker_ended, request, wake))
         self._workers[request] = task
 
-    def _worker_ended(self, request: Request, wake: asyncio.Event, task: object) -> None:
+    def _worker_ended(self, request: CacheRequest, wake: asyncio.Event, task: object) -> None:
         with self._lock():
             self._workers.pop(request, None)
             self._policy.lose(request)  # It has no effect once a result is recorded.
         wake.set()
 
-    def _cancel(self, request: Request) -> None:
+    def _cancel(self, request: CacheRequest) -> None:
         with self._lock():
             task = self._workers.pop(request, None)
         if task is not None:
             _cancel_from_any_loop(task)
 
-    async def _make(self, request: Request) -> None:
+    async def _make(self, request: CacheRequest) -> None:
         lookup = request.job.lookup
         result: Loaded | Exception
         try:

@@ -20,7 +20,7 @@ from ..models import CodeJudge
 from .base import WAITER_PATIENCE, BaseCache, entry_or_raise, listed, raise_if_unavailable
 from .bundles import download_failures
 from .records import CacheEntry, without_code_url
-from .slots import Answer, Loaded, Request, Waiter
+from .slots import Answer, CacheRequest, Loaded, Waiter
 
 
 class JudgeCache(BaseCache[JudgeClient]):
@@ -134,9 +134,9 @@ class JudgeCache(BaseCache[JudgeClient]):
 
     # Workers
 
-    def _work(self, first: Request) -> None:
+    def _work(self, first: CacheRequest) -> None:
         """Make one request after another, for as long as the policy has any."""
-        request: Request | None = first
+        request: CacheRequest | None = first
         while request is not None:
             try:
                 self._make(request)
@@ -147,7 +147,7 @@ class JudgeCache(BaseCache[JudgeClient]):
             with self._lock():
                 request = self._policy.start(None, self._now())
 
-    def _make(self, request: Request) -> None:
+    def _make(self, request: CacheRequest) -> None:
         lookup, context = request.job
         result: Loaded | Exception
         try:

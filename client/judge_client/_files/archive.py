@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from .._errors import BundleError
 from . import layout
 from .folders import Executable
-from .layout import Layout, Steps, steps_of
+from .layout import Layout, MemberPath, steps_of
 from .locks import Checkpoint, carry_on
 
 _MAX_HEADER = 2**16
@@ -33,8 +33,8 @@ def read(archive: bytearray, checkpoint: Checkpoint = carry_on) -> dict[str, byt
     return {name: contents.get(source, b"") for name, source in sources.items()}
 
 
-def _contents(archive: bytearray, checkpoint: Checkpoint) -> dict[Steps, bytes]:
-    contents: dict[Steps, bytes] = {}
+def _contents(archive: bytearray, checkpoint: Checkpoint) -> dict[MemberPath, bytes]:
+    contents: dict[MemberPath, bytes] = {}
     for stream, member in _members(archive, checkpoint):
         if not member.isreg():
             continue

@@ -17,11 +17,11 @@ _DEVICES = {"con", "prn", "aux", "nul", "conin$", "conout$"}
 _DEVICES |= {kind + digit for kind in ("com", "lpt") for digit in "0123456789¹²³"}
 _THIS_SYSTEM = type(PurePath())
 
-Steps = tuple[str, ...]
+MemberPath = tuple[str, ...]
 """The parts of a path, from the top of the bundle."""
 
 
-def steps_of(name: str, system: type[PurePath] = _THIS_SYSTEM) -> Steps:
+def steps_of(name: str, system: type[PurePath] = _THIS_SYSTEM) -> MemberPath:
     """Split a member's path, or raise if it could land outside the destination."""
     steps = _split(name)
     if PureWindowsPath(name).anchor or ".." in steps or "\0" in name:
@@ -35,7 +35,7 @@ def steps_of(name: str, system: type[PurePath] = _THIS_SYSTEM) -> Steps:
     return steps
 
 
-def _split(name: str) -> Steps:
+def _split(name: str) -> MemberPath:
     """An uploader on Windows writes backslashes, so they separate too."""
     return tuple(step for step in name.replace("\\", "/").split("/") if step not in ("", "."))
 
@@ -48,9 +48,9 @@ def _is_special_on_windows(step: str) -> bool:
 
 class Layout:
     def __init__(self) -> None:
-        self._folders: dict[Steps, dict[str, None]] = {(): {}}
+        self._folders: dict[MemberPath, dict[str, None]] = {(): {}}
         """The names in each folder, in the archive's order."""
-        self._files_and_links: dict[Steps, tarfile.TarInfo] = {}
+        self._files_and_links: dict[MemberPath, tarfile.TarInfo] = {}
 
     def add(self, member: tarfile.TarInfo) -> None:
         steps = steps_of(member.name)
@@ -70,14 +70,14 @@ class Layout:
                 raise held_twice(member.name)
         check_caps(len(self._folders) + len(self._files_and_links) - 1)
 
-    def sources(self) -> dict[str, Steps]:
+    def sources(self) -> dict[str, MemberPath]:
         """Return each name to write, with the member that it is a copy of."""
         if clashes := self._folders.keys() & self._files_and_links.keys():
             raise held_twice("/".join(min(clashes)))
-        sources: dict[str, Steps] = {}
+        sources: dict[str, MemberPath] = {}
         size = 0
         # Each entry is a folder's name, and the folders that were entered to reach it.
-        queue: list[tuple[str, tuple[Steps, ...]]] = [("", ((),))]
+        queue: list[tuple[str, tuple[MemberPath, ...]]] = [("", ((),))]
         for prefix, entered in queue:
             for child in self._folders[entered[-1]]:
                 name = prefix + child
@@ -96,7 +96,7 @@ class Layout:
                 check_caps(len(sources), size)
         return sources
 
-    def _resolve(self, folder: Steps, child: str, name: str) -> Steps | None:
+    def _resolve(self, folder: MemberPath, child: str, name: str) -> MemberPath | None:
         """Follow links to a file or a folder. Returns None if they lead out, or to nothing."""
         here = folder
         steps_ahead = [child]
@@ -120,7 +120,7 @@ class Layout:
             steps_ahead += reversed(_split(member.linkname))
         return here
 
-    def _skip_link(self, steps: Steps, name: str) -> None:
+    def _skip_link(self, steps: MemberPath, name: str) -> None:
         """The vendor's uploader keeps a symbolic link even if it leaves its target out."""
         if self._files_and_links[steps].islnk():
             raise BundleError(f"the bundle's hard link {_shown(name)} would leave the destination")
