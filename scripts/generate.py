@@ -20,7 +20,7 @@ OUTPUT = ROOT / "generated" / "judge_api"
 
 
 def try_importing(scratch: str) -> None:
-    """The client and the suite know a few classes and fields by name."""
+    """Refuse output that lacks a class or a field which the client or the suite knows by name."""
     trial = "import judge_client._cli.arguments, judge_conformance._contract.operation"
     paths = os.pathsep.join([scratch, str(ROOT / "client"), str(ROOT / "conformance")])
     result = subprocess.run(
@@ -32,7 +32,9 @@ def try_importing(scratch: str) -> None:
         check=False,
     )
     if result.returncode:
-        reason = result.stderr.splitlines()[-1].partition(": ")[2].partition(" (/")[0]
+        # The last line is like "ImportError: cannot import name 'X' from 'Y' (/scratch/y.py)".
+        message = result.stderr.splitlines()[-1].partition(": ")[2]
+        reason = message.partition(" (/")[0]
         raise CannotRun(f"the client or the suite could not load the new output: {reason}")
 
 
@@ -63,6 +65,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--check", action="store_true", help="write nothing; name the stale files")
     check = parser.parse_args().check
+    # The package's `__init__` imports the generated code, which may be stale or missing.
     import_without_init("client/judge_client")
     from judge_client._files import folders
 

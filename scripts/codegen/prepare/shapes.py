@@ -60,7 +60,7 @@ class Alias(Enum):
 
 
 @frozen
-class Case:
+class TagCase:
     """How a tagged union recognises one variant."""
 
     variant: "Shape"
@@ -118,7 +118,7 @@ class Shape:
     is_tag: bool = False
     tag: str | None = None
     tag_field: str = ""
-    cases: list[Case] = Factory(list)
+    cases: list[TagCase] = Factory(list)
     literals: dict[str, list[Any]] = Factory(dict)
     """The listed values of each field, in a member of a union that has no tag."""
 

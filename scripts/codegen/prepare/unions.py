@@ -5,7 +5,7 @@ from typing import Any
 
 from judge_conformance._openapi import CannotRun
 
-from .shapes import Alias, Annotations, Case, Shape, Table, objects_among
+from .shapes import Alias, Annotations, Shape, Table, TagCase, objects_among
 
 _ABOUT_UNKNOWN = (
     "A variant that the spec does not know. Its other fields are kept in `additional_properties`."
@@ -71,7 +71,7 @@ def _tagged_union(table: Table, origin: Shape, variants: list[Shape]) -> Shape |
 
 
 def _union(table: Table, origin: Shape, field: str, tags: dict[Shape, Tags]) -> Shape:
-    cases: list[Case] = []
+    cases: list[TagCase] = []
     for variant, own_tags in tags.items():
         for tag in own_tags:
             marks = {field: tag}
@@ -79,7 +79,7 @@ def _union(table: Table, origin: Shape, field: str, tags: dict[Shape, Tags]) -> 
                 marks |= _fixed_strings(variant)
             if any(case.marks == marks for case in cases):
                 raise CannotRun(f"two variants of {origin.name} have the tag {tag!r}")
-            cases.append(Case(variant, tag, marks))
+            cases.append(TagCase(variant, tag, marks))
         if len(own_tags) == 1 and _own_tags(variant, field) == own_tags:
             _close(table, variant, cases[-1].marks)
         if variant.name == origin.name:  # It is written inline.
