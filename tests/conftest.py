@@ -1,4 +1,5 @@
 import os
+import signal
 import socket
 
 import pytest
@@ -9,6 +10,9 @@ settings.register_profile(
     "quick", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("quick")
+
+# A shell's background job ignores SIGINT, and so would the commands that our tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

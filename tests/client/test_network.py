@@ -17,7 +17,7 @@ import pytest
 import trustme
 
 import judge_client as jc
-from judge_client._http import attempt as attempts
+from judge_client._flows import Flows
 from judge_client._http import retries
 from support import AGENT, EXAMPLE, SECRET, example
 from wire import Wire, drip, hang_up, head, reply, silence, tunnel
@@ -48,14 +48,21 @@ def reset(handler):
 def waits(monkeypatch):
     """The waits that the policy asked for. They are recorded, not slept."""
     seen = []
-    for name in "send", "asend":
+    real = Flows.lookup
 
-        def recording(connections, attempt, real=getattr(attempts, name)):  # noqa: B008
+    def recording(*args):
+        flow = real(*args)
+        reply = None
+        while True:
+            try:
+                attempt = flow.send(reply)
+            except StopIteration as done:
+                return done.value
             seen.append(attempt.wait)
             attempt.wait = 0
-            return real(connections, attempt)
+            reply = yield attempt
 
-        monkeypatch.setattr(attempts, name, recording)
+    monkeypatch.setattr(Flows, "lookup", recording)
     return seen
 
 

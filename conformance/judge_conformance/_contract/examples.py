@@ -98,7 +98,9 @@ def _likely_text(schema: Schema, steps: Steps) -> str:
     # The vendor gives its timestamps no `format`, so only a name like `created_at` shows one.
     is_timestamp = bool(steps) and str(steps[-1]).endswith("_at")
     text_format = schema.get("format", "date-time" if is_timestamp else None)
-    text = _FORMATS.get(text_format, "example")
+    # The items of a list should differ, so those after the first are numbered.
+    numbers = [str(step) for step in steps if isinstance(step, int) and step > 0]
+    text = _FORMATS.get(text_format, "-".join(["example", *numbers]))
     long_enough = text.ljust(schema.get("minLength", 0), "x")
     return long_enough[: schema.get("maxLength")]
 
