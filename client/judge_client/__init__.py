@@ -4,6 +4,7 @@ PYTEST_DONT_REWRITE
 """
 
 import sys as _sys
+import typing as _typing
 
 if _sys.orig_argv[-3:] == ["-m", __name__, "verify"]:
     # `verify` looks for edits, and an edit may have broken the imports below. So it runs first.
@@ -13,8 +14,9 @@ if _sys.orig_argv[-3:] == ["-m", __name__, "verify"]:
     _sys.exit(_running.run(_vendor.verify))
 
 from ._about import __version__ as __version__
-from ._cache import AsyncJudgeCache, CacheEntry, JudgeCache
-from ._client import AsyncJudgeClient, JudgeClient
+from ._cache.records import CacheEntry
+from ._cache.threads import JudgeCache
+from ._client import JudgeClient
 from ._errors import (
     AuthenticationError,
     BadRequestError,
@@ -31,7 +33,24 @@ from ._errors import (
     StatusError,
 )
 from ._files.bundle import Bundle
+from ._http.preload import import_between_forks as _import_between_forks
 from ._version import Version
+
+if _typing.TYPE_CHECKING:
+    from ._async_client import AsyncJudgeClient
+    from ._cache.tasks import AsyncJudgeCache
+else:
+    # asyncio would add a twelfth to the time of importing this package, so only its users pay that.
+    _ASYNC_MODULES = {"AsyncJudgeClient": "._async_client", "AsyncJudgeCache": "._cache.tasks"}
+
+    def __getattr__(name):
+        if name not in _ASYNC_MODULES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(_import_between_forks(_ASYNC_MODULES[name], __name__), name)
+
+    def __dir__():
+        return [*globals(), *_ASYNC_MODULES]
+
 
 __all__ = [
     "AsyncJudgeCache",

@@ -1,6 +1,8 @@
-"""The two clients. Each only drives the `Flows` with its own kind of I/O."""
+"""The sync client, and the settings that it shares with the async one.
 
-import asyncio
+A client only drives the `Flows`, with its own kind of I/O.
+"""
+
 import os
 import threading
 import time
@@ -15,7 +17,7 @@ from ._errors import InvalidInputError, JudgeError
 from ._files.bundle import Bundle, Destination
 from ._flows import Flows
 from ._http import attempt as http
-from ._http.connections import AsyncConnections, Connections, Transport
+from ._http.connections import Connections, Transport
 from ._http.retries import Flow, T
 from ._http.tls import VerifyOption
 from ._lookup import Lookup, checked_lookup
@@ -23,7 +25,7 @@ from ._version import VersionLike
 from .models import LookupResponse
 
 
-class _BaseClient(Generic[Transport]):
+class BaseClient(Generic[Transport]):
     def __init__(
         self,
         api_key: str | None = None,
@@ -73,7 +75,7 @@ class _BaseClient(Generic[Transport]):
         return f"{type(self).__name__}(base_url={self._flows.account.base_url!r})"
 
 
-class JudgeClient(_BaseClient[httpx.BaseTransport]):
+class JudgeClient(BaseClient[httpx.BaseTransport]):
     """Looks judges up, for any number of threads and forks. Every failure is a `JudgeError`."""
 
     def get_judge(
@@ -162,81 +164,4 @@ class JudgeClient(_BaseClient[httpx.BaseTransport]):
             return result
         except JudgeError as error:
             error.__traceback__ = None  # The flow's frames hold the response and any signed URL.
-            raise
-
-
-class AsyncJudgeClient(_BaseClient[httpx.AsyncBaseTransport]):
-    """`JudgeClient` for asyncio, for any number of tasks and event loops."""
-
-    async def get_judge(
-        self,
-        project_id: str | UUID | None,
-        judge_id: str | UUID,
-        *,
-        version: VersionLike = "latest",
-        include_code_url: bool = False,
-        **options: Unpack[_api.Options],
-    ) -> LookupResponse:
-        """See `JudgeClient.get_judge`."""
-        lookup = checked_lookup(project_id, judge_id, version, include_code_url, options)
-        return await self._lookup(lookup)
-
-    async def download_bundle(
-        self,
-        project_id: str | UUID | None,
-        judge_id: str | UUID,
-        destination: str | os.PathLike[str],
-        *,
-        version: VersionLike = "latest",
-        exist_ok: bool = False,
-        **options: Unpack[_api.Options],
-    ) -> Bundle:
-        """See `JudgeClient.download_bundle`. The extraction runs in a thread."""
-        lookup = checked_lookup(project_id, judge_id, version, True, options)
-        return await self._download_bundle(lookup, destination, exist_ok)
-
-    async def aclose(self) -> None:
-        await self._connections.aclose()
-
-    async def __aenter__(self) -> Self:
-        return self
-
-    async def __aexit__(self, *exc_info: object) -> None:
-        await self.aclose()
-
-    def _connect(self, verify: VerifyOption, transport: httpx.AsyncBaseTransport | None) -> None:
-        _inputs.check_transport(transport, httpx.AsyncBaseTransport)
-        self._connections = AsyncConnections(verify, transport)
-
-    async def _lookup(self, lookup: Lookup) -> LookupResponse:
-        return await self._run(self._flows.lookup(lookup, self._flows.deadline()))
-
-    async def _download_bundle(
-        self, lookup: Lookup, path: str | os.PathLike[str], exist_ok: bool
-    ) -> Bundle:
-        deadline = self._flows.deadline()
-        destination = Destination(path, exist_ok, deadline)
-        response, archive = await self._run(self._flows.download(lookup, deadline))
-        loop = asyncio.get_running_loop()
-        filling = loop.run_in_executor(None, destination.fill, response, archive)
-        try:
-            return await asyncio.shield(filling)
-        except asyncio.CancelledError:
-            # A thread cannot be cancelled. Tell it to stop and wait, so that nothing lands later.
-            destination.cancelled.set()
-            await asyncio.gather(filling, return_exceptions=True)
-            raise
-
-    async def _run(self, flow: Flow[T]) -> T:
-        try:
-            attempt = next(flow)
-            while True:
-                if attempt.wait:
-                    await asyncio.sleep(attempt.wait)
-                attempt = flow.send(await http.asend(self._connections, attempt))
-        except StopIteration as done:
-            result: T = done.value
-            return result
-        except JudgeError as error:
-            error.__traceback__ = None  # As in `JudgeClient`.
             raise

@@ -110,3 +110,9 @@ print(new_imports(lambda: asyncio.run(client.get_judge(None, sys.argv[1]))))
 
 def test_a_first_lookup_imports_nothing_so_a_fork_cannot_land_inside_an_import(mock):
     assert python("-c", IMPORTS, AGENT).stdout == "set()\nset()\n"
+
+
+def test_only_the_async_names_import_asyncio():
+    report = "print('asyncio' in sys.modules)"
+    program = f"import sys, judge_client; {report}; from judge_client import *; {report}"
+    assert python("-c", program).stdout == "False\nTrue\n"

@@ -96,7 +96,7 @@ def test_a_client_and_its_errors_cross_to_a_worker_and_back(mock):
 
 
 def test_waiting_for_a_connection_is_no_part_of_the_timeout(mock, monkeypatch):
-    monkeypatch.setattr("judge_client._http.connections.MAX_ASYNC_CONNECTIONS", 1)
+    monkeypatch.setattr("judge_client._http.async_connections.MAX_ASYNC_CONNECTIONS", 1)
 
     async def crowd(**options):
         mock.queue(delay=0.1, times=15)

@@ -3,9 +3,3 @@
 `policy` makes every decision and does no I/O. `threads` and `tasks` carry its decisions out, each
 with its own kind of concurrency, and `base` has what those two share.
 """
-
-from .records import CacheEntry
-from .tasks import AsyncJudgeCache
-from .threads import JudgeCache
-
-__all__ = ["AsyncJudgeCache", "CacheEntry", "JudgeCache"]

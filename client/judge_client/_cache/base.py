@@ -7,11 +7,11 @@ import random
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from contextvars import copy_context
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 from uuid import UUID
 
 from .. import _api, _clock, _inputs
-from .._client import AsyncJudgeClient, JudgeClient
+from .._client import BaseClient
 from .._errors import InvalidInputError
 from .._log import LOGGER
 from .._lookup import Lookup
@@ -22,7 +22,7 @@ from .policy import Policy
 from .records import CacheEntry, CacheStatus
 from .slots import Answer, CacheRequest, Job, Key, Loaded, Runner, Waiter
 
-ClientType = TypeVar("ClientType", JudgeClient, AsyncJudgeClient)
+ClientType = TypeVar("ClientType", bound=BaseClient[Any])
 
 WAITER_PATIENCE = 1.0
 """How often a waiting caller makes sure that its supervisor is still there."""

@@ -42,7 +42,7 @@ class JudgeChange(NamedTuple):
     job: Job
 
 
-@define
+@define(eq=False, repr=False)
 class Outbox:
     answers: list[tuple[Waiter, Answer]] = Factory(list)
     warnings: list[str] = Factory(list)

@@ -55,7 +55,7 @@ class Held(NamedTuple):
     """None for an entry from the fallback folder, whose age nobody knows."""
 
 
-@define(eq=False)
+@define(eq=False, repr=False)
 class CacheRequest:
     """One lookup in flight. A request that started later has a higher number."""
 
@@ -69,7 +69,7 @@ class CacheRequest:
     """Its runner stood still for a while, so a failure says nothing about the server."""
 
 
-@define(eq=False)
+@define(eq=False, repr=False)
 class Waiter:
     """A caller of `get` who has nothing to be served yet."""
 
@@ -78,7 +78,7 @@ class Waiter:
     answer: Future[Answer] = Factory(Future)
 
 
-@define(eq=False)
+@define(eq=False, repr=False)
 class Slot:
     key: Key
     job: Job

@@ -14,7 +14,7 @@ from typing import NamedTuple, Self, Unpack
 from uuid import UUID
 
 from .. import _api
-from .._client import AsyncJudgeClient
+from .._async_client import AsyncJudgeClient
 from .._log import LOGGER
 from .._lookup import Lookup, checked_lookup
 from .._version import VersionLike

@@ -1,10 +1,8 @@
 """One attempt at one request, bounded in time and size."""
 
-import asyncio
-import math
 import ssl
 import zlib
-from contextlib import aclosing, closing
+from contextlib import closing
 
 import httpx
 from attrs import define
@@ -13,12 +11,12 @@ from .. import _clock
 from .._errors import JudgeConnectionError, JudgeError, JudgeTimeoutError
 from .._log import LOGGER
 from . import deadline
-from .connections import AsyncConnections, Connections
+from .connections import Connections
 
 _ERROR_BODY_LIMIT = 2**20
 _ZIPPED = ("gzip", "x-gzip", "deflate")
 _GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
-_PHASES = ("connect", "read", "write", "pool")
+TIMEOUT_PHASES = ("connect", "read", "write", "pool")
 _WILL_NOT_PASS = (ssl.SSLCertVerificationError, httpx.UnsupportedProtocol, httpx.LocalProtocolError)
 
 
@@ -56,7 +54,7 @@ def send(connections: Connections, attempt: Attempt) -> Reply | JudgeError:
     request = attempt.request
     token = deadline.DEADLINE.set(_clock.now() + attempt.seconds_left())
     try:
-        timeouts = dict.fromkeys(_PHASES, deadline.time_left())
+        timeouts = dict.fromkeys(TIMEOUT_PHASES, deadline.time_left())
         request.extensions = {"timeout": timeouts, "trace": deadline.trace}
         pool = connections.pool_for(request.url)
         if attempt.is_download:
@@ -64,7 +62,7 @@ def send(connections: Connections, attempt: Attempt) -> Reply | JudgeError:
         else:
             response = pool.send(request, stream=True)
         with closing(response):
-            body = _Body(response, attempt)
+            body = BodyReader(response, attempt)
             if not response.is_stream_consumed:
                 for chunk in response.iter_raw():
                     deadline.time_left()  # For transports that have no socket to cap.
@@ -72,40 +70,12 @@ def send(connections: Connections, attempt: Attempt) -> Reply | JudgeError:
                         break
         return body.reply
     except Exception as error:
-        return _failure(error, attempt, connections.proxy_for(request.url))
+        return failure_from(error, attempt, connections.proxy_for(request.url))
     finally:
         deadline.DEADLINE.reset(token)
 
 
-async def asend(connections: AsyncConnections, attempt: Attempt) -> Reply | JudgeError:
-    request = attempt.request
-    request.extensions = {"timeout": dict.fromkeys(_PHASES)}
-    call_left = attempt.call_deadline - _clock.now()
-    try:
-        async with (
-            asyncio.timeout(None if call_left == math.inf else call_left) as timeout,
-            connections.borrow(request.url) as pool,
-        ):
-            if not timeout.expired():  # The wait for a connection is no part of the attempt.
-                timeout.reschedule(asyncio.get_running_loop().time() + attempt.seconds_left())
-            if attempt.is_download:
-                response = await pool.transport.handle_async_request(request)
-            else:
-                response = await pool.send(request, stream=True)
-            async with aclosing(response):
-                body = _Body(response, attempt)
-                if not response.is_stream_consumed:
-                    async for chunk in response.aiter_raw():
-                        if not body.add(chunk):
-                            break
-        return body.reply
-    except Exception as error:
-        if isinstance(error, RuntimeError) and "event loop" in str(error).lower():
-            return JudgeError(f"{error}; a transport= that you pass serves only one event loop")
-        return _failure(error, attempt, connections.proxy_for(request.url))
-
-
-def _failure(error: Exception, attempt: Attempt, proxy: str | None) -> JudgeError:
+def failure_from(error: Exception, attempt: Attempt, proxy: str | None) -> JudgeError:
     """Turn an error from below into ours. It is not chained, as it may quote the request."""
     if isinstance(error, JudgeError):
         return error
@@ -133,7 +103,7 @@ def _caused_by(error: BaseException | None, kinds: tuple[type[Exception], ...]) 
     return isinstance(error, kinds) or _caused_by(error.__cause__ or error.__context__, kinds)
 
 
-class _Body:
+class BodyReader:
     """Collects a body up to a limit. httpx would inflate each chunk whole, however large."""
 
     def __init__(self, response: httpx.Response, attempt: Attempt) -> None:

@@ -9,6 +9,7 @@ import importlib
 import os
 import threading
 from contextlib import suppress
+from types import ModuleType
 
 _FOR_ANY_CLIENT = ("httpcore", "encodings.idna", "encodings.utf_8_sig")
 _FOR_ASYNCIO = ("anyio._backends._asyncio", "sniffio", "concurrent.futures.thread")
@@ -23,7 +24,12 @@ if hasattr(os, "register_at_fork"):
 
 def preload(*, for_asyncio: bool) -> None:
     names = _FOR_ANY_CLIENT + _FOR_ASYNCIO if for_asyncio else _FOR_ANY_CLIENT
+    for name in names:
+        with suppress(ImportError):  # Another release of httpx may not use it.
+            import_between_forks(name)
+
+
+def import_between_forks(name: str, package: str | None = None) -> ModuleType:
+    """Import a module, and keep any fork waiting until that is done."""
     with _LOCK:
-        for name in names:
-            with suppress(ImportError):  # Another release of httpx may not use it.
-                importlib.import_module(name)
+        return importlib.import_module(name, package)
