@@ -72,6 +72,25 @@ def python(*args, executable=sys.executable, **options):
     return subprocess.run(command, capture_output=True, text=True, timeout=200, **options)
 
 
+def shell(script, env, cwd):
+    """Run a script as a CI step does, with our commands on PATH and both outputs together."""
+    env = env | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{env['PATH']}"}
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    return subprocess.run(["bash", "-ec", script], env=env, cwd=cwd, timeout=200, **options)
+
+
+def follow(transcript, env, cwd):
+    """Run each `$` line of a console block, check its output, and return the exit statuses."""
+    statuses = []
+    for entry in re.split(r"(?m)^\$ ", transcript)[1:]:
+        command, _, shown = entry.partition("\n")
+        result = shell(command, env, cwd)
+        pattern = ".*".join(map(re.escape, shown.split("...\n")))
+        assert re.fullmatch(pattern, result.stdout, re.S), result.stdout
+        statuses.append(result.returncode)
+    return statuses
+
+
 def git(folder, *args):
     identity = "-c", "user.name=test", "-c", "user.email=test@example.com"
     command = ["git", *identity, *args]

@@ -1,11 +1,11 @@
-"""The examples in the docs run, and print what they say. test_install.py runs host-tests.md."""
+"""The examples in the docs run, and print what they say.
 
+The longer guides have their tests in tools/: test_first_run, test_service_page and test_install.
+"""
+
+import copy
 import os
 import re
-import shutil
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 import yaml
@@ -13,7 +13,7 @@ from faults import FAULTS
 
 from judge_conformance._contract.schema import SPEC
 from judge_conformance.checks import RULES
-from support import AGENT, BUILT_IN, CODE, ROOT, blocks, edited, save
+from support import AGENT, BUILT_IN, CODE, ROOT, blocks, edited, follow, save, shell
 
 
 @pytest.mark.parametrize(
@@ -27,45 +27,78 @@ def test_python_examples(page, mock, tmp_path, monkeypatch, capsys):
 
 
 def test_the_readmes_commands(mock, tmp_path):
-    (session,) = blocks("README.md", "console")
-    env = os.environ | {"PATH": str(Path(sys.executable).parent)}
-    for entry in session.split("$ judge-")[1:]:
-        command, _, shown = entry.partition("\n")
-        result = subprocess.run(
-            f"judge-{command}", shell=True, env=env, cwd=tmp_path, capture_output=True, text=True
-        )
-        pattern = ".*".join(map(re.escape, shown.split("...\n")))
-        assert re.fullmatch(pattern, result.stdout, re.S), result.stdout + result.stderr
+    (transcript,) = blocks("README.md", "console")
+    assert follow(transcript, os.environ, tmp_path) == [0, 1, 0, 0]
 
 
 def test_the_ci_workflow(mock, tmp_path):
     (workflow,), (preparation,) = blocks("docs/ci.md", "yaml"), blocks("docs/ci.md", "sh")
     steps = [step["run"] for step in yaml.safe_load(workflow)["jobs"]["judges"]["steps"][3:]]
-    published = save(tmp_path / "api.json", edited(SPEC, {"components.schemas.User.required": []}))
+    published = tmp_path / "published.json"
+    save(published, edited(SPEC, {"components.schemas.User.required": []}))
     env = os.environ | {
-        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
         "JUDGE_IDS": f"{AGENT} {CODE}",
-        "SPEC_URL": Path(shutil.copy(published, tmp_path / "published.json")).as_uri(),
-        "QUICK": "--quick",
+        "SPEC_URL": published.as_uri(),
+        "QUICK": "yes",
         "GITHUB_STEP_SUMMARY": str(tmp_path / "summary.md"),
     }
 
     def status(script):
-        return subprocess.run(["sh", "-ec", script], env=env, cwd=tmp_path, timeout=100).returncode
+        return shell(script, env, tmp_path).returncode
 
     assert [status(script) for script in (preparation, *steps)] == [1, 0, 0, 0, 0]
-    assert "PASS" in (tmp_path / "summary.md").read_text()
+    assert "quick contract check passed" in (tmp_path / "summary.md").read_text()
     (tmp_path / "acme/_vendor/judges/extra.py").touch()
     mock.judge(AGENT).promote()
-    save(tmp_path / "published.json", edited(SPEC, {"components.schemas.Output.required": []}))
+    save(published, edited(SPEC, {"components.schemas.Output.required": []}))
     assert [status(script) for script in steps[:3]] == [1, 1, 1]
+
+
+def test_the_ci_workflow_calls_the_api_only_when_it_has_a_key():
+    (workflow,) = blocks("docs/ci.md", "yaml")
+    steps = yaml.safe_load(workflow)["jobs"]["judges"]["steps"]
+    calling = [s for s in steps if re.search("client check|conformance run", s.get("run", ""))]
+    assert ["env.USE_API == 'true'" in step["if"] for step in calling] == [True, True]
+
+
+def test_a_vendors_release_from_red_to_green(tmp_path):
+    """The spec without the external judge stands for ours of then, and ours for the vendor's."""
+    (addition,) = blocks("docs/changing-the-spec.md", "yaml")
+    (transcript,) = blocks("docs/changing-the-spec.md", "console")
+    before = copy.deepcopy(SPEC)
+    schemas = before["components"]["schemas"]
+    external = {"$ref": "#/components/schemas/ExternalJudge"}
+    schemas["Judge"]["oneOf"].remove(external)
+    del schemas["ExternalJudge"]
+    internal = ["AgentJudge", "CodeJudge", "ConditionJudge"]
+    for name in internal:
+        del schemas[name]["allOf"][1]["properties"]["execution_mode"]
+    save(tmp_path / "ours.json", before)
+    save(tmp_path / "api.json", SPEC)
+    gate = "judge-conformance spec-diff ours.json api.json --fail-on any"
+    red = shell(gate, os.environ, tmp_path)
+    assert red.returncode == 1
+    for line in transcript.splitlines()[1:3]:
+        assert line.partition("  [")[0] in red.stdout
+
+    schemas.update(yaml.safe_load(addition))
+    schemas["Judge"]["oneOf"].append(external)
+    for name in internal:
+        mode = {"type": "string", "const": "internal"}
+        schemas[name]["allOf"][1]["properties"]["execution_mode"] = mode
+    save(tmp_path / "ours.json", before)
+    green = shell(gate, os.environ, tmp_path)
+    assert green.returncode == 0, green.stdout
 
 
 def test_links_lead_somewhere():
     for page in ROOT / "README.md", *(ROOT / "docs").iterdir():
-        for name, anchor in re.findall(r"\]\(([\w/.-]+)#?([\w-]*)\)", page.read_text()):
-            headings = re.findall(r"^#+ (.*?)\??$", (page.parent / name).read_text(), re.M)
-            assert anchor in ["", *(each.lower().replace(" ", "-") for each in headings)]
+        for name, anchor in re.findall(r"\]\(([\w/.-]*)#?([\w-]*)\)", page.read_text()):
+            headings = re.findall(
+                r"^#+ (.*)$", (page.parent / (name or page.name)).read_text(), re.M
+            )
+            anchors = [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
+            assert anchor in ["", *anchors], f"{page.name}: {name}#{anchor}"
 
 
 def test_the_rule_table_and_the_counts():
