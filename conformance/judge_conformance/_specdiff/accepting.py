@@ -1,11 +1,11 @@
 """Holds the changes to those of an earlier JSON report."""
 
-import json
 from enum import Enum, auto
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
 from .. import _files
+from .._contract.json_values import parse
 from .._errors import CannotRun
 from .changes import Change, Effect
 
@@ -38,16 +38,19 @@ class AcceptFile:
 
     @classmethod
     def read(cls, path: Path) -> "AcceptFile":
-        data = _files.read(path)
+        refusal = f"{path} is not a report from `spec-diff --format json`, in format {FORMAT}"
+        parsed = parse(_files.read(path))
+        if not parsed.readable:
+            raise CannotRun(f"{refusal}: {parsed.errors[0]}")
         try:
-            report = json.loads(data)
-            if report["format"] == FORMAT:
-                return cls([_entry(change) for change in report["changes"]])
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-            pass
-        raise CannotRun(
-            f"{path} is not a report from `spec-diff --format json`, in format {FORMAT}"
-        )
+            if parsed.value["format"] == FORMAT:
+                return cls([_entry(change) for change in parsed.value["changes"]])
+        except (ValueError, LookupError, TypeError, AttributeError):
+            raise CannotRun(
+                f"{refusal}: it needs a `format`, and `changes` that each have a known `verdict`, "
+                "a `path` and a `text`"
+            ) from None
+        raise CannotRun(f"{refusal}: it has another `format`")
 
     @property
     def lacks_digests(self) -> bool:
