@@ -21,7 +21,7 @@ from ._single_values import single_values
 __all__ = ["responses"]
 
 _MAX_DEPTH = 10  # Only a schema that holds itself goes deeper.
-_MAX_ITEMS = 4
+_MAX_ITEMS = 3  # Lists nest, and hypothesis fails a test whose first ten draws take a second.
 _ABSENT = object()
 
 # Both shrink to False.
@@ -105,6 +105,9 @@ def _lists(schema: Schema, depth: int) -> st.SearchStrategy[list[Any]]:
 def _usually(usual: st.SearchStrategy[Any], rare: st.SearchStrategy[Any]) -> st.SearchStrategy[Any]:
     if usual.is_empty or rare.is_empty:
         return usual | rare
+    # Behind `flatmap`, hypothesis would do this during a draw, and count it as slow generation.
+    usual.validate()
+    rare.validate()
     return _USUALLY.flatmap(lambda is_usual: usual if is_usual else rare)
 
 
