@@ -78,8 +78,9 @@ def test_a_vendors_release_from_red_to_green(tmp_path):
     gate = "judge-conformance spec-diff ours.json api.json --fail-on any"
     red = shell(gate, os.environ, tmp_path)
     assert red.returncode == 1
-    for line in transcript.splitlines()[1:3]:
-        assert line.partition("  [")[0] in red.stdout
+    for change in "new variant judge_type=null  [Judge]", ".execution_mode: new optional field":
+        assert change in transcript
+        assert change in red.stdout
 
     schemas.update(yaml.safe_load(addition))
     schemas["Judge"]["oneOf"].append(external)

@@ -84,12 +84,12 @@ def test_any_field_of_any_response(document, data):
 
 
 def test_a_broken_model_prints_compares_copies_and_pickles():
-    document = example({"judge.updated_by.last_name": None, f"{ACTION}.config.secret": [SECRET]})
+    document = example({"judge.updated_by.user_id": None, f"{ACTION}.config.secret": [SECRET]})
     response = LookupResponse.from_dict(document, strict=False)
     assert SECRET not in repr(response)
     assert response != LookupResponse.from_dict(example())
     for twin in copy.copy(response), copy.deepcopy(response), pickle.loads(pickle.dumps(response)):
         assert twin == response
         assert twin.to_dict() == document
-        with pytest.raises(DecodeError, match=r"judge\.updated_by\.last_name"):
-            _ = twin.judge.updated_by.last_name
+        with pytest.raises(DecodeError, match=r"judge\.updated_by\.user_id"):
+            _ = twin.judge.updated_by.user_id

@@ -8,7 +8,7 @@ from judge_client import InvalidResponseError, JudgeError, StatusError
 from support import ACTION, AGENT, DROP, EXAMPLE, SECRET, example, python
 from wire import reply
 
-DIFFERENT = example({"judge.updated_by.last_name": None, f"{ACTION}.config.secret": [SECRET]})
+DIFFERENT = example({"judge.updated_by.user_id": None, f"{ACTION}.config.secret": [SECRET]})
 
 
 def test_the_strict_default_names_the_way_out(scripted):
@@ -20,7 +20,7 @@ def test_a_tolerant_client_reads_the_prompt_and_logs_each_path_once(scripted, ca
     client, _ = scripted(reply(DIFFERENT), strict=False)
     prompts = {client.get_judge("p", AGENT).judge.definition.prompt for _ in range(3)}
     assert prompts == {EXAMPLE["judge"]["definition"]["prompt"]}
-    assert caplog.text.count("judge.updated_by.last_name") == 1
+    assert caplog.text.count("judge.updated_by.user_id") == 1
     assert caplog.text.count("config.secret") == 1
     assert SECRET not in caplog.text
 
@@ -39,7 +39,7 @@ def test_a_command_carries_on_with_no_strict(cli, tmp_path, command):
     assert "--no-strict" in text
     status, text = cli(*words, AGENT, "--no-strict", serving=[DIFFERENT])
     assert status == 0
-    assert "judge.updated_by.last_name" in text
+    assert "judge.updated_by.user_id" in text
     assert SECRET not in text
 
 

@@ -2,17 +2,19 @@
 
 import json
 import random
+import re
 
 import pytest
 from other_server import JUDGES, OtherServer
 
 from judge_conformance import Suite
+from judge_conformance._contract.schema import SPEC
 from support import ACTION, AGENT, CODE, CONDITION, DROP, GROUP, edited, save
 from wire import reply
 
 THREE_FAULTS = {
-    "judge.updated_by.last_name": None,
-    "judge.knowledge_file_id": DROP,
+    "judge.updated_by.user_id": None,
+    "judge.online_session_scoring": DROP,
     "judge.online_sampling_rate": "25",
 }
 
@@ -43,7 +45,7 @@ def serve(mock, no_sockets, monkeypatch):
 @pytest.mark.parametrize(
     ("changes", "line"),
     [
-        ({"judge.updated_by.last_name": None}, "User.last_name: also allow null"),
+        ({"judge.updated_by.user_id": None}, "User.user_id: also allow null"),
         ({"judge.name": DROP}, "JudgeBase.name: take it out of `required`"),
         ({"judge.score_type": None}, "JudgeBase.score_type: also allow null"),
         ({"judge.score_type": "no_such_kind_of_score_at_all"}, 'ScoreType: add "no_such_kind_of'),
@@ -72,17 +74,20 @@ class OtherRefusals(OtherServer):
     def interfere(self, count, handler):
         if b'"minor": 661' in handler.body:
             body = {"detail": {"why": "hush", "codes": [7]}}
-            return reply(body, 409, content_type="application/json")
+            return reply(body, 418, content_type="application/json")
         return None
 
 
 def test_statuses_and_error_bodies_are_shown_without_values(run):
     with OtherRefusals() as server:
         output = run("--quick", url=server.url, judges=JUDGES).output
-    assert "unknown version: saw 409; the spec lists 404 or 422; add 409 to `responses`" in output
-    assert "unknown judge: saw 404; the spec lists 404\n" in output
-    assert "HTTP 409: detail: object, detail.why: string, detail.codes: array" in output
-    assert "ErrorResponse.error: take it out of `required`" in output
+    assert re.search(
+        "unknown version: saw 418; the spec lists 404 or 422.*; add 418 to `res", output
+    )
+    assert re.search("(?m)unknown judge: saw 404; the spec lists 404[^;]*$", output)
+    assert "HTTP 418: detail: object, detail.why: string, detail.codes: array" in output
+    for name in SPEC["components"]["schemas"]["ErrorResponse"].get("required", ()):
+        assert f"ErrorResponse.{name}: take it out of `required`" in output
     assert "schema for them is assumed" in output
     assert "hush" not in output
 
@@ -102,13 +107,13 @@ def test_accepted_findings_hold_for_another_seed_judge_and_length(accepted, run)
 
 
 @pytest.mark.parametrize(
-    "new", [{"judge.updated_by.first_name": None}, {"judge.updated_by.last_name": 5}]
+    "new", [{"judge.updated_by.first_name": None}, {"judge.updated_by.user_id": 5}]
 )
 def test_a_new_place_or_another_type_still_fails(accepted, serve, run, new):
     serve(THREE_FAULTS | new)
     result = run("--quick", "--accept", accepted)
     assert (result.status, result.having("failure")) == (1, {"response.schema"})
-    assert "knowledge_file_id" not in result.output
+    assert "online_session_scoring" not in result.output
 
 
 def test_accepted_findings_hide_no_wrong_version(accepted, plant, run):
@@ -117,10 +122,10 @@ def test_accepted_findings_hide_no_wrong_version(accepted, plant, run):
 
 
 def test_an_accepted_finding_that_is_gone_is_named(accepted, serve, run):
-    serve({"judge.updated_by.last_name": None})
+    serve({"judge.updated_by.user_id": None})
     result = run("--quick", "--accept", accepted)
     assert result.status == 0
-    assert "no longer seen: response.schema at judge.knowledge_file_id" in result.output
+    assert "no longer seen: response.schema at judge.online_session_scoring" in result.output
     assert len(result.json["accepted_but_gone"]) == 2
 
 

@@ -10,6 +10,7 @@ from spec_spellings import POST, REF, S, vendors
 
 from judge_conformance._contract.operation import PATH
 from judge_conformance._contract.schema import SPEC
+from judge_conformance._errors import CannotRun
 from judge_conformance._openapi import SpecFile
 from judge_conformance._specdiff.accepting import AcceptFile, Entry, Standing
 from judge_conformance._specdiff.operations import compare
@@ -53,7 +54,7 @@ def test_a_new_variant_is_one_line(diff):
 
 
 def test_what_the_vendor_does_state_counts(diff):
-    new = edited(vendors(), {"security": [], (*POST, "responses", "409"): {"description": ""}})
+    new = edited(vendors(), {"security": [], (*POST, "responses", "418"): {"description": ""}})
     assert [line.split(":")[0] for line in diff(SPEC, new)[1]] == [
         "safe security",
         "safe responses",
@@ -63,7 +64,7 @@ def test_what_the_vendor_does_state_counts(diff):
 @pytest.mark.parametrize(
     ("changes", "component"),
     [
-        ({f"{S}.User.properties.last_name.type": ["string", "null"]}, "User.last_name"),
+        ({f"{S}.User.properties.user_id.type": ["string", "null"]}, "User.user_id"),
         ({f"{S}.ReasoningLevel.enum[+]": "no_such_level"}, "ReasoningLevel"),
         ({f"{BASE}.no_such_field": {}}, "JudgeBase.no_such_field"),
         ({f"{S}.CodeJudge.allOf[1].properties.no_such_field": {}}, "CodeJudge.no_such_field"),
@@ -182,3 +183,13 @@ def test_a_reference_to_another_file_matters_only_where_it_is_compared(diff):
     status, (line,) = diff(SPEC, edited(vendors(), {("paths", PATH): elsewhere}))
     assert status == 2
     assert "outside its file" in line
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("{,", "it is not JSON"), ('{"format": 2}', "another `format`"), ("[]", "it needs a")],
+)
+def test_an_unusable_accept_file_is_refused_with_its_cause(tmp_path, text, cause):
+    (tmp_path / "accepted.json").write_text(text, encoding="utf-16")
+    with pytest.raises(CannotRun, match=cause):
+        AcceptFile.read(tmp_path / "accepted.json")
