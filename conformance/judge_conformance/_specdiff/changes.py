@@ -81,9 +81,10 @@ def joined(steps: ChangePath, more: ChangePath) -> ChangePath:
     """Join two paths, leaving out the middle of a very long one."""
     steps += more
     while len(steps) > _MAX_STEPS:
-        start, (first, _, *end) = steps[:_STEPS_KEPT], steps[_STEPS_KEPT:]
+        # Replace two steps with their count. The first may be a count already.
+        first = steps[_STEPS_KEPT]
         left_out = first if isinstance(first, int) else 1
-        steps = (*start, left_out + 1, *end)
+        steps = (*steps[:_STEPS_KEPT], left_out + 1, *steps[_STEPS_KEPT + 2 :])
     return steps
 
 
@@ -92,11 +93,15 @@ def path_text(steps: ChangePath) -> str:
 
 
 def one_line_each(differences: Iterable[Difference]) -> list[Change]:
+    """Turn differences into lines. Those that differ only in their variants share a line."""
     alike: dict[Hashable, list[Difference]] = {}
     for difference in differences:
         untagged = tuple(map(_without_tags, difference.steps))
         alike.setdefault((difference.verdict, untagged, difference.text), []).append(difference)
-    lines = [line for group in alike.values() for line in _lines(group)]
+    lines = []
+    for group in alike.values():
+        lines += _lines(group)
+
     # A new variant that differs from ours just as all the others do is no news.
     told = {(change.path, change.text) for change, _ in lines}
     changes = []
@@ -117,10 +122,15 @@ def _lines(group: list[Difference]) -> list[tuple[Change, ChangePath]]:
     merged = _merged(paths)
     if _count(merged) == sum(map(_count, paths)):
         return [_line(merged, group)]
-    return [_line(path, [each for each in group if each.steps == path]) for path in paths]
+    lines = []
+    for path in paths:
+        at_this_path = [each for each in group if each.steps == path]
+        lines.append(_line(path, at_this_path))
+    return lines
 
 
 def _merged(paths: list[ChangePath]) -> ChangePath:
+    """Merge `judge<a>.name` and `judge<b>.name` into `judge<a|b>.name`."""
     merged = []
     for steps_here in zip(*paths, strict=True):
         step = steps_here[0]
@@ -132,6 +142,7 @@ def _merged(paths: list[ChangePath]) -> ChangePath:
 
 
 def _count(steps: ChangePath) -> int:
+    """Return how many combinations of variants a path stands for."""
     return math.prod(len(step.tags) for step in steps if isinstance(step, Variants))
 
 
@@ -146,11 +157,16 @@ def _line(steps: ChangePath, group: list[Difference]) -> tuple[Change, ChangePat
 
 def _owner(steps: ChangePath, group: list[Difference]) -> str:
     """Name the base that all variants share if all have changed, and otherwise each variant."""
-    of_each = [owners for difference in group for owners in difference.owners if owners]
-    if not of_each:
+    by_variant: list[Owners] = []
+    for difference in group:
+        by_variant += filter(None, difference.owners)
+    if not by_variant:
         return ""
-    shared = [name for name in of_each[0] if all(name in owners for owners in of_each)]
+
     unions = [step for step in steps if isinstance(step, Variants)]
-    if shared and unions and unions[-1].are_all:
-        return shared[-1]
-    return ", ".join(dict.fromkeys(owners[-1] for owners in of_each))
+    if unions and unions[-1].are_all:
+        for name in reversed(by_variant[0]):  # The most specific first.
+            if all(name in owners for owners in by_variant):
+                return name
+    most_specific = [owners[-1] for owners in by_variant]
+    return ", ".join(dict.fromkeys(most_specific))

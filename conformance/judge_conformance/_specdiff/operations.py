@@ -64,7 +64,11 @@ def _credentials(path: str, old: Operation, new: Operation) -> Iterator[Change]:
     before, after = old.credentials(), new.credentials()
     if before == after:
         return
-    is_still_enough = all(any(needed <= sent for needed in after) for sent in before)
+    # Each side lists the sets of credentials that it accepts. A client may send any old set.
+    is_still_enough = True
+    for sent in before:
+        if not any(needed <= sent for needed in after):
+            is_still_enough = False
     text = f"was {_in_words(before)}, is now {_in_words(after)}"
     yield Change("safe" if is_still_enough else "breaking", path, text)
 

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
 
+from .._openapi import SpecNode
 from .changes import ChangePath, Difference, Effect, NewVariant, Owners, Variants, short_digest
 from .constraints import DIGEST_DEPTH, compare_constraints, unknown_effect
 from .normalize import NormalForm
@@ -111,12 +112,8 @@ class SchemaComparer:
             yield replace(result, steps=(Variants(tuple(tags[key]), len(shared)), *result.steps))
 
     def _common_fields(self, tag_name: str, known: list[Option], new: Option) -> Results:
-        """The client reads an unknown variant by the bases that most known ones share."""
-        bases = {id(base): base for variant in known for base in variant.bases}
-        uses = Counter(id(base) for variant in known for base in variant.bases)
-        for key, base in bases.items():
-            if uses[key] <= max(len(known) / 2, 1):
-                continue
+        """Compare a new variant with the fields that the client expects of an unknown one."""
+        for base in _shared_bases(known):
             fields, required = base["properties"], base.get("required", ())
             for name in sorted({*fields, *required} - {tag_name}):
                 steps = (f".{name}",)
@@ -271,3 +268,15 @@ def _by_tag(form: NormalForm, variants: list[Option], name: str) -> ByTag | None
             return None
         by_tag[values[0]] = variant
     return by_tag
+
+
+def _shared_bases(variants: list[Option]) -> list[SpecNode]:
+    """Return the bases that most of the variants have, and at least two."""
+    bases = {}
+    uses: Counter[int] = Counter()
+    for variant in variants:
+        for base in variant.bases:
+            bases[id(base)] = base
+            uses[id(base)] += 1
+    threshold = max(len(variants) / 2, 1)
+    return [base for key, base in bases.items() if uses[key] > threshold]
