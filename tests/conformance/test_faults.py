@@ -23,7 +23,6 @@ MISSED_BY_QUICK = {
     "null_in_an_old_version",
     "old_row_breaks_the_servers_schema",
     "project_matched_by_prefix",
-    "signature_ignored",
     "two_in_production",
     "unicode_digits",
     "unknown_fields_turn_validation_off",

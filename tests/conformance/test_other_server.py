@@ -126,7 +126,7 @@ class OneRequestAlwaysFails(OtherServer):
     rule = "response.status"
 
     def interfere(self, count, handler):
-        return hang_up() if handler.body == b"[]" else None
+        return hang_up() if handler.body == b'{"version": "latest"' else None
 
 
 class TwoReplicasDisagree(OtherServer):

@@ -9,7 +9,7 @@ from .._engine.request import LATEST, UNKNOWN_ID, WITH_URL, exact
 from .._engine.rules import Case, Rank, rule
 from .._engine.violations import Violation
 
-QUICK = Rank.CONSUMER  # Whoever gets past these checks reads somebody else's judge.
+CONSUMER = Rank.CONSUMER  # Whoever gets past these checks reads somebody else's judge.
 FULL = Rank.FULL
 
 
@@ -30,7 +30,7 @@ def _spoiled(
 
 @rule("auth.key-missing", "documented", "A request with no key, or an empty one, is refused.")
 def key_missing(discovery: Discovery) -> Iterator[Case]:
-    return _spoiled(discovery, "authorization", {None: QUICK, "": FULL, "Bearer": FULL})
+    return _spoiled(discovery, "authorization", {None: CONSUMER, "": FULL, "Bearer": FULL})
 
 
 @rule(
@@ -40,7 +40,7 @@ def key_missing(discovery: Discovery) -> Iterator[Case]:
     explained_by=[key_missing],
 )
 def key_wrong(discovery: Discovery) -> Iterator[Case]:
-    keys = {"{key_cut}": QUICK, "{key} x": QUICK}
+    keys = {"{key_cut}": CONSUMER, "{key} x": CONSUMER}
     keys |= dict.fromkeys(["not-a-real-key", "{key}-x", "x-{key}", "{key_swapcase}", "{org}"], FULL)
     return _spoiled(
         discovery, "authorization", {f"Bearer {key}": rank for key, rank in keys.items()}
@@ -55,7 +55,7 @@ def key_wrong(discovery: Discovery) -> Iterator[Case]:
 )
 def scheme(discovery: Discovery) -> Iterator[Case]:
     judge_id, _ = discovery.subject
-    for value, rank in ("Basic {key}", QUICK), ("Digest {key}", FULL):
+    for value, rank in ("Basic {key}", CONSUMER), ("Digest {key}", FULL):
         yield Case(discovery.request(judge_id, LATEST, authorization=value), expect_refusal, rank)
     yield Case(discovery.request(judge_id, LATEST, authorization="{key}"), _assume_refusal)
 
@@ -67,7 +67,7 @@ def _assume_refusal(exchange: Exchange, discovery: Discovery) -> None:
 
 @rule("auth.org-missing", "documented", "A request with no organization is refused.")
 def organization_missing(discovery: Discovery) -> Iterator[Case]:
-    return _spoiled(discovery, "organization", {None: QUICK, "": FULL})
+    return _spoiled(discovery, "organization", {None: CONSUMER, "": FULL})
 
 
 @rule(
@@ -77,7 +77,7 @@ def organization_missing(discovery: Discovery) -> Iterator[Case]:
     explained_by=[organization_missing],
 )
 def organization_wrong(discovery: Discovery) -> Iterator[Case]:
-    values: dict[str | None, Rank] = {UNKNOWN_ID: QUICK}
+    values: dict[str | None, Rank] = {UNKNOWN_ID: CONSUMER}
     values |= dict.fromkeys(["no-such-org", "{org_cut}", "{org}-x"], FULL)
     return _spoiled(discovery, "organization", values)
 

@@ -50,8 +50,8 @@ def _real(discovery: Discovery) -> dict[str, int]:
 @_body_rule("body.object", "documented", "The body is required, and is a JSON object.")
 def json_object(discovery: Discovery) -> Iterator[Case]:
     contents_by_rank = {
-        QUICK: ["", '{"version": "latest"', "[]"],
-        IF_ROOM: ["null"],
+        QUICK: ["", '{"version": "latest"'],
+        IF_ROOM: ["[]", "null"],
         FULL: ["{'version': 'latest'}", "{} {}", '"latest"', '"{}"', "0"],
     }
     for rank, contents in contents_by_rank.items():

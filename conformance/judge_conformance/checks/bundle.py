@@ -203,9 +203,9 @@ def signed(discovery: Discovery) -> Iterator[Case]:
     url = httpx.URL(lookup.code_url)
     if url.query:
         bare = Download(str(url.copy_with(query=None)), lookup.request)
-        yield Case(bare, _expect_not_served, Rank.IF_ROOM)
+        yield Case(bare, _expect_not_served, Rank.CONSUMER)
     else:
-        yield Case(lookup.request, _has_no_query)
+        yield Case(lookup.request, _has_no_query, Rank.CONSUMER)
 
 
 def _expect_not_served(download: Exchange, discovery: Discovery) -> None:
