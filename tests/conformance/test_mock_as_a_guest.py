@@ -74,13 +74,25 @@ def test_load_takes_what_data_takes(mock, judge_of, tmp_path):
     assert judge_of(AGENT).name == EXAMPLE["judge"]["name"]
 
 
-@pytest.mark.parametrize(
-    "config",
-    [{"email_address": "a@example.com"}, models.EmailConfig(email_address="a@example.com")],
-    ids=["dictionary", "model"],
-)
-def test_add_judge_has_defaults_at_every_depth(mock, judge_of, config):
-    groups = [{"actions": [{"type": "email", "config": config}]}]
-    added = mock.add_judge("prompt", action_config={"action_groups": groups})
-    (group,) = judge_of(added.id).action_config.action_groups
-    assert group.actions[0].config.email_address == "a@example.com"
+@pytest.fixture
+def served_email_config(mock, judge_of):
+    """Adds a judge whose one action has this config, and returns the config as it is served."""
+
+    def served_email_config(config):
+        groups = [{"actions": [{"type": "email", "config": config}]}]
+        added = mock.add_judge("prompt", action_config={"action_groups": groups})
+        (group,) = judge_of(added.id).action_config.action_groups
+        return group.actions[0].config
+
+    return served_email_config
+
+
+def test_add_judge_has_defaults_at_every_depth(served_email_config):
+    config = served_email_config({"email_address": "a@example.com"})
+    assert config.email_address == "a@example.com"
+
+
+def test_add_judge_takes_model_objects(served_email_config):
+    config = served_email_config({"email_address": "a@example.com"})
+    assert isinstance(config, models.EmailConfig)
+    assert served_email_config(config) == config
