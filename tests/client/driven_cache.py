@@ -26,7 +26,7 @@ class Driven:
     The clock moves only when told to, unless `real_clock` is set.
     """
 
-    def __init__(self, kind, stack, real_clock=False, **options):
+    def __init__(self, kind, stack, real_clock=False, max_retries=0, **options):
         self.now = 0
         self.loop = None
         if kind == "async":
@@ -36,11 +36,11 @@ class Driven:
             stack.callback(self.loop.close)
             stack.callback(thread.join)
             stack.callback(self.loop.call_soon_threadsafe, self.loop.stop)
-            client = jc.AsyncJudgeClient(max_retries=0)
+            client = jc.AsyncJudgeClient(max_retries=max_retries)
             stack.callback(lambda: self.result_of(client.aclose()))
             self.cache = jc.AsyncJudgeCache(client, **options)
         else:
-            client = stack.enter_context(jc.JudgeClient(max_retries=0))
+            client = stack.enter_context(jc.JudgeClient(max_retries=max_retries))
             self.cache = jc.JudgeCache(client, **options)
         if not real_clock:
             self.cache._now = lambda: self.now

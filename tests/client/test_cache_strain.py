@@ -89,6 +89,20 @@ def test_a_process_that_is_frozen_between_calls_sees_a_promotion(mock):
     assert warnings == ""
 
 
+@pytest.mark.parametrize(("frozen_for", "retries"), [(100, 0), (0, 1)])
+def test_a_connection_lost_while_frozen_is_neither_retried_nor_logged(
+    make, mock, caplog, frozen_for, retries
+):
+    cache = make(max_retries=1)
+    cache.get()
+    mock.queue(disconnect=True)
+    # The clock leaps once the refresh is on the wire, which is how a freeze looks from inside.
+    cache.cache._now = lambda: 60 if len(mock.requests) < 2 else 60 + frozen_for
+    assert cache.get().stale
+    assert len(mock.requests) == 2 + retries
+    assert len(caplog.messages) == retries
+
+
 def test_a_slow_refresh_on_one_loop_never_overwrites_a_later_one(mock):
     changed = []
     cache = jc.AsyncJudgeCache(

@@ -145,6 +145,15 @@ class BaseCache(Generic[ClientType]):
                 if isinstance(outcome, Waiter):
                     self._policy.leave(outcome)
 
+    def _was_interrupted(self, request: CacheRequest) -> bool:
+        """Whether the process or the loop stood still while this request was on the wire.
+
+        Its timeout or lost connection is then no fault of the server's, and is not worth a retry.
+        """
+        with self._lock():
+            self._policy.heartbeat(request.runner, self._now())
+            return request.was_interrupted
+
     def _record(self, request: CacheRequest, result: Loaded | Exception) -> None:
         """Tell the policy how a lookup ended."""
         lookup = request.job.lookup

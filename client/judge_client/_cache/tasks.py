@@ -186,7 +186,7 @@ class AsyncJudgeCache(BaseCache[AsyncJudgeClient]):
         lookup = request.job.lookup
         result: Loaded | Exception
         try:
-            result = await self._load(lookup)
+            result = await self._load(request)
         except Exception as error:
             result = error
         self._record(request, result)
@@ -196,15 +196,17 @@ class AsyncJudgeCache(BaseCache[AsyncJudgeClient]):
             self._start_notifier()  # Before any caller is woken, as its loop may then end.
         self._empty_outbox()
 
-    async def _load(self, lookup: Lookup) -> Loaded:
-        response = without_code_url(await self._client._lookup(lookup))
+    async def _load(self, request: CacheRequest) -> Loaded:
+        lookup = request.job.lookup
+        gives_up = partial(self._was_interrupted, request)
+        response = without_code_url(await self._client._lookup(lookup, gives_up))
         if self._bundles is None or not isinstance(response.judge, CodeJudge):
             return Loaded(CacheEntry(response, False))
         lease = await asyncio.to_thread(self._bundles.lease, lookup, response.judge)
         if not lease.is_on_disk:
             with download_failures():
                 exact = lease.lookup_for_download(lookup)
-                await self._client._download_bundle(exact, lease.bundle.path, True)
+                await self._client._download_bundle(exact, lease.bundle.path, True, gives_up)
         return Loaded(CacheEntry(response, False, lease.bundle), lease)
 
     # on_change

@@ -7,6 +7,7 @@ ends when it has nothing to do, and none keeps the process from exiting.
 import threading
 from collections.abc import Callable, Iterable
 from concurrent import futures
+from functools import partial
 from typing import Any, Self, Unpack
 from uuid import UUID
 
@@ -151,7 +152,7 @@ class JudgeCache(BaseCache[JudgeClient]):
         lookup, context = request.job
         result: Loaded | Exception
         try:
-            result = context.copy().run(self._load, lookup)
+            result = context.copy().run(self._load, request)
         except Exception as error:
             result = error
         self._record(request, result)
@@ -159,15 +160,17 @@ class JudgeCache(BaseCache[JudgeClient]):
             self._bundles.clear_old_versions(lookup)
         self._empty_outbox()
 
-    def _load(self, lookup: Lookup) -> Loaded:
-        response = without_code_url(self._client._lookup(lookup, self._stop))
+    def _load(self, request: CacheRequest) -> Loaded:
+        lookup = request.job.lookup
+        gives_up = partial(self._was_interrupted, request)
+        response = without_code_url(self._client._lookup(lookup, self._stop, gives_up))
         if self._bundles is None or not isinstance(response.judge, CodeJudge):
             return Loaded(CacheEntry(response, False))
         lease = self._bundles.lease(lookup, response.judge)
         if not lease.is_on_disk:
             with download_failures():
                 exact = lease.lookup_for_download(lookup)
-                self._client._download_bundle(exact, lease.bundle.path, True, self._stop)
+                self._client._download_bundle(exact, lease.bundle.path, True, self._stop, gives_up)
         return Loaded(CacheEntry(response, False, lease.bundle), lease)
 
     # on_change

@@ -6,7 +6,7 @@ A flow is a generator. It yields each `Attempt` that it wants made, and is sent 
 import math
 import random
 import time
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from email.utils import mktime_tz, parsedate_tz
 from typing import TypeAlias, TypeVar
 
@@ -17,6 +17,8 @@ from .attempt import Attempt, Reply
 
 T = TypeVar("T")
 Flow: TypeAlias = Generator[Attempt, Reply | JudgeError, T]
+GivesUp: TypeAlias = Callable[[], bool] | None
+"""Asked when an attempt gets no answer. True ends the call with that error, and logs no retry."""
 
 MAX_RETRY_AFTER = 60
 
