@@ -95,4 +95,6 @@ def test_add_judge_has_defaults_at_every_depth(served_email_config):
 def test_add_judge_takes_model_objects(served_email_config):
     config = served_email_config({"email_address": "a@example.com"})
     assert isinstance(config, models.EmailConfig)
-    assert served_email_config(config) == config
+    served = served_email_config(config)
+    assert served.email_address == "a@example.com"
+    assert served == config
