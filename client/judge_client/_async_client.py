@@ -13,7 +13,7 @@ from ._errors import JudgeError
 from ._files.bundle import Bundle, Destination
 from ._http import async_attempt as http
 from ._http.async_connections import AsyncConnections
-from ._http.retries import Flow, GivesUp, T
+from ._http.retries import Flow, T
 from ._http.tls import VerifyOption
 from ._lookup import Lookup, checked_lookup
 from ._version import VersionLike
@@ -63,15 +63,15 @@ class AsyncJudgeClient(BaseClient[httpx.AsyncBaseTransport]):
         _inputs.check_transport(transport, httpx.AsyncBaseTransport)
         self._connections = AsyncConnections(verify, transport)
 
-    async def _lookup(self, lookup: Lookup, gives_up: GivesUp = None) -> LookupResponse:
-        return await self._run(self._flows.lookup(lookup, self._flows.deadline()), gives_up)
+    async def _lookup(self, lookup: Lookup) -> LookupResponse:
+        return await self._run(self._flows.lookup(lookup, self._flows.deadline()))
 
     async def _download_bundle(
-        self, lookup: Lookup, path: str | os.PathLike[str], exist_ok: bool, gives_up: GivesUp = None
+        self, lookup: Lookup, path: str | os.PathLike[str], exist_ok: bool
     ) -> Bundle:
         deadline = self._flows.deadline()
         destination = Destination(path, exist_ok, deadline)
-        response, archive = await self._run(self._flows.download(lookup, deadline), gives_up)
+        response, archive = await self._run(self._flows.download(lookup, deadline))
         loop = asyncio.get_running_loop()
         filling = loop.run_in_executor(None, destination.fill, response, archive)
         try:
@@ -82,16 +82,13 @@ class AsyncJudgeClient(BaseClient[httpx.AsyncBaseTransport]):
             await asyncio.gather(filling, return_exceptions=True)
             raise
 
-    async def _run(self, flow: Flow[T], gives_up: GivesUp) -> T:
+    async def _run(self, flow: Flow[T]) -> T:
         try:
             attempt = next(flow)
             while True:
                 if attempt.wait:
                     await asyncio.sleep(attempt.wait)
-                outcome = await http.send(self._connections, attempt)
-                if isinstance(outcome, JudgeError) and gives_up and gives_up():
-                    raise outcome
-                attempt = flow.send(outcome)
+                attempt = flow.send(await http.send(self._connections, attempt))
         except StopIteration as done:
             result: T = done.value
             return result

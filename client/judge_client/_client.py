@@ -18,7 +18,7 @@ from ._files.bundle import Bundle, Destination
 from ._flows import Flows
 from ._http import attempt as http
 from ._http.connections import Connections, Transport
-from ._http.retries import Flow, GivesUp, T
+from ._http.retries import Flow, T
 from ._http.tls import VerifyOption
 from ._lookup import Lookup, checked_lookup
 from ._version import VersionLike
@@ -129,10 +129,8 @@ class JudgeClient(BaseClient[httpx.BaseTransport]):
 
     # The cache and the commands call the next three, with arguments that they have checked.
 
-    def _lookup(
-        self, lookup: Lookup, stop: threading.Event | None = None, gives_up: GivesUp = None
-    ) -> LookupResponse:
-        return self._run(self._flows.lookup(lookup, self._flows.deadline()), stop, gives_up)
+    def _lookup(self, lookup: Lookup, stop: threading.Event | None = None) -> LookupResponse:
+        return self._run(self._flows.lookup(lookup, self._flows.deadline()), stop)
 
     def _lookup_with_archive(self, lookup: Lookup) -> tuple[LookupResponse, bytearray]:
         """The archive is empty for a judge that has no code."""
@@ -144,16 +142,13 @@ class JudgeClient(BaseClient[httpx.BaseTransport]):
         path: str | os.PathLike[str],
         exist_ok: bool,
         stop: threading.Event | None = None,
-        gives_up: GivesUp = None,
     ) -> Bundle:
         deadline = self._flows.deadline()
         destination = Destination(path, exist_ok, deadline)
-        response, archive = self._run(self._flows.download(lookup, deadline), stop, gives_up)
+        response, archive = self._run(self._flows.download(lookup, deadline), stop)
         return destination.fill(response, archive)
 
-    def _run(
-        self, flow: Flow[T], stop: threading.Event | None = None, gives_up: GivesUp = None
-    ) -> T:
+    def _run(self, flow: Flow[T], stop: threading.Event | None = None) -> T:
         """Make each attempt that the flow asks for. Setting `stop` cancels those still to come."""
         try:
             attempt = next(flow)
@@ -163,10 +158,7 @@ class JudgeClient(BaseClient[httpx.BaseTransport]):
                         raise JudgeError("the call was stopped")
                 elif attempt.wait:
                     time.sleep(attempt.wait)
-                outcome = http.send(self._connections, attempt)
-                if isinstance(outcome, JudgeError) and gives_up and gives_up():
-                    raise outcome
-                attempt = flow.send(outcome)
+                attempt = flow.send(http.send(self._connections, attempt))
         except StopIteration as done:
             result: T = done.value
             return result

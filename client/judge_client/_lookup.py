@@ -1,10 +1,10 @@
 """The arguments of one lookup, checked."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
-from attrs import define
+from attrs import define, evolve
 
 from . import _api, _inputs, _version
 from ._errors import InvalidInputError
@@ -21,9 +21,14 @@ class Lookup:
     project_id: str
     judge_id: str
     values: Mapping[str, Any]
+    was_interrupted: Callable[[], bool] = lambda: False
+    """Tells whether the process or its event loop stood still while this lookup was under way.
+
+    Only a cache can know that, so only a cache sets it.
+    """
 
     def replace(self, **values: Any) -> "Lookup":
-        return Lookup(self.project_id, self.judge_id, {**self.values, **values})
+        return evolve(self, values={**self.values, **values})
 
 
 def checked_lookup(

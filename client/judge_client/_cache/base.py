@@ -10,6 +10,8 @@ from contextvars import copy_context
 from typing import Any, Generic, TypeVar
 from uuid import UUID
 
+from attrs import evolve
+
 from .. import _api, _clock, _inputs
 from .._client import BaseClient
 from .._errors import InvalidInputError
@@ -145,14 +147,17 @@ class BaseCache(Generic[ClientType]):
                 if isinstance(outcome, Waiter):
                     self._policy.leave(outcome)
 
-    def _was_interrupted(self, request: CacheRequest) -> bool:
-        """Whether the process or the loop stood still while this request was on the wire.
+    def _lookup_for(self, request: CacheRequest) -> Lookup:
+        """Return the request's lookup, made able to tell the client of an interruption."""
 
-        Its timeout or lost connection is then no fault of the server's, and is not worth a retry.
-        """
-        with self._lock():
-            self._policy.heartbeat(request.runner, self._now())
-            return request.was_interrupted
+        def was_interrupted() -> bool:
+            with self._lock():
+                # This worker may wake before its supervisor. The policy only notices a silence
+                # at the next heartbeat, so send one now.
+                self._policy.heartbeat(request.runner, self._now())
+                return request.was_interrupted
+
+        return evolve(request.job.lookup, was_interrupted=was_interrupted)
 
     def _record(self, request: CacheRequest, result: Loaded | Exception) -> None:
         """Tell the policy how a lookup ended."""

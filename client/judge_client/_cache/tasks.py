@@ -183,10 +183,10 @@ class AsyncJudgeCache(BaseCache[AsyncJudgeClient]):
             _cancel_from_any_loop(task)
 
     async def _make(self, request: CacheRequest) -> None:
-        lookup = request.job.lookup
+        lookup = self._lookup_for(request)
         result: Loaded | Exception
         try:
-            result = await self._load(request)
+            result = await self._load(lookup)
         except Exception as error:
             result = error
         self._record(request, result)
@@ -196,17 +196,15 @@ class AsyncJudgeCache(BaseCache[AsyncJudgeClient]):
             self._start_notifier()  # Before any caller is woken, as its loop may then end.
         self._empty_outbox()
 
-    async def _load(self, request: CacheRequest) -> Loaded:
-        lookup = request.job.lookup
-        gives_up = partial(self._was_interrupted, request)
-        response = without_code_url(await self._client._lookup(lookup, gives_up))
+    async def _load(self, lookup: Lookup) -> Loaded:
+        response = without_code_url(await self._client._lookup(lookup))
         if self._bundles is None or not isinstance(response.judge, CodeJudge):
             return Loaded(CacheEntry(response, False))
         lease = await asyncio.to_thread(self._bundles.lease, lookup, response.judge)
         if not lease.is_on_disk:
             with download_failures():
                 exact = lease.lookup_for_download(lookup)
-                await self._client._download_bundle(exact, lease.bundle.path, True, gives_up)
+                await self._client._download_bundle(exact, lease.bundle.path, True)
         return Loaded(CacheEntry(response, False, lease.bundle), lease)
 
     # on_change

@@ -7,7 +7,6 @@ ends when it has nothing to do, and none keeps the process from exiting.
 import threading
 from collections.abc import Callable, Iterable
 from concurrent import futures
-from functools import partial
 from typing import Any, Self, Unpack
 from uuid import UUID
 
@@ -149,10 +148,10 @@ class JudgeCache(BaseCache[JudgeClient]):
                 request = self._policy.start(None, self._now())
 
     def _make(self, request: CacheRequest) -> None:
-        lookup, context = request.job
+        lookup = self._lookup_for(request)
         result: Loaded | Exception
         try:
-            result = context.copy().run(self._load, request)
+            result = request.job.context.copy().run(self._load, lookup)
         except Exception as error:
             result = error
         self._record(request, result)
@@ -160,17 +159,15 @@ class JudgeCache(BaseCache[JudgeClient]):
             self._bundles.clear_old_versions(lookup)
         self._empty_outbox()
 
-    def _load(self, request: CacheRequest) -> Loaded:
-        lookup = request.job.lookup
-        gives_up = partial(self._was_interrupted, request)
-        response = without_code_url(self._client._lookup(lookup, self._stop, gives_up))
+    def _load(self, lookup: Lookup) -> Loaded:
+        response = without_code_url(self._client._lookup(lookup, self._stop))
         if self._bundles is None or not isinstance(response.judge, CodeJudge):
             return Loaded(CacheEntry(response, False))
         lease = self._bundles.lease(lookup, response.judge)
         if not lease.is_on_disk:
             with download_failures():
                 exact = lease.lookup_for_download(lookup)
-                self._client._download_bundle(exact, lease.bundle.path, True, self._stop, gives_up)
+                self._client._download_bundle(exact, lease.bundle.path, True, self._stop)
         return Loaded(CacheEntry(response, False, lease.bundle), lease)
 
     # on_change

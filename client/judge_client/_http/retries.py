@@ -17,8 +17,6 @@ from .attempt import Attempt, Reply
 
 T = TypeVar("T")
 Flow: TypeAlias = Generator[Attempt, Reply | JudgeError, T]
-GivesUp: TypeAlias = Callable[[], bool] | None
-"""Asked when an attempt gets no answer. True ends the call with that error, and logs no retry."""
 
 MAX_RETRY_AFTER = 60
 
@@ -28,12 +26,18 @@ def backoff(retries_made: int, jitter: float) -> float:
     return 0.5 * 2.0 ** min(retries_made, 4) * (1 + jitter) / 2
 
 
-def retrying(attempt: Attempt, max_retries: int) -> Flow[Reply]:
+def retrying(
+    attempt: Attempt, max_retries: int, was_interrupted: Callable[[], bool]
+) -> Flow[Reply]:
     """The last reply. Raises if there was none."""
     outcome = yield attempt
     for retries_made in range(max_retries):
         if isinstance(outcome, Reply):
             may_pass, asked = is_retryable(outcome.status), retry_after(outcome)
+        elif was_interrupted():
+            # We stood still, so the missing answer is our doing. A retry's warning would blame
+            # the server, and the cache no longer counts on this request.
+            break
         else:
             may_pass, asked = outcome.retryable, None
         if not may_pass:
