@@ -68,7 +68,7 @@ def test_the_public_surface():
     errors = "Authentication BadRequest Bundle InvalidInput InvalidResponse JudgeConnection Judge"
     errors += " JudgeTimeout NotFound PermissionDenied RateLimit Server Status"
     others = {"AsyncJudgeClient", "Bundle", "JudgeClient", "Version"}
-    others |= {"AsyncJudgeCache", "CacheEntry", "JudgeCache"}
+    others |= {"AsyncJudgeCache", "CacheEntry", "CacheStatus", "JudgeCache"}
     assert set(judge_client.__all__) == {f"{name}Error" for name in errors.split()} | others
     assert {name for name in dir(judge_client) if name[0] != "_"} == {
         *judge_client.__all__,

@@ -14,7 +14,7 @@ if _sys.orig_argv[-3:] == ["-m", __name__, "verify"]:
     _sys.exit(_running.run(_vendor.verify))
 
 from ._about import __version__ as __version__
-from ._cache.records import CacheEntry
+from ._cache.records import CacheEntry, CacheStatus
 from ._cache.threads import JudgeCache
 from ._client import JudgeClient
 from ._errors import (
@@ -60,6 +60,7 @@ __all__ = [
     "Bundle",
     "BundleError",
     "CacheEntry",
+    "CacheStatus",
     "InvalidInputError",
     "InvalidResponseError",
     "JudgeCache",

@@ -12,7 +12,7 @@ from ._client import BaseClient
 from ._errors import JudgeError
 from ._files.bundle import Bundle, Destination
 from ._http import async_attempt as http
-from ._http.async_connections import AsyncConnections
+from ._http.async_connections import AsyncConnections, running_loop
 from ._http.retries import Flow, T
 from ._http.tls import VerifyOption
 from ._lookup import Lookup, checked_lookup
@@ -34,7 +34,7 @@ class AsyncJudgeClient(BaseClient[httpx.AsyncBaseTransport]):
     ) -> LookupResponse:
         """See `JudgeClient.get_judge`."""
         lookup = checked_lookup(project_id, judge_id, version, include_code_url, options)
-        return await self._lookup(lookup)
+        return await self._run(self._flows.lookup(lookup, self._flows.deadline()))
 
     async def download_bundle(
         self,
@@ -48,7 +48,8 @@ class AsyncJudgeClient(BaseClient[httpx.AsyncBaseTransport]):
     ) -> Bundle:
         """See `JudgeClient.download_bundle`. The extraction runs in a thread."""
         lookup = checked_lookup(project_id, judge_id, version, True, options)
-        return await self._download_bundle(lookup, destination, exist_ok)
+        deadline = self._flows.deadline()
+        return await self._download_bundle(lookup, Destination(destination, exist_ok, deadline))
 
     async def aclose(self) -> None:
         await self._connections.aclose()
@@ -63,15 +64,8 @@ class AsyncJudgeClient(BaseClient[httpx.AsyncBaseTransport]):
         _inputs.check_transport(transport, httpx.AsyncBaseTransport)
         self._connections = AsyncConnections(verify, transport)
 
-    async def _lookup(self, lookup: Lookup) -> LookupResponse:
-        return await self._run(self._flows.lookup(lookup, self._flows.deadline()))
-
-    async def _download_bundle(
-        self, lookup: Lookup, path: str | os.PathLike[str], exist_ok: bool
-    ) -> Bundle:
-        deadline = self._flows.deadline()
-        destination = Destination(path, exist_ok, deadline)
-        response, archive = await self._run(self._flows.download(lookup, deadline))
+    async def _download_bundle(self, lookup: Lookup, destination: Destination) -> Bundle:
+        response, archive = await self._run(self._flows.download(lookup, destination.deadline))
         loop = asyncio.get_running_loop()
         filling = loop.run_in_executor(None, destination.fill, response, archive)
         try:
@@ -83,6 +77,7 @@ class AsyncJudgeClient(BaseClient[httpx.AsyncBaseTransport]):
             raise
 
     async def _run(self, flow: Flow[T]) -> T:
+        running_loop()
         try:
             attempt = next(flow)
             while True:

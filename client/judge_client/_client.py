@@ -87,7 +87,7 @@ class JudgeClient(BaseClient[httpx.BaseTransport]):
         include_code_url: bool = False,
         **options: Unpack[_api.Options],
     ) -> LookupResponse:
-        """Fetch one version of a judge.
+        """Fetch one version of a judge. It returns what the server sent, asked for or not.
 
         Args:
             project_id: None means `JUDGMENT_PROJECT_ID`.
@@ -95,7 +95,7 @@ class JudgeClient(BaseClient[httpx.BaseTransport]):
             options: Any further body fields and parameters that the spec has.
         """
         lookup = checked_lookup(project_id, judge_id, version, include_code_url, options)
-        return self._lookup(lookup)
+        return self._run(self._flows.lookup(lookup, self._flows.deadline()))
 
     def download_bundle(
         self,
@@ -112,7 +112,8 @@ class JudgeClient(BaseClient[httpx.BaseTransport]):
         With `exist_ok`, a folder that holds exactly this bundle will do too.
         """
         lookup = checked_lookup(project_id, judge_id, version, True, options)
-        return self._download_bundle(lookup, destination, exist_ok)
+        deadline = self._flows.deadline()
+        return self._download_bundle(lookup, Destination(destination, exist_ok, deadline))
 
     def close(self) -> None:
         self._connections.close()
@@ -129,23 +130,14 @@ class JudgeClient(BaseClient[httpx.BaseTransport]):
 
     # The cache and the commands call the next three, with arguments that they have checked.
 
-    def _lookup(self, lookup: Lookup, stop: threading.Event | None = None) -> LookupResponse:
-        return self._run(self._flows.lookup(lookup, self._flows.deadline()), stop)
-
     def _lookup_with_archive(self, lookup: Lookup) -> tuple[LookupResponse, bytearray]:
-        """The archive is empty for a judge that has no code."""
+        """Return the response and its archive, which is empty for a judge with no code."""
         return self._run(self._flows.download(lookup, self._flows.deadline()))
 
     def _download_bundle(
-        self,
-        lookup: Lookup,
-        path: str | os.PathLike[str],
-        exist_ok: bool,
-        stop: threading.Event | None = None,
+        self, lookup: Lookup, destination: Destination, stop: threading.Event | None = None
     ) -> Bundle:
-        deadline = self._flows.deadline()
-        destination = Destination(path, exist_ok, deadline)
-        response, archive = self._run(self._flows.download(lookup, deadline), stop)
+        response, archive = self._run(self._flows.download(lookup, destination.deadline), stop)
         return destination.fill(response, archive)
 
     def _run(self, flow: Flow[T], stop: threading.Event | None = None) -> T:

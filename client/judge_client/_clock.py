@@ -3,6 +3,9 @@
 import sys
 import time
 
+# Linux's monotonic clock stops while the machine is suspended, and its boot time does not.
+_CLOCK = getattr(time, "CLOCK_BOOTTIME", getattr(time, "CLOCK_MONOTONIC", 0))
+
 
 def now() -> float:
     """Return seconds from a clock that never goes back, and that a host's tests do not stop.
@@ -12,4 +15,4 @@ def now() -> float:
     """
     if sys.platform == "win32":
         return time.monotonic()
-    return time.clock_gettime(time.CLOCK_MONOTONIC)
+    return time.clock_gettime(_CLOCK)

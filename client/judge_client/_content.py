@@ -1,5 +1,6 @@
 """The content of a version: what the judge does, apart from which version it is."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from . import _api
@@ -30,6 +31,25 @@ def _remove(value: Any, path: tuple[str, ...]) -> None:
 
 def number_of(judge: Judge) -> tuple[float, float]:
     return judge.judge_major_version, judge.judge_minor_version
+
+
+def number_text(judge: Judge) -> str:
+    """Return a text such as `2.10`, even for numbers that are not whole."""
+    return ".".join(str(part).removesuffix(".0") for part in number_of(judge))
+
+
+def secrets_of(response: LookupResponse) -> list[str]:
+    """Return each text in a response that masking would hide or change."""
+    shown = set(_texts_in(_api.to_masked_dict(response)))
+    return [text for text in _texts_in(response.to_dict()) if text and text not in shown]
+
+
+def _texts_in(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from _texts_in(inner)
 
 
 def without_code_url(document: dict[str, Any]) -> dict[str, Any]:

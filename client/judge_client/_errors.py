@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeGuard
 
 _CONTROL = r"[\x00-\x08\n-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 
@@ -54,7 +54,6 @@ class StatusError(JudgeError):
     body: Any = None
     """The parsed JSON. None if it was not JSON."""
     _notes: Sequence[str] = ()
-    _has_doubled_prefix = False
 
     def __init__(
         self,
@@ -89,8 +88,6 @@ class StatusError(JudgeError):
             remarks.append(f"retry after {self.retry_after:.0f} s")
         if 300 <= self.status_code < 400:
             remarks.append("redirects are not followed; check the base URL")
-        if self._has_doubled_prefix:
-            remarks.append("the base URL ends in /v1, which the client adds")
         return remarks
 
 
@@ -140,12 +137,20 @@ def is_refusal(error: Exception) -> bool:
     return why_not_a_refusal(error) is None
 
 
+def is_unanswered(result: object) -> TypeGuard[JudgeError]:
+    """Whether a result is the error of a request to which no HTTP answer came."""
+    return isinstance(result, JudgeConnectionError | JudgeTimeoutError)
+
+
 def why_not_a_refusal(error: StatusError) -> str | None:
     """Return the likely cause of a 4xx that only looks like the API's refusal."""
     if not _is_final_4xx(error):
         return None
     if not isinstance(error.body, dict):
-        return "the API answers in JSON, so this is from a gateway or a router; check the base URL"
+        suspects = "the base URL"
+        if error.status_code in (401, 403):
+            suspects = "the API key, the organization id and the base URL"
+        return f"the API answers in JSON, so this is from a gateway or a router; check {suspects}"
     # Elysia, the service's likely framework, also validates what it is about to send.
     if error.status_code == 422 and error.body.get("on") == "response":
         return "the server's own response broke its schema; the request is not at fault"

@@ -1,7 +1,7 @@
 """What both clients do, without the I/O."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 import httpx
 from attrs import define, field
@@ -51,7 +51,7 @@ class Flows:
         except (DecodeError, ValueError, TypeError, httpx.InvalidURL) as error:
             raise InvalidInputError(f"cannot send {error}") from None
         attempt = Attempt(request, _json.MAX_BYTES, self.timeout, deadline)
-        reply = yield from retrying(attempt, self.max_retries, lookup.was_interrupted)
+        reply = yield from retrying(attempt, self.max_retries)
         if reply.status != 200:
             raise self._status_error(reply)
         response = replies.lookup_response(reply, self.strict)
@@ -67,7 +67,7 @@ class Flows:
         if not isinstance(response.judge, CodeJudge):
             return response, bytearray()
         url = _code_url(response.judge)
-        reply = yield from self._following_redirects(url, deadline, lookup.was_interrupted)
+        reply = yield from self._following_redirects(url, deadline)
         # Stores tell of an expired URL by one 4xx or another.
         if may_refresh and 400 <= reply.status < 500 and not is_retryable(reply.status):
             return (yield from self.download(lookup, deadline, may_refresh=False))
@@ -84,19 +84,14 @@ class Flows:
         for value in self.headers.values():
             parts = value, value.rpartition(" ")[2]
             secrets += [part for part in parts if len(part) >= _SHORTEST_SECRET]
-        failure = replies.status_error(reply, secrets)
-        if self.account.base_url.endswith("/v1") and reply.status in (404, 405):
-            failure._has_doubled_prefix = True
-        return failure
+        return replies.status_error(reply, secrets, self.account.base_url)
 
-    def _following_redirects(
-        self, url: httpx.URL, deadline: float, was_interrupted: Callable[[], bool]
-    ) -> Flow[Reply]:
+    def _following_redirects(self, url: httpx.URL, deadline: float) -> Flow[Reply]:
         """No request to a store has our credentials or the caller's headers."""
         for _ in range(MAX_REDIRECTS + 1):
             request = httpx.Request("GET", url, headers={**_AGENT, "accept-encoding": "identity"})
             attempt = Attempt(request, MAX_DOWNLOAD, self.timeout, deadline, is_download=True)
-            reply = yield from retrying(attempt, self.max_retries, was_interrupted)
+            reply = yield from retrying(attempt, self.max_retries)
             if reply.status not in _REDIRECTS or "location" not in reply.headers:
                 return reply
             target = _inputs.web_url(reply.headers["location"], base=url)

@@ -55,6 +55,11 @@ def _base_url(value: object) -> str:
     return str(url).rstrip("/")
 
 
+def has_doubled_prefix(base_url: str) -> bool:
+    """Whether a base URL ends in the /v1 with which a lookup's path begins."""
+    return base_url.endswith("/v1")
+
+
 def web_url(text: str, base: httpx.URL | None = None) -> httpx.URL | None:
     """Parse a URL. Returns None unless a request can go to it."""
     try:

@@ -1,13 +1,14 @@
 """The arguments of one lookup, checked."""
 
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from attrs import define, evolve
 
-from . import _api, _inputs, _version
-from ._errors import InvalidInputError
+from . import _api, _content, _inputs, _version
+from ._errors import InvalidInputError, InvalidResponseError
+from .models import Judge
 
 _REQUIRED = [name for name, keyword in _api.KEYWORDS.items() if keyword.required]
 _DEPRECATED = [name for name, keyword in _api.KEYWORDS.items() if keyword.deprecated]
@@ -21,14 +22,25 @@ class Lookup:
     project_id: str
     judge_id: str
     values: Mapping[str, Any]
-    was_interrupted: Callable[[], bool] = lambda: False
-    """Tells whether the process or its event loop stood still while this lookup was under way.
-
-    Only a cache can know that, so only a cache sets it.
-    """
 
     def replace(self, **values: Any) -> "Lookup":
         return evolve(self, values={**self.values, **values})
+
+    def mismatch(self, judge: Judge) -> InvalidResponseError | None:
+        """Return an error if this is another judge or version than was asked for."""
+        asked = self.values["version"]
+        sent = _content.number_text(judge)
+        if judge.id.lower() != self.judge_id.lower():
+            problem = f"the server sent another judge, {judge.id[:64]!r}"
+            return InvalidResponseError(problem, "judge.id")
+        if isinstance(asked, str):
+            if asked == "production" and judge.to_dict().get("is_production") is False:
+                problem = f"the server sent version {sent} for production, with is_production false"
+                return InvalidResponseError(problem, "judge.is_production")
+        elif _content.number_of(judge) != (asked.major, asked.minor):
+            problem = f"the server sent version {sent} for version {asked.major}.{asked.minor}"
+            return InvalidResponseError(problem)
+        return None
 
 
 def checked_lookup(

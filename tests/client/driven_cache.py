@@ -7,6 +7,8 @@ import time
 import judge_client as jc
 from support import AGENT
 
+CLIENT_OPTIONS = "strict", "total_timeout"
+
 
 def wait_until(condition, seconds=20):
     for _ in range(seconds * 200):
@@ -27,6 +29,7 @@ class Driven:
     """
 
     def __init__(self, kind, stack, real_clock=False, max_retries=0, **options):
+        settings = {name: options.pop(name) for name in CLIENT_OPTIONS if name in options}
         self.now = 0
         self.loop = None
         if kind == "async":
@@ -36,11 +39,11 @@ class Driven:
             stack.callback(self.loop.close)
             stack.callback(thread.join)
             stack.callback(self.loop.call_soon_threadsafe, self.loop.stop)
-            client = jc.AsyncJudgeClient(max_retries=max_retries)
+            client = jc.AsyncJudgeClient(max_retries=max_retries, **settings)
             stack.callback(lambda: self.result_of(client.aclose()))
             self.cache = jc.AsyncJudgeCache(client, **options)
         else:
-            client = stack.enter_context(jc.JudgeClient(max_retries=max_retries))
+            client = stack.enter_context(jc.JudgeClient(max_retries=max_retries, **settings))
             self.cache = jc.JudgeCache(client, **options)
         if not real_clock:
             self.cache._now = lambda: self.now

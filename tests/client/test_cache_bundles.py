@@ -5,6 +5,7 @@ import gc
 import pytest
 
 import judge_client as jc
+from judge_client._files import locks
 from support import AGENT
 
 
@@ -82,3 +83,62 @@ def test_a_cold_start_in_an_outage_uses_the_fallbacks_source(make, mock, cli, co
         entry = make(bundles=tmp_path / "var", fallback=tmp_path / "judges").get(code.id)
     assert entry.stale
     assert entry.bundle.entrypoint.read_text() == "0"
+
+
+@pytest.mark.parametrize("pattern", ["*", "s.py", "helper.py"])
+def test_deleted_files_are_downloaded_again(make, code, tmp_path, pattern):
+    code.edit(files={"s.py": "0", "lib/helper.py": "1"})
+    running = make(bundles=tmp_path)
+    folder = running.get(code.id).bundle.path
+    for cache in running, make(bundles=tmp_path):
+        for path in tmp_path.rglob(pattern):
+            if path.is_file():
+                path.unlink()
+        cache.get(code.id, after=60)
+        assert sorted(path.name for path in folder.rglob("*.py")) == ["helper.py", "s.py"]
+        assert cache.cache.status()[0].healthy
+
+
+def test_a_folder_whose_leases_list_no_files_is_used_as_it_is(make, mock, code, tmp_path):
+    """Version 0.2.0 left its lease files empty."""
+    make(bundles=tmp_path).get(code.id)
+    (lease,) = tmp_path.rglob("*.lease")
+    lease.write_bytes(b"")
+    assert make(bundles=tmp_path).get(code.id).bundle.entrypoint.read_text() == "0"
+    assert [request.method for request in mock.requests].count("GET") == 1
+
+
+def test_rejected_versions_leave_the_served_source_on_disk(make, mock, code, tmp_path):
+    def validate(entry):
+        assert entry.bundle.entrypoint.read_text() == "0"
+
+    served = make(bundles=tmp_path, validate=validate)
+    served.get(code.id)
+    for text in "123":
+        release(code, text)
+        assert served.get(code.id, after=60).bundle.entrypoint.read_text() == "0"
+    served.close()
+    gc.collect()
+    # Nobody holds the good version now, and it still outlasts the rejected ones.
+    release(code, "4")
+    with pytest.raises(jc.JudgeError, match="validate"):
+        make(bundles=tmp_path, validate=validate).get(code.id)
+    assert "0" in versions_on_disk(tmp_path)
+
+
+def test_another_versions_source_is_never_taken(make, mock, code, tmp_path):
+    code.publish(files={"s.py": "draft"})
+    with jc.JudgeClient() as client:
+        draft = client.get_judge(None, code.id, include_code_url=True).to_dict()
+    mock.queue()
+    mock.queue(body=draft)
+    with pytest.raises(jc.BundleError, match="another judge or version"):
+        make(bundles=tmp_path).get(code.id)
+    assert versions_on_disk(tmp_path) == []
+
+
+def test_total_timeout_bounds_the_wait_for_a_locked_folder(make, code, tmp_path):
+    (tmp_path / code.id).mkdir()
+    cache = make(bundles=tmp_path, total_timeout=0.3, real_clock=True)
+    with locks.locked(tmp_path / code.id), pytest.raises(jc.JudgeTimeoutError):
+        cache.get(code.id)  # It also waits for the worker, which must have given up too.

@@ -4,6 +4,8 @@ The machine plays both the callers and the runners. The server's version only ev
 request sees the version of the moment at which it starts, however late its result comes.
 """
 
+import math
+from collections import Counter
 from contextvars import Context
 
 from hypothesis import settings
@@ -40,17 +42,29 @@ def minor_of(entry):
 
 
 class Cache(RuleBasedStateMachine):
-    @initialize(max_stale=st.sampled_from([5, 50, float("inf")]), max_entries=st.integers(1, 4))
-    def make(self, max_stale, max_entries):
+    @initialize(
+        max_stale=st.sampled_from([5, 50, math.inf]),
+        max_entries=st.integers(1, 4),
+        grace=st.sampled_from([0, 15, math.inf]),
+        longest_pause=st.sampled_from([1, math.inf]),
+    )
+    def make(self, max_stale, max_entries, grace, longest_pause):
         self.policy = policy.Policy(
             ttl=TTL,
             max_stale=max_stale,
+            refusal_grace=grace,
             max_entries=max_entries,
             reports_changes=True,
             jitter=lambda: 0.5,
         )
         self.max_stale, self.max_entries = max_stale, max_entries
+        self.grace, self.longest_pause = grace, longest_pause
         self.now = 0.0
+        self.has_cut_short = False  # Whether a freeze or the end of a loop has happened.
+        self.rejected, self.mismatched = set(), set()  # By the identity of each response.
+        self.had_good_entry = set()
+        self.first_refusal, self.last_ended_at = {}, {}
+        self.unanswered = Counter()  # Each slot's lookups since its last good answer.
         self.server_minor = 1
         self.in_flight = {}  # The version that each request saw.
         self.waiters = []
@@ -59,6 +73,12 @@ class Cache(RuleBasedStateMachine):
         self.newest_served = {}  # By slot, since an evicted key starts afresh.
 
     def served(self, slot, answer):
+        if not isinstance(answer, Exception):
+            assert id(answer.response) not in self.rejected, "a rejected answer was served"
+            if id(answer.response) in self.mismatched:
+                assert slot not in self.had_good_entry, "a bad answer replaced a good entry"
+            else:
+                self.had_good_entry.add(slot)
         if isinstance(answer, Exception) or id(answer.response) not in self.arrived_at:
             assert isinstance(answer, Exception) or answer.stale, "the fallback is never fresh"
             return
@@ -74,31 +94,68 @@ class Cache(RuleBasedStateMachine):
             self.waiters.remove(waiter)  # It raises if a caller is answered twice.
             self.served(waiter.slot, answer)
 
-    def end(self, request, outcome):
-        minor = self.in_flight.pop(request)
+    def end(self, request, outcome, has_fallback=False):
+        minor, slot = self.in_flight.pop(request), request.slot
         self.policy.heartbeat(request.runner, self.now)
-        if outcome == "success":
-            entry = entry_of(minor)
-            self.arrived_at[id(entry.response)] = self.now, entry
-            self.policy.succeed(request, Loaded(entry), self.now)
-        elif outcome == "lost":
-            self.policy.lose(request)
+        is_current = slot.request is request and request in self.policy._lanes.running
+        counts = request in self.policy._lanes.running and request.number > slot.last_result
+        counts = counts and slot in self.policy._slots
+        was_refused = slot.is_refused
+        if outcome == "lost":
+            self.has_cut_short = True
+            self.policy.lose(request, self.now)
         else:
-            fallback = CacheEntry(entry_of(0).response, True) if "fallback" in outcome else None
-            self.policy.fail(request, ERRORS[outcome], fallback, self.now)
+            result = ERRORS[outcome] if outcome in ERRORS else self.loaded(minor, outcome)
+            fallback = CacheEntry(entry_of(0).response, True) if has_fallback else None
+            self.policy.finish(request, result, fallback, self.now)
+        if counts and outcome not in ("lost", "outage"):
+            self.check_that_the_answer_counted(slot, outcome, was_refused)
+        if counts and outcome == "success":
+            self.unanswered[slot] = 0
+        elif is_current:
+            self.unanswered[slot] += 1
+            self.last_ended_at[slot] = self.now
         self.empty_outbox()
 
-    @rule(key=keys, runner=runners, watch=st.booleans())
-    def get(self, key, runner, watch):
-        self.policy.notice_silence(runner, self.now)
-        outcome = self.policy.get(key, JOB, runner, self.now, watch=watch)
+    def loaded(self, minor, outcome):
+        entry = entry_of(minor)
+        self.arrived_at[id(entry.response)] = self.now, entry
+        if outcome == "rejected":
+            self.rejected.add(id(entry.response))
+            return Loaded(entry, rejection=jc.InvalidResponseError(outcome))
+        if outcome == "mismatched":
+            self.mismatched.add(id(entry.response))
+            return Loaded(entry, mismatch=jc.InvalidResponseError(outcome))
+        return Loaded(entry)
+
+    def check_that_the_answer_counted(self, slot, outcome, was_refused):
+        assert (slot.error is None) == (outcome == "success")
+        if outcome == "rate limit":
+            assert slot.backoff_until >= slot.retry_after >= self.now + 20
+        elif outcome == "refusal":
+            refused_for = self.now - self.first_refusal.setdefault(slot, self.now)
+            if not math.isclose(refused_for, self.grace) or not self.grace:
+                assert slot.is_refused == (was_refused or refused_for >= self.grace)
+        else:
+            self.first_refusal.pop(slot, None)
+
+    @rule(key=keys, runner=runners, watch=st.booleans(), patience=st.sampled_from([2, math.inf]))
+    def get(self, key, runner, watch, patience=math.inf):
+        self.policy.notice_freezes(runner, self.now)
+        deadline = self.now + patience
+        outcome = self.policy.get(key, JOB, runner, self.now, watch=watch, deadline=deadline)
         if watch and not self.policy.is_closed:
             self.watched.add(key)
         if isinstance(outcome, Waiter):
             self.waiters.append(outcome)
+            if not self.has_cut_short:
+                assert self.status_of(outcome.slot).served is None, "it waits with an entry at hand"
         else:
             self.served(self.policy._slots.use(key), outcome)
         self.empty_outbox()
+
+    def status_of(self, slot):
+        return next(each for each in self.policy.status(self.now) if each.judge_id == slot.key[1])
 
     @rule(runner=runners)
     def supervise(self, runner):
@@ -109,7 +166,20 @@ class Cache(RuleBasedStateMachine):
 
     @rule(seconds=pauses)
     def wait(self, seconds):
-        self.now += seconds
+        """Pause every runner. In an ordinary process, they get on again after each second."""
+        while seconds > 0:
+            pause = min(seconds, self.longest_pause)
+            self.now, seconds = self.now + pause, seconds - pause
+            if self.longest_pause > 1:
+                self.has_cut_short = True
+            else:
+                for runner in RUNNERS:
+                    self.policy.heartbeat(runner, self.now)
+        for waiter in list(self.waiters):
+            if self.policy.seconds_to_wait(waiter, self.now) <= 0:
+                self.policy.time_out(waiter, None, self.now)
+        self.empty_outbox()
+        assert all(self.now < waiter.deadline for waiter in self.waiters)
 
     @rule()
     def promote(self):
@@ -121,10 +191,11 @@ class Cache(RuleBasedStateMachine):
         self.end(data.draw(st.sampled_from(list(self.in_flight))), "success")
 
     @precondition(lambda self: self.in_flight)
-    @rule(data=st.data())
-    def go_wrong(self, data):
+    @rule(data=st.data(), has_fallback=st.booleans())
+    def go_wrong(self, data, has_fallback):
         request = data.draw(st.sampled_from(list(self.in_flight)))
-        self.end(request, data.draw(st.sampled_from(["lost", *ERRORS])))
+        outcomes = st.sampled_from(["lost", "rejected", "mismatched", *ERRORS])
+        self.end(request, data.draw(outcomes), has_fallback)
 
     @rule(key=keys, runner=runners)
     def overtake(self, key, runner):
@@ -132,7 +203,7 @@ class Cache(RuleBasedStateMachine):
         self.get(key, runner, watch=True)
         self.supervise(runner)
         self.promote()
-        self.wait(0.5)
+        self.wait(2)
         for each in reversed(RUNNERS):
             self.supervise(each)
 
@@ -145,7 +216,8 @@ class Cache(RuleBasedStateMachine):
 
     @rule(runner=runners)
     def end_loop(self, runner):
-        self.policy.retire(runner)
+        self.has_cut_short = True
+        self.policy.retire(runner, self.now)
         self.empty_outbox()
 
     @precondition(lambda self: self.now > 200)
@@ -170,8 +242,20 @@ class Cache(RuleBasedStateMachine):
         assert len({slot.key for slot in good} - pinned) <= self.max_entries
 
     @invariant()
+    def healthy_is_true(self):
+        for slot in self.policy._slots:
+            status = self.status_of(slot)
+            if status.healthy:
+                assert id(slot.held.loaded.entry.response) not in self.mismatched
+                assert self.unanswered[slot] < 2 or self.was_fresh_when_last_lost(slot)
+
+    def was_fresh_when_last_lost(self, slot):
+        return self.last_ended_at[slot] - slot.held.fetched_at < TTL
+
+    @invariant()
     def changes_go_forward(self):
         for old, new, _ in self.policy.changes:
+            assert id(new.response) not in self.rejected
             assert minor_of(old) < minor_of(new)
 
     @invariant()
@@ -199,9 +283,7 @@ def error(status, retry_after=None):
 
 ERRORS = {
     "outage": jc.JudgeConnectionError("down"),
-    "outage, with a fallback": jc.JudgeConnectionError("down"),
     "refusal": error(404),
-    "refusal, with a fallback": error(403),
     "rate limit": error(429, retry_after=20),
 }
 

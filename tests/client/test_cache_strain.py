@@ -15,7 +15,7 @@ from freezegun import freeze_time
 
 import judge_client as jc
 from judge_client._cache import lanes, policy, threads
-from support import AGENT, BUILT_IN, CODE, python
+from support import AGENT, BUILT_IN, CODE, edited, python
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
 
@@ -82,7 +82,7 @@ def test_a_process_that_is_frozen_between_calls_sees_a_promotion(mock):
             os.waitpid(process.pid, os.WUNTRACED)
             if call == 0:
                 mock.judge(AGENT).promote()
-            time.sleep(0.5)
+            time.sleep(policy.FREEZE + 0.2)
             process.send_signal(signal.SIGCONT)
         output, warnings = process.communicate(timeout=20)
     assert output.split()[::3] == ["2.9", "2.10"]
@@ -119,7 +119,7 @@ def test_a_slow_refresh_on_one_loop_never_overwrites_a_later_one(mock):
         mock.queue(delay=0.2, body=BUILT_IN[AGENT][2, 9])
         stalled.run(asyncio.wait_for(until_the_refresh_has_arrived(), 20))
         mock.judge(AGENT).promote()
-        time.sleep(policy.MAX_SILENCE + 0.1)
+        time.sleep(policy.FREEZE + 0.1)
         assert version_of(other.run(cache.get(None, AGENT))) == (2, 10)
         stalled.run(asyncio.sleep(0.1))
         with mock.outage():
@@ -149,7 +149,9 @@ def test_two_loops_that_read_one_stale_key_share_the_refresh(mock):
 def test_many_stale_keys_take_few_lookups_and_a_waiting_caller_goes_first(make, mock):
     cache = make()
     versions = [(7, minor) for minor in range(100)]
-    mock.queue(body=BUILT_IN[AGENT][2, 9], times=len(versions))
+    for _, minor in versions:
+        number = {"judge.judge_major_version": 7, "judge.judge_minor_version": minor}
+        mock.queue(body=edited(BUILT_IN[AGENT][2, 9], number))
     for version in versions:
         cache.get_now(version=version)
     cache.settle()
@@ -239,3 +241,115 @@ cache.get(None, {AGENT!r})
     mock.queue()
     mock.queue(delay=999)
     assert python("-c", program).returncode == 0
+
+
+def test_a_later_job_delivers_a_change_that_its_own_loop_cut_short(mock):
+    async def on_change(old, new):
+        await asyncio.sleep(0.05)
+        changed.append(version_of(new))
+
+    changed = []
+    cache = jc.AsyncJudgeCache(jc.AsyncJudgeClient(), max_stale=100, on_change=on_change)
+    cache._now = lambda: 0
+    asyncio.run(cache.get(None, AGENT))
+    mock.judge(AGENT).promote()
+    cache._now = lambda: 200
+    for _ in range(3):
+        assert version_of(asyncio.run(cache.get(None, AGENT))) == (2, 10)
+    assert changed == [(2, 10)]
+
+
+def test_a_cancelled_error_from_on_change_itself_is_a_failure_like_any(mock, stack, caplog):
+    async def on_change(old, new):
+        calls.append(new)
+        raise asyncio.CancelledError
+
+    calls = []
+    cache = Driven("async", stack, on_change=on_change)
+    cache.get()
+    mock.judge(AGENT).promote()
+    cache.get(after=60)
+    assert len(calls) == 1
+    assert "on_change failed" in caplog.text
+
+
+def test_a_loop_for_each_job_waits_out_a_download_once_the_api_has_answered(mock, tmp_path):
+    cache = jc.AsyncJudgeCache(jc.AsyncJudgeClient(), bundles=tmp_path)
+    cache._now = lambda: 0
+    asyncio.run(cache.get(None, CODE))
+    mock.judge(CODE).promote()
+
+    def asked_by_number():
+        return any(each.method == "POST" and b"minor" in each.content for each in mock.requests[3:])
+
+    cache._now = lambda: 100 + (policy.CATCH_UP_WAIT + 1) * asked_by_number()
+    mock.queue(delay=999)
+    asyncio.run(until(cache.get(None, CODE), lambda: len(mock.requests) == 4))
+    mock.queue()
+    mock.queue(delay=1.2)  # Long enough for the waiting caller to look at the clock.
+    assert version_of(asyncio.run(cache.get(None, CODE))) == (1, 1)
+
+
+async def until(call, condition):
+    await call
+    async with asyncio.timeout(60):
+        while not condition():
+            await asyncio.sleep(0.005)
+
+
+def test_a_loop_that_stops_with_its_tasks_pending_misses_its_refresh(mock):
+    cache = jc.AsyncJudgeCache(jc.AsyncJudgeClient())
+    cache._now = lambda: 0
+    asyncio.run(cache.get(None, AGENT))
+    cache._now = lambda: 100
+    mock.queue(delay=999)
+    with asyncio.Runner() as stopped:
+        stopped.run(until(cache.get(None, AGENT), lambda: len(mock.requests) == 2))
+        mock.judge(AGENT).promote()
+        assert version_of(asyncio.run(cache.get(None, AGENT))) == (2, 10)
+
+
+@pytest.mark.parametrize("turns_between_calls", [1, 4])
+def test_a_loop_that_blocks_on_every_turn_never_waits(mock, turns_between_calls):
+    cache = jc.AsyncJudgeCache(jc.AsyncJudgeClient(), ttl=0)
+    now = 0
+    cache._now = lambda: now
+
+    async def jobs():
+        nonlocal now
+        await cache.get(None, AGENT)
+        mock.queue(delay=999, times=5)
+        for turn in range(9):
+            if turn % turns_between_calls == 0:
+                with pytest.raises(StopIteration):  # It returns without giving up the loop.
+                    cache.get(None, AGENT).send(None)
+            time.sleep(policy.HEARTBEAT)
+            now += 1
+            await asyncio.sleep(0)
+        await cache.aclose()
+
+    asyncio.run(jobs())
+
+
+def test_total_timeout_bounds_a_watch_of_many_judges(make, mock, cli, tmp_path):
+    judge_ids = [mock.add_judge("prompt").id for _ in range(lanes.MAX_LOOKUPS + 3)]
+    cli("pull", tmp_path, *judge_ids[1:])
+    mock.queue(delay=999, times=100)
+    before = len(mock.requests)
+    cache = make(total_timeout=1000, fallback=tmp_path)
+    # The time is up as soon as the first lookups hang. The last three have not even begun.
+    cache.cache._now = lambda: 1001 * (len(mock.requests) >= before + lanes.MAX_LOOKUPS)
+    with pytest.raises(jc.JudgeTimeoutError, match=f"{judge_ids[0]} .* total_timeout"):
+        cache.watch(judge_ids)
+    sources = {status.judge_id: status.source for status in cache.cache.status()}
+    assert sources == dict.fromkeys(judge_ids, "fallback") | {judge_ids[0]: None}
+
+
+def test_another_async_library_gets_an_error_that_names_asyncio(mock, tmp_path):
+    client = jc.AsyncJudgeClient()
+    cache = jc.AsyncJudgeCache(client)
+    calls = [client.get_judge(None, AGENT), client.download_bundle(None, CODE, tmp_path)]
+    calls += [cache.get(None, AGENT), cache.watch(None, [AGENT]), cache.aclose(), client.aclose()]
+    for call in calls:
+        with pytest.raises(jc.JudgeError, match="need asyncio"):
+            call.send(None)  # As trio does, with no asyncio loop running.

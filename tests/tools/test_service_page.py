@@ -41,7 +41,7 @@ def type_errors(folder):
 def test_its_own_tests_pass(host):
     result = python("-m", "pytest", "-q", "-Werror", cwd=host)
     assert result.returncode == 0, result.stdout
-    assert "5 passed" in result.stdout
+    assert "7 passed" in result.stdout
 
 
 def test_mypy_passes_it_and_finds_a_missing_case(host):

@@ -10,24 +10,27 @@ from contextvars import copy_context
 from typing import Any, Generic, TypeVar
 from uuid import UUID
 
-from attrs import evolve
-
 from .. import _api, _clock, _inputs
 from .._client import BaseClient
-from .._errors import InvalidInputError
+from .._errors import InvalidInputError, is_unanswered
+from .._http.retries import Flow
 from .._log import LOGGER
 from .._lookup import Lookup
 from .._version import Version
-from .bundles import BundleFolder
+from ..models import LookupResponse
+from .bundles import BundleFolder, Lease
 from .fallback import Fallback
 from .policy import Policy
-from .records import CacheEntry, CacheStatus
-from .slots import Answer, CacheRequest, Job, Key, Loaded, Runner, Waiter
+from .records import CacheEntry, CacheStatus, without_code_url
+from .slots import Answer, CacheRequest, Job, Key, Loaded, Runner, Slot, Waiter
+from .validation import Validate, is_plain_function, rejection_of
 
 ClientType = TypeVar("ClientType", bound=BaseClient[Any])
 
 WAITER_PATIENCE = 1.0
 """How often a waiting caller makes sure that its supervisor is still there."""
+_HEAD_START = 0.05
+"""A lookup's own timeout says more than a caller's, so it is given the time to arrive first."""
 
 
 class BaseCache(Generic[ClientType]):
@@ -38,6 +41,7 @@ class BaseCache(Generic[ClientType]):
     """
 
     _client_type: type[ClientType]
+    _awaits_on_change: bool
 
     def __init__(
         self,
@@ -49,8 +53,10 @@ class BaseCache(Generic[ClientType]):
         on_change: Callable[[CacheEntry, CacheEntry], object] | None = None,
         max_entries: int = 1024,
         bundles: str | os.PathLike[str] | None = None,
+        validate: Validate | None = None,
+        refusal_grace: float = 0,
     ) -> None:
-        """Closing the cache leaves `client` open.
+        """Make an empty cache. Closing it leaves `client` open.
 
         Args:
             ttl: Seconds for which an entry is fresh.
@@ -59,21 +65,29 @@ class BaseCache(Generic[ClientType]):
             on_change: Gets the old and the new entry when the version or the settings change.
             max_entries: Past this many, the least recently used entry goes, unless it is watched.
             bundles: A folder in which to keep Code judges' source, for each entry's `bundle`.
+            validate: Gets each new entry. If it raises, the last good entry is served instead.
+            refusal_grace: Seconds, from the first refusal in a row, for which one is an outage.
         """
         if not isinstance(client, self._client_type):
             raise InvalidInputError(f"{type(self).__name__} needs a {self._client_type.__name__}")
         if on_change is not None and not callable(on_change):
             raise InvalidInputError("on_change must be a function of the old and the new entry")
+        if on_change and not self._awaits_on_change and not is_plain_function(on_change):
+            raise InvalidInputError("an async on_change needs an AsyncJudgeCache")
+        if validate is not None and not is_plain_function(validate):
+            raise InvalidInputError("validate must be a plain function of one entry, and not async")
         self._client: ClientType = client
+        self._validate = validate
         self._on_change = on_change
         self._policy = Policy(
             ttl=_age("ttl", ttl),
             max_stale=math.inf if max_stale is None else _age("max_stale", max_stale),
+            refusal_grace=_age("refusal_grace", refusal_grace),
             max_entries=_inputs.count("max_entries", max_entries, least=1),
             reports_changes=on_change is not None,
             jitter=random.random,
         )
-        self._fallback = Fallback(fallback, with_bundles=bundles is not None)
+        self._fallback = Fallback(fallback, with_bundles=bundles is not None, validate=validate)
         self._bundles = None if bundles is None else BundleFolder(bundles)
         self._now: Callable[[], float] = _clock.now
         self._locks = {os.getpid(): threading.Lock()}
@@ -123,19 +137,43 @@ class BaseCache(Generic[ClientType]):
                 self._rouse()
             return entry
 
-    def _ask(self, lookups: Sequence[Lookup], runner: Runner, watch: bool) -> list[Answer | Waiter]:
+    def _callers_deadline(self) -> float:
+        """Return when a `get` or a `watch` that begins now must end."""
+        return self._now() + (self._client._flows.total_timeout or math.inf) + _HEAD_START
+
+    def _ask(
+        self, lookups: Sequence[Lookup], runner: Runner, watch: bool, deadline: float
+    ) -> list[Answer | Waiter]:
         outcomes = []
         with self._lock():
             now = self._now()
             if runner is None:
                 self._policy.heartbeat(runner, now)  # If this thread runs, so do the workers.
             else:
-                self._policy.notice_silence(runner, now)  # A task can run while its loop stalls.
+                self._policy.notice_freezes(runner, now)  # A task can run while its loop stalls.
             for lookup in lookups:
-                job = Job(lookup, copy_context())
-                outcomes.append(self._policy.get(_key_of(lookup), job, runner, now, watch=watch))
+                key, job = _key_of(lookup), Job(lookup, copy_context())
+                outcome = self._policy.get(key, job, runner, now, watch=watch, deadline=deadline)
+                outcomes.append(outcome)
             self._rouse()
         return outcomes
+
+    def _next_wait(self, waiter: Waiter) -> float:
+        """Return how long a caller may sleep. If its time is up, have it answered first."""
+        with self._lock():
+            self._rouse()
+            seconds = self._policy.seconds_to_wait(waiter, self._now())
+        if seconds > 0:
+            return min(seconds, WAITER_PATIENCE)
+        fallback = self._fallback_for(waiter.slot)
+        with self._lock():
+            self._policy.time_out(waiter, fallback, self._now())
+        self._empty_outbox()
+        return WAITER_PATIENCE
+
+    def _fallback_for(self, slot: Slot) -> CacheEntry | None:
+        """Return the saved entry for a slot that has none. It may call `validate`."""
+        return None if slot.held else self._fallback.entry_for(slot.job.lookup)
 
     def _has_work(self) -> bool:
         has_ticks = self._policy.seconds_until_tick(self._now()) is not None
@@ -147,29 +185,47 @@ class BaseCache(Generic[ClientType]):
                 if isinstance(outcome, Waiter):
                     self._policy.leave(outcome)
 
-    def _lookup_for(self, request: CacheRequest) -> Lookup:
-        """Return the request's lookup, made able to tell the client of an interruption."""
+    def _lookup_flow(self, request: CacheRequest) -> Flow[LookupResponse]:
+        """Run the client's lookup, but end it if an attempt goes unanswered across a freeze.
 
-        def was_interrupted() -> bool:
+        The client would retry that attempt, with a warning that blames the server.
+        """
+        flows = self._client._flows
+        flow = flows.lookup(request.job.lookup, flows.deadline())
+        attempt = next(flow)
+        while True:
+            outcome = yield attempt
             with self._lock():
-                # This worker may wake before its supervisor. The policy only notices a silence
-                # at the next heartbeat, so send one now.
+                # This worker may wake before its supervisor, and so notices the freeze first.
                 self._policy.heartbeat(request.runner, self._now())
-                return request.was_interrupted
+            if request.was_interrupted and is_unanswered(outcome):
+                raise outcome
+            try:
+                attempt = flow.send(outcome)
+            except StopIteration as done:
+                return without_code_url(done.value)
 
-        return evolve(request.job.lookup, was_interrupted=was_interrupted)
+    def _begin_download(self, request: CacheRequest) -> None:
+        with self._lock():
+            self._policy.begin_download(request, self._now())
+
+    def _examined(self, lookup: Lookup, response: LookupResponse, lease: Lease | None) -> Loaded:
+        """Make an entry of an answer, and find what is wrong with it. It calls `validate`."""
+        entry = CacheEntry(response, False, lease.bundle if lease else None)
+        mismatch = lookup.mismatch(response.judge)
+        rejection = rejection_of(entry, self._validate)
+        if lease and (mismatch or rejection):
+            lease.mark_as_oldest()
+        return Loaded(entry, lease, mismatch, rejection)
 
     def _record(self, request: CacheRequest, result: Loaded | Exception) -> None:
         """Tell the policy how a lookup ended."""
-        lookup = request.job.lookup
-        fallback = self._fallback.entry_for(lookup) if isinstance(result, Exception) else None
+        is_good = isinstance(result, Loaded) and not result.mismatch and not result.rejection
+        fallback = None if is_good else self._fallback_for(request.slot)
         with self._lock():
             now = self._now()
             self._policy.heartbeat(request.runner, now)
-            if isinstance(result, Exception):
-                self._policy.fail(request, result, fallback, now)
-            else:
-                self._policy.succeed(request, result, now)
+            self._policy.finish(request, result, fallback, now)
 
     def _empty_outbox(self) -> None:
         """Do what the policy has decided. Not under the lock, since a log handler may be slow."""
@@ -187,7 +243,7 @@ class BaseCache(Generic[ClientType]):
 
 def entry_or_raise(answer: Answer) -> CacheEntry:
     if isinstance(answer, Exception):
-        raise copy.copy(answer)  # Callers share the error, and each needs a traceback of its own.
+        raise _own_copy(answer)
     return answer
 
 
@@ -195,13 +251,20 @@ def raise_if_unavailable(lookups: Sequence[Lookup], answers: Sequence[Answer]) -
     """Raise the first error among the answers to a `watch`, with a note that names its judge."""
     for lookup, answer in zip(lookups, answers, strict=True):
         if isinstance(answer, Exception):
-            error = copy.copy(answer)
+            error = _own_copy(answer)
             error.add_note(f"while loading judge {lookup.judge_id} to watch it")
             raise error
 
 
+def _own_copy(shared: Exception) -> Exception:
+    """Copy an error that callers share, since each needs a traceback of its own."""
+    error = copy.copy(shared)
+    error.__cause__ = shared.__cause__
+    return error
+
+
 def listed(judge_ids: Iterable[str | UUID]) -> Iterable[str | UUID]:
-    """One id alone counts as a list of one."""
+    """Return the ids. One id alone counts as a list of one."""
     return [judge_ids] if isinstance(judge_ids, str | UUID) else judge_ids
 
 

@@ -11,12 +11,17 @@ from .._log import LOGGER
 from .._lookup import Lookup
 from ..models import CodeJudge, ExactVersion
 from .records import CacheEntry, without_code_url
+from .validation import Validate, rejection_of
 
 
 class Fallback:
     """The folder is read once, so that a broken one is found before it is needed."""
 
-    def __init__(self, folder: str | os.PathLike[str] | None, with_bundles: bool) -> None:
+    def __init__(
+        self, folder: str | os.PathLike[str] | None, with_bundles: bool, validate: Validate | None
+    ) -> None:
+        self._validate = validate
+        self._is_valid: dict[str, bool] = {}
         self._entries: dict[str, CacheEntry] = {}
         if folder is None:
             return
@@ -38,16 +43,23 @@ class Fallback:
             self._entries[judge_id] = CacheEntry(response, True, bundle)
 
     def entry_for(self, lookup: Lookup) -> CacheEntry | None:
-        """Return the saved judge, provided that it is the version asked for."""
-        entry = self._entries.get(lookup.judge_id.lower())
-        if entry is None:
+        """Return the saved judge, if it is the version asked for and `validate` takes it."""
+        judge_id = lookup.judge_id.lower()
+        entry = self._entries.get(judge_id)
+        if entry is None or not _is_version(entry, lookup.values["version"]):
             return None
-        version = lookup.values["version"]
-        if isinstance(version, ExactVersion):
-            is_asked_for = _content.number_of(entry.judge) == (version.major, version.minor)
-        else:
-            is_asked_for = entry.judge.to_dict().get(f"is_{version}") is True
-        return entry if is_asked_for else None
+        if judge_id not in self._is_valid:
+            rejection = rejection_of(entry, self._validate)
+            self._is_valid[judge_id] = rejection is None
+            if rejection:
+                _warn(judge_id, f"will not be served: {rejection}")
+        return entry if self._is_valid[judge_id] else None
+
+
+def _is_version(entry: CacheEntry, version: str | ExactVersion) -> bool:
+    if isinstance(version, ExactVersion):
+        return _content.number_of(entry.judge) == (version.major, version.minor)
+    return entry.judge.to_dict().get(f"is_{version}") is True
 
 
 def _saved_bundle(judge: CodeJudge, folder: Path) -> Bundle:

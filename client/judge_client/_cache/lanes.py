@@ -1,6 +1,8 @@
 """Which lookups are in flight, and which are next."""
 
+import heapq
 import itertools
+import math
 
 from .slots import CacheRequest, Runner, Slot
 
@@ -26,6 +28,9 @@ class Lanes:
     @property
     def is_busy(self) -> bool:
         return bool(self.running) or self.has_queued
+
+    def run_by(self, runner: Runner) -> list[CacheRequest]:
+        return [request for request in self.running if request.runner is runner]
 
     def enqueue(self, slot: Slot) -> None:
         """Ask for a lookup, unless the slot has one in flight."""
@@ -72,8 +77,39 @@ class Lanes:
             return None
         for slot in self.urgent:
             # A waiter's own loop is the one that is sure to keep running until the answer comes.
-            if any(waiter.runner is runner for waiter in slot.waiters):
+            if slot.has_waiter_on(runner):
                 return slot
         if sum(request.is_background for request in self.running) >= MAX_BACKGROUND_LOOKUPS:
             return None
         return next(iter(self.background), None)
+
+
+class Timetable:
+    """When each watched slot is next refreshed."""
+
+    def __init__(self) -> None:
+        self._due_at: dict[Slot, float] = {}
+        self._heap: list[tuple[float, int, Slot]] = []
+        """The number only breaks ties. An item stays until its time, even if it was replaced."""
+        self._tie_breakers = itertools.count()
+
+    @property
+    def next_due(self) -> float:
+        return self._heap[0][0] if self._heap else math.inf
+
+    def set(self, slot: Slot, due_at: float) -> None:
+        """Give the slot a time, in place of any that it had."""
+        self._due_at[slot] = due_at
+        heapq.heappush(self._heap, (due_at, next(self._tie_breakers), slot))
+
+    def pop_due(self, now: float) -> list[Slot]:
+        """Remove and return the slots whose time has come."""
+        slots = []
+        while self.next_due <= now:
+            due_at, _, slot = heapq.heappop(self._heap)
+            if self._due_at[slot] == due_at:
+                slots.append(slot)
+        return slots
+
+    def clear(self) -> None:
+        self._heap.clear()

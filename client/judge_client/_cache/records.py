@@ -5,6 +5,7 @@ from typing import Literal
 from attrs import frozen
 
 from .. import _api, _content
+from .._errors import InvalidResponseError
 from .._files.bundle import Bundle
 from .._version import Version
 from ..models import Judge, LookupResponse
@@ -38,16 +39,28 @@ class CacheStatus:
     age: float | None
     """Seconds since the entry came from the server."""
     error: Exception | None
-    """That of the last lookup, or None if it succeeded."""
+    """What was wrong with the last lookup or its answer, if anything."""
+    served: Version | None = None
+    """The version that `get` returns now. None if `get` would have to wait, or would raise."""
+    broken: tuple[str, ...] = ()
+    """The paths of the served entry's broken fields."""
 
     @property
     def healthy(self) -> bool:
-        """The entry is from the server and the last lookup succeeded, however long ago that was."""
+        """Whether the entry is from the server and the last answer was good, however long ago."""
         return self.source == "server" and self.error is None
 
 
+def version_of(entry: CacheEntry) -> Version | None:
+    """Return the entry's version, or None if the server's numbers are not whole."""
+    try:
+        return Version.of(entry.judge)
+    except InvalidResponseError:
+        return None
+
+
 def without_code_url(response: LookupResponse) -> LookupResponse:
-    """An entry outlives a signed URL, so it never holds one."""
+    """Return a copy with no signed URL, since an entry outlives one."""
     document = _content.without_code_url(response.to_dict())
     return _api.parse_response(document, strict=False)
 

@@ -8,11 +8,13 @@ from contextvars import Context
 from enum import Enum, auto
 from typing import NamedTuple
 
-from attrs import Factory, define
+from attrs import Factory, define, evolve
 
+from .. import _api
+from .._errors import JudgeError
 from .._lookup import Lookup
 from .._version import Version
-from .records import CacheEntry
+from .records import CacheEntry, CacheStatus, version_of
 
 Key = tuple[str, str, str | Version, str]
 """The project, the judge, the version, and any further arguments as text."""
@@ -44,9 +46,15 @@ class Job(NamedTuple):
 
 
 class Loaded(NamedTuple):
+    """An answer of the server's, and what is wrong with it."""
+
     entry: CacheEntry
     lease: object = None
     """Keeps the entry's bundle on disk for as long as something refers to it."""
+    mismatch: JudgeError | None = None
+    """Says how it is another judge or version than was asked for."""
+    rejection: JudgeError | None = None
+    """Says why the host's `validate` raised."""
 
 
 class Held(NamedTuple):
@@ -66,7 +74,12 @@ class CacheRequest:
     started_at: float
     is_background: bool
     was_interrupted: bool = False
-    """Its runner stood still for a while, so a failure says nothing about the server."""
+    """Its runner stood still, so if no answer comes, that says nothing about the server."""
+
+    @property
+    def is_attended(self) -> bool:
+        """Whether a caller on the request's own runner is waiting for it."""
+        return self.slot.has_waiter_on(self.runner)
 
 
 @define(eq=False, repr=False)
@@ -75,6 +88,8 @@ class Waiter:
 
     slot: "Slot"
     runner: Runner
+    deadline: float
+    """When `total_timeout` ends the wait."""
     answer: Future[Answer] = Factory(Future)
 
 
@@ -91,11 +106,16 @@ class Slot:
     last_result: int = 0
     """The number of the latest request whose result has been taken."""
     error: Exception | None = None
+    refused_since: float | None = None
+    """When the first refusal since the last 200 came."""
     is_refused: bool = False
     is_refusal_unreported: bool = False
+    """A refusal came in the background. The next `get` raises it, and makes no request."""
     failures: int = 0
     missed_refresh: bool = False
-    """A background refresh could not finish, so the next caller waits for one."""
+    """A freeze or the end of a loop has held up a refresh, so the next caller waits for one."""
+    lost_refreshes: int = 0
+    """How many refreshes in a row have come to nothing in that way."""
 
     # What happens next.
     request: CacheRequest | None = None
@@ -103,13 +123,33 @@ class Slot:
     backoff_until: float = -math.inf
     """No background refresh starts before this."""
     retry_after: float = -math.inf
-    """The server asked for no request at all before this."""
-    due_at: float = math.inf
-    """When a watched key is next refreshed."""
+    """No request at all starts before this."""
+    catch_up_until: float = math.inf
+    """When callers stop waiting for a missed refresh, and take the stale entry."""
+
+    @property
+    def judge_id(self) -> str:
+        return self.job.lookup.judge_id
 
     @property
     def is_from_server(self) -> bool:
         return not self.is_refused and self.held is not None and self.held.fetched_at is not None
+
+    def has_waiter_on(self, runner: Runner) -> bool:
+        return any(waiter.runner is runner for waiter in self.waiters)
+
+    def status(self, served: CacheEntry | None, now: float) -> CacheStatus:
+        """Return the slot's record. `served` is what `get` would return now, without waiting."""
+        project_id, judge_id, version, _ = self.key
+        status = CacheStatus(project_id, judge_id, version, None, None, self.error)
+        if served:
+            broken = tuple(error.path for error in _api.broken_fields(served.response))
+            status = evolve(status, served=version_of(served), broken=broken)
+        if self.held is None or self.is_refused:
+            return status
+        if self.held.fetched_at is None:
+            return evolve(status, source="fallback")
+        return evolve(status, source="server", age=now - self.held.fetched_at)
 
 
 class Slots:

@@ -15,14 +15,15 @@ from uuid import UUID
 
 from .. import _api
 from .._async_client import AsyncJudgeClient
+from .._http.async_connections import running_loop
 from .._log import LOGGER
 from .._lookup import Lookup, checked_lookup
 from .._version import VersionLike
 from ..models import CodeJudge
-from .base import WAITER_PATIENCE, BaseCache, entry_or_raise, listed, raise_if_unavailable
+from .base import BaseCache, entry_or_raise, listed, raise_if_unavailable
 from .bundles import download_failures
-from .policy import JudgeChange
-from .records import CacheEntry, without_code_url
+from .policy import CATCH_UP_WAIT, JudgeChange
+from .records import CacheEntry
 from .slots import Answer, CacheRequest, Loaded, Waiter
 
 
@@ -35,6 +36,7 @@ class AsyncJudgeCache(BaseCache[AsyncJudgeClient]):
     """`JudgeCache` for asyncio. `on_change` may be a coroutine function."""
 
     _client_type = AsyncJudgeClient
+    _awaits_on_change = True
 
     async def get(
         self,
@@ -46,11 +48,14 @@ class AsyncJudgeCache(BaseCache[AsyncJudgeClient]):
     ) -> CacheEntry:
         """See `JudgeCache.get`."""
         lookup = checked_lookup(project_id, judge_id, version, False, options)
+        deadline = self._callers_deadline()
         entry = self._fresh_entry(lookup)
-        if entry is not None:
-            return entry
-        (answer,) = await self._answers([lookup], watch=False)
-        return entry_or_raise(answer)
+        if entry is None:
+            (answer,) = await self._answers([lookup], False, deadline)
+            entry = entry_or_raise(answer)
+        if self._policy.changes:
+            await self._wait_for_a_cancelled_change(deadline)
+        return entry
 
     async def watch(
         self,
@@ -64,10 +69,12 @@ class AsyncJudgeCache(BaseCache[AsyncJudgeClient]):
         lookups = []
         for judge_id in listed(judge_ids):
             lookups.append(checked_lookup(project_id, judge_id, version, False, options))
-        raise_if_unavailable(lookups, await self._answers(lookups, watch=True))
+        answers = await self._answers(lookups, True, self._callers_deadline())
+        raise_if_unavailable(lookups, answers)
 
     async def aclose(self) -> None:
         """Stop refreshing."""
+        loop = running_loop()
         with self._lock():
             self._policy.close()
             tasks = [each.task for each in self._supervisors.values()]
@@ -79,7 +86,7 @@ class AsyncJudgeCache(BaseCache[AsyncJudgeClient]):
         others = [task for task in tasks if task is not asyncio.current_task()]
         for task in others:
             _cancel_from_any_loop(task)
-        here = [task for task in others if task.get_loop() is asyncio.get_running_loop()]
+        here = [task for task in others if task.get_loop() is loop]
         await asyncio.gather(*here, return_exceptions=True)
 
     async def __aenter__(self) -> Self:
@@ -90,8 +97,11 @@ class AsyncJudgeCache(BaseCache[AsyncJudgeClient]):
 
     # Callers
 
-    async def _answers(self, lookups: list[Lookup], watch: bool) -> list[Answer]:
-        outcomes = self._ask(lookups, asyncio.get_running_loop(), watch)
+    async def _answers(self, lookups: list[Lookup], watch: bool, deadline: float) -> list[Answer]:
+        loop = running_loop()
+        self._retire_stopped_loops()
+        outcomes = self._ask(lookups, loop, watch, deadline)
+        loop.call_soon(self._heartbeat, loop)  # It is sent only if the caller lets the loop turn.
         answers = []
         try:
             for each in outcomes:
@@ -103,12 +113,9 @@ class AsyncJudgeCache(BaseCache[AsyncJudgeClient]):
 
     async def _wait_for(self, waiter: Waiter) -> Answer:
         answer = asyncio.wrap_future(waiter.answer)
-        while True:
-            await asyncio.wait([answer], timeout=WAITER_PATIENCE)
-            if answer.done():
-                return answer.result()
-            with self._lock():
-                self._rouse()
+        while not waiter.answer.done():
+            await asyncio.wait([answer], timeout=self._next_wait(waiter))
+        return waiter.answer.result()
 
     # Supervisors
 
@@ -116,6 +123,8 @@ class AsyncJudgeCache(BaseCache[AsyncJudgeClient]):
         self._supervisors: dict[asyncio.AbstractEventLoop, _Supervisor] = {}
         self._workers: dict[CacheRequest, asyncio.Task[None]] = {}
         self._notifier: asyncio.Task[None] | None = None
+        self._cancelled_change: JudgeChange | None = None
+        self._awaited_change: JudgeChange | None = None
 
     def _rouse(self) -> None:
         try:
@@ -128,11 +137,23 @@ class AsyncJudgeCache(BaseCache[AsyncJudgeClient]):
         elif self._has_work():
             for closed in [each for each in self._supervisors if each.is_closed()]:
                 del self._supervisors[closed]
+                self._policy.retire(closed, self._now())
             wake = asyncio.Event()
             # Not `create_task`, which a host may have made eager. That would run under our lock.
             task = asyncio.Task(self._supervise(loop, wake))
             task.add_done_callback(self._supervisor_ended)
             self._supervisors[loop] = _Supervisor(task, wake)
+
+    def _heartbeat(self, loop: asyncio.AbstractEventLoop) -> None:
+        with self._lock():
+            self._policy.heartbeat(loop, self._now())
+
+    def _retire_stopped_loops(self) -> None:
+        """Give up the lookups of loops that have stopped without cancelling their tasks."""
+        with self._lock():
+            for loop in self._supervisors:
+                if not loop.is_running():
+                    self._policy.retire(loop, self._now())
 
     async def _supervise(self, loop: asyncio.AbstractEventLoop, wake: asyncio.Event) -> None:
         while True:
@@ -149,9 +170,14 @@ class AsyncJudgeCache(BaseCache[AsyncJudgeClient]):
             self._empty_outbox()
             if delay is None:
                 return
+            # On a busy loop this task takes three turns to wake, and three short pauses would add
+            # up to a freeze. So the two turns in between send heartbeats as well.
+            loop.call_soon(self._heartbeat, loop)
+            timer = loop.call_later(delay, self._heartbeat, loop)
             with suppress(TimeoutError):
                 async with asyncio.timeout(delay):
                     await wake.wait()
+            timer.cancel()
 
     def _supervisor_ended(self, task: asyncio.Task[None]) -> None:
         loop = task.get_loop()
@@ -160,7 +186,7 @@ class AsyncJudgeCache(BaseCache[AsyncJudgeClient]):
             was_cut_short = supervisor is not None and supervisor.task is task
             if was_cut_short:
                 del self._supervisors[loop]
-                self._policy.retire(loop)
+                self._policy.retire(loop, self._now())
         self._empty_outbox()
 
     # Workers
@@ -173,7 +199,7 @@ class AsyncJudgeCache(BaseCache[AsyncJudgeClient]):
     def _worker_ended(self, request: CacheRequest, wake: asyncio.Event, task: object) -> None:
         with self._lock():
             self._workers.pop(request, None)
-            self._policy.lose(request)  # It has no effect once a result is recorded.
+            self._policy.lose(request, self._now())  # It has no effect once a result is recorded.
         wake.set()
 
     def _cancel(self, request: CacheRequest) -> None:
@@ -183,29 +209,32 @@ class AsyncJudgeCache(BaseCache[AsyncJudgeClient]):
             _cancel_from_any_loop(task)
 
     async def _make(self, request: CacheRequest) -> None:
-        lookup = self._lookup_for(request)
         result: Loaded | Exception
         try:
-            result = await self._load(lookup)
+            result = await self._load(request)
         except Exception as error:
             result = error
         self._record(request, result)
         if self._bundles and isinstance(result, Loaded) and result.lease:
-            await asyncio.to_thread(self._bundles.clear_old_versions, lookup)
+            await asyncio.to_thread(self._bundles.clear_old_versions, request.job.lookup)
         with self._lock():
             self._start_notifier()  # Before any caller is woken, as its loop may then end.
         self._empty_outbox()
 
-    async def _load(self, lookup: Lookup) -> Loaded:
-        response = without_code_url(await self._client._lookup(lookup))
+    async def _load(self, request: CacheRequest) -> Loaded:
+        lookup = request.job.lookup
+        response = await self._client._run(self._lookup_flow(request))
         if self._bundles is None or not isinstance(response.judge, CodeJudge):
-            return Loaded(CacheEntry(response, False))
-        lease = await asyncio.to_thread(self._bundles.lease, lookup, response.judge)
+            return self._examined(lookup, response, None)
+        deadline = self._client._flows.deadline()
+        lease = await asyncio.to_thread(self._bundles.lease, lookup, response.judge, deadline)
         if not lease.is_on_disk:
+            self._begin_download(request)
             with download_failures():
                 exact = lease.lookup_for_download(lookup)
-                await self._client._download_bundle(exact, lease.bundle.path, True)
-        return Loaded(CacheEntry(response, False, lease.bundle), lease)
+                await self._client._download_bundle(exact, lease.destination(deadline))
+            await asyncio.to_thread(lease.list_files)
+        return self._examined(lookup, response, lease)
 
     # on_change
 
@@ -213,30 +242,51 @@ class AsyncJudgeCache(BaseCache[AsyncJudgeClient]):
         notifier = self._notifier
         is_running = notifier and not notifier.done() and not notifier.get_loop().is_closed()
         if self._policy.changes and not is_running:
-            context = self._policy.changes[0].job.context.copy()
-            self._notifier = asyncio.Task(self._notify(), context=context)
+            change = self._policy.changes[0]
+            if notifier is not None:  # It never got to its end, so its loop ended first.
+                self._cancelled_change = change
+            self._notifier = asyncio.Task(self._notify(), context=change.job.context.copy())
+
+    async def _wait_for_a_cancelled_change(self, deadline: float) -> None:
+        """Keep this loop going while `on_change` repeats a call that an earlier loop cut short.
+
+        It waits once for each change, so that a slow `on_change` does not slow every job.
+        """
+        loop = running_loop()
+        with self._lock():
+            self._start_notifier()
+            notifier = self._notifier
+            if notifier is None or notifier.get_loop() is not loop:
+                return
+            is_on_change_itself = notifier is asyncio.current_task()
+            if is_on_change_itself or self._cancelled_change is self._awaited_change:
+                return
+            self._awaited_change = self._cancelled_change
+        await asyncio.wait([notifier], timeout=min(CATCH_UP_WAIT, deadline - self._now()))
 
     async def _notify(self) -> None:
+        changes = self._policy.changes
         while True:
             with self._lock():
-                if not self._policy.changes:
+                if not changes:
                     self._notifier = None
                     return
-                change = self._policy.changes.popleft()
+                change = changes[0]  # It stays queued, in case this task is cancelled.
             await self._call_on_change(change)
+            with self._lock():
+                if changes:  # Closing the cache empties them.
+                    changes.popleft()
 
     async def _call_on_change(self, change: JudgeChange) -> None:
-        judge_id = change.job.lookup.judge_id
         try:
             result = self._on_change(change.old, change.new) if self._on_change else None
             if isinstance(result, Awaitable):
                 await result
-        except asyncio.CancelledError:
-            if not self._policy.is_closed:
-                LOGGER.warning("on_change for judge %s was cancelled before it ended", judge_id)
-            raise
-        except Exception:
-            LOGGER.exception("on_change failed for judge %s", judge_id)
+        except (Exception, asyncio.CancelledError):
+            task = asyncio.current_task()
+            if task and task.cancelling():
+                raise
+            LOGGER.exception("on_change failed for judge %s", change.job.lookup.judge_id)
 
 
 def _cancel_from_any_loop(task: asyncio.Task[None]) -> None:

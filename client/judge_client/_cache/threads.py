@@ -17,16 +17,18 @@ from .._log import LOGGER
 from .._lookup import Lookup, checked_lookup
 from .._version import VersionLike
 from ..models import CodeJudge
-from .base import WAITER_PATIENCE, BaseCache, entry_or_raise, listed, raise_if_unavailable
+from .base import BaseCache, entry_or_raise, listed, raise_if_unavailable
 from .bundles import download_failures
-from .records import CacheEntry, without_code_url
+from .records import CacheEntry
 from .slots import Answer, CacheRequest, Loaded, Waiter
+from .validation import call_plainly
 
 
 class JudgeCache(BaseCache[JudgeClient]):
     """Keeps judges at hand, and through an outage. It serves any number of threads and forks."""
 
     _client_type = JudgeClient
+    _awaits_on_change = False
 
     def get(
         self,
@@ -78,7 +80,7 @@ class JudgeCache(BaseCache[JudgeClient]):
     # Callers
 
     def _answers(self, lookups: list[Lookup], watch: bool) -> list[Answer]:
-        outcomes = self._ask(lookups, None, watch)
+        outcomes = self._ask(lookups, None, watch, self._callers_deadline())
         try:
             return [self._wait_for(each) if isinstance(each, Waiter) else each for each in outcomes]
         except BaseException:
@@ -87,11 +89,12 @@ class JudgeCache(BaseCache[JudgeClient]):
 
     def _wait_for(self, waiter: Waiter) -> Answer:
         while not waiter.answer.done():
+            seconds = self._next_wait(waiter)
             with self._lock():
                 self._rouse()
                 if self._supervisor is None and self._policy.has_queued:
                     raise JudgeError("cannot refresh: no thread can be started")
-            futures.wait([waiter.answer], WAITER_PATIENCE)
+            futures.wait([waiter.answer], seconds)
         return waiter.answer.result()
 
     # The supervisor
@@ -117,16 +120,17 @@ class JudgeCache(BaseCache[JudgeClient]):
                     return  # An interrupt hit the caller who was starting this thread.
                 now = self._now()
                 self._policy.tick(None, now)
+                unstarted = []
                 while request := self._policy.start(None, now):
                     if _start_thread("worker", self._work, request) is None:
-                        error = JudgeError("cannot refresh: no thread can be started")
-                        fallback = self._fallback.entry_for(request.job.lookup)
-                        self._policy.fail(request, error, fallback, now)
+                        unstarted.append(request)
                 if self._policy.changes and not _is_running(self._notifier):
                     self._notifier = _start_thread("notifier", self._notify)
                 delay = self._policy.seconds_until_tick(now)
                 if delay is None:
                     self._supervisor = None
+            for request in unstarted:
+                self._record(request, JudgeError("cannot refresh: no thread can be started"))
             self._empty_outbox()
             if delay is None:
                 return
@@ -142,33 +146,37 @@ class JudgeCache(BaseCache[JudgeClient]):
                 self._make(request)
             finally:
                 with self._lock():
-                    self._policy.lose(request)  # It has no effect once a result is recorded.
+                    # It has no effect once a result is recorded.
+                    self._policy.lose(request, self._now())
                 self._wake.set()
             with self._lock():
                 request = self._policy.start(None, self._now())
 
     def _make(self, request: CacheRequest) -> None:
-        lookup = self._lookup_for(request)
         result: Loaded | Exception
         try:
-            result = request.job.context.copy().run(self._load, lookup)
+            result = request.job.context.copy().run(self._load, request)
         except Exception as error:
             result = error
         self._record(request, result)
         if self._bundles and isinstance(result, Loaded) and result.lease:
-            self._bundles.clear_old_versions(lookup)
+            self._bundles.clear_old_versions(request.job.lookup)
         self._empty_outbox()
 
-    def _load(self, lookup: Lookup) -> Loaded:
-        response = without_code_url(self._client._lookup(lookup, self._stop))
+    def _load(self, request: CacheRequest) -> Loaded:
+        lookup = request.job.lookup
+        response = self._client._run(self._lookup_flow(request), self._stop)
         if self._bundles is None or not isinstance(response.judge, CodeJudge):
-            return Loaded(CacheEntry(response, False))
-        lease = self._bundles.lease(lookup, response.judge)
+            return self._examined(lookup, response, None)
+        deadline = self._client._flows.deadline()
+        lease = self._bundles.lease(lookup, response.judge, deadline)
         if not lease.is_on_disk:
+            self._begin_download(request)
             with download_failures():
                 exact = lease.lookup_for_download(lookup)
-                self._client._download_bundle(exact, lease.bundle.path, True, self._stop)
-        return Loaded(CacheEntry(response, False, lease.bundle), lease)
+                self._client._download_bundle(exact, lease.destination(deadline), self._stop)
+            lease.list_files()
+        return self._examined(lookup, response, lease)
 
     # on_change
 
@@ -180,7 +188,7 @@ class JudgeCache(BaseCache[JudgeClient]):
                     return
                 old, new, job = self._policy.changes.popleft()
             try:
-                job.context.copy().run(self._on_change, old, new)
+                job.context.copy().run(call_plainly, self._on_change, old, new)
             except Exception:
                 LOGGER.exception("on_change failed for judge %s", job.lookup.judge_id)
 
@@ -190,7 +198,7 @@ def _is_running(thread: threading.Thread | None) -> bool:
 
 
 def _start_thread(role: str, work: Callable[..., None], *args: Any) -> threading.Thread | None:
-    """Returns None if the process has run out of threads, or is exiting."""
+    """Start a daemon thread. Returns None if the process has run out of them, or is exiting."""
     thread = threading.Thread(target=work, args=args, name=f"judge-cache-{role}", daemon=True)
     try:
         thread.start()

@@ -16,9 +16,6 @@ from .running import show, warn
 from .server import Server
 from .summary import last_edit, version_of
 
-# Some servers answer 422 to an unknown version.
-_NOT_THERE = (404, 410, 422)
-
 
 def pull(args: argparse.Namespace) -> int:
     folder = Path(args.folder).resolve()
@@ -46,7 +43,7 @@ def _ids_to_pull(folder: Path, named: list[str]) -> list[str]:
 
 def _fetch_for_pull(server: Server, judge_id: str, version: str) -> Snapshot:
     try:
-        return server.fetch_with_source(judge_id, version)
+        return server.fetch_exactly(judge_id, version)
     except JudgeError as error:
         advice = ""
         if (
@@ -60,7 +57,7 @@ def _fetch_for_pull(server: Server, judge_id: str, version: str) -> Snapshot:
 
 def _files_of_saved_version(server: Server, saved: LookupResponse) -> Collection[str]:
     try:
-        return server.fetch_with_source(saved.judge.id, Version.of(saved)).source or ()
+        return server.fetch_exactly(saved.judge.id, Version.of(saved)).source or ()
     except JudgeError as error:
         if error.retryable:
             raise
@@ -87,10 +84,9 @@ def check(args: argparse.Namespace) -> int:
 def _check_judge(server: Server, judge_id: str, version: str, saved: Snapshot) -> list[str]:
     """Describe how the server's judge differs from the saved one. Empty if it does not."""
     try:
-        live = server.fetch_with_source(judge_id, version).masked()
+        live = server.fetch_exactly(judge_id, version).masked()
     except StatusError as error:
-        is_gone = is_refusal(error) and error.status_code in _NOT_THERE
-        if not is_gone or error._has_doubled_prefix:
+        if not server.says_gone(error):
             raise
         return [
             f"{judge_id}  {saved.response.judge.to_dict().get('name')}: gone from the server",

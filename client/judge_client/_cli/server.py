@@ -3,9 +3,9 @@
 import argparse
 from typing import Any, Self
 
-from .. import _api
+from .. import _api, _inputs
 from .._client import JudgeClient
-from .._errors import InvalidInputError
+from .._errors import InvalidInputError, JudgeError, StatusError, is_refusal
 from .._files import bundle, pulled
 from .._files.pulled import Snapshot
 from .._lookup import checked_lookup
@@ -14,6 +14,8 @@ from .running import warn
 
 OPTION_PREFIX = "option:"
 """Marks the attributes in which argparse keeps the spec's further fields and parameters."""
+
+_GONE = (404, 410, 422)  # Some servers answer 422 to an unknown version.
 
 
 class Server:
@@ -40,6 +42,20 @@ class Server:
         """Fetch a version without its source."""
         response = self.client.get_judge(self.project_id, judge_id, version=version, **self.options)
         return Snapshot(response)
+
+    def fetch_exactly(self, judge_id: str, version: object) -> Snapshot:
+        """Fetch a version with its source. Raises if the server sends another judge or version."""
+        snapshot = self.fetch_with_source(judge_id, version)
+        lookup = checked_lookup(self.project_id, judge_id, version, True, self.options)
+        if mismatch := lookup.mismatch(snapshot.response.judge):
+            raise mismatch
+        return snapshot
+
+    def says_gone(self, error: JudgeError) -> bool:
+        """Whether an error is the API's own word that it has no such judge or version."""
+        if _inputs.has_doubled_prefix(self.client._flows.account.base_url):
+            return False
+        return isinstance(error, StatusError) and is_refusal(error) and error.status_code in _GONE
 
     def fetch_with_source(self, judge_id: str, version: object) -> Snapshot:
         """Fetch a version, and its source if it is a Code judge's."""

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from attrs import frozen
 
-from .. import _clock
+from .. import _clock, _content
 from .._errors import BundleError, InvalidInputError, JudgeTimeoutError
 from ..models import CodeJudge, DecodeError, LookupResponse
 from . import archive, folders
@@ -45,10 +45,18 @@ def unpack(
 class Destination:
     """Made before the download, so that a folder in use costs no request."""
 
-    def __init__(self, path: str | os.PathLike[str], exist_ok: bool, deadline: float) -> None:
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        exist_ok: bool,
+        deadline: float,
+        meant_for: CodeJudge | None = None,
+    ) -> None:
+        """Check the folder. With `meant_for`, it takes the source of no other judge or version."""
         self.cancelled = threading.Event()
         self._exist_ok = exist_ok
-        self._deadline = deadline
+        self.deadline = deadline
+        self._meant_for = meant_for
         try:
             self._path = Path(os.path.realpath(path))
             folders.recover(self._path)
@@ -66,6 +74,8 @@ class Destination:
         if not isinstance(judge, CodeJudge):
             kind = f"{type(judge).__name__} (judge_type {judge.to_dict().get('judge_type')!r})"
             raise BundleError(f"only a Code judge has a bundle, and this one is {kind}")
+        if self._meant_for and _identity(judge) != _identity(self._meant_for):
+            raise BundleError("the server sent the source of another judge or version")
         files = unpack(judge, packed, self._checkpoint)
         try:
             folders.update(self._path, lambda: self._plan(files), self._checkpoint)
@@ -93,5 +103,9 @@ class Destination:
     def _checkpoint(self) -> None:
         if self.cancelled.is_set():
             raise BundleError("the download was cancelled")
-        if _clock.now() > self._deadline:
+        if _clock.now() > self.deadline:
             raise JudgeTimeoutError("the bundle was not extracted within total_timeout")
+
+
+def _identity(judge: CodeJudge) -> tuple[str, tuple[float, float]]:
+    return judge.id.lower(), _content.number_of(judge)

@@ -24,6 +24,16 @@ MAX_ASYNC_CONNECTIONS = 100
 _ONE_CONNECTION = httpx.Limits(max_connections=1)
 
 
+def running_loop() -> asyncio.AbstractEventLoop:
+    """Return the running asyncio loop. Raises a `JudgeError` under another library."""
+    try:
+        return asyncio.get_running_loop()
+    except RuntimeError:
+        raise JudgeError(
+            "the async client and cache need asyncio; under trio, call the sync ones in a thread"
+        ) from None
+
+
 class AsyncPool(httpx.AsyncClient):
     cookies: Any = NO_COOKIES
 
@@ -74,7 +84,7 @@ class AsyncConnections(BaseConnections[httpx.AsyncBaseTransport]):
         return AsyncPool(transport)
 
     async def _of_this_loop(self) -> "_LoopConnections":
-        key = os.getpid(), asyncio.get_running_loop()
+        key = os.getpid(), running_loop()
         if key not in self._loops:
             self._review_other_loops()
             self._loops[key] = _LoopConnections()

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from .. import _api, _json
+from .. import _api, _inputs, _json
 from .._errors import BY_STATUS, InvalidResponseError, StatusError, printable, why_not_a_refusal
 from ..models import DecodeError, LookupResponse
 from . import error_bodies
@@ -32,8 +32,8 @@ def lookup_response(reply: Reply, strict: bool) -> LookupResponse:
     raise failure  # Outside the handlers, whose errors hold the body and its secrets.
 
 
-def status_error(reply: Reply, secrets: Sequence[str]) -> StatusError:
-    """`secrets` are what we sent and the server may echo."""
+def status_error(reply: Reply, secrets: Sequence[str], base_url: str) -> StatusError:
+    """Return the error for a reply. `secrets` are what we sent and the server may echo."""
     try:
         body = _document(reply)
         reason = error_bodies.reason_in(body)
@@ -42,13 +42,15 @@ def status_error(reply: Reply, secrets: Sequence[str]) -> StatusError:
         reason = error_bodies.Reason(message=_plain_text(reply))
     error = BY_STATUS.get(reply.status, StatusError)(
         reply.status,
-        _safe(reason.code, secrets),
-        _safe(reason.message, secrets),
-        _safe(reason.hint, secrets),
+        safe_text(reason.code, secrets),
+        safe_text(reason.message, secrets),
+        safe_text(reason.hint, secrets),
         retry_after(reply),
     )
     error.body = body
-    notes = _safe(reason.details, secrets), why_not_a_refusal(error)
+    notes = [safe_text(reason.details, secrets), why_not_a_refusal(error)]
+    if reply.status in (404, 405) and _inputs.has_doubled_prefix(base_url):
+        notes.append("the base URL ends in /v1, which the client adds")
     error._notes = [note for note in notes if note]
     return error
 
@@ -67,8 +69,8 @@ def _plain_text(reply: Reply) -> str | None:
     return None if text.startswith(("<", "{", "[")) else text
 
 
-def _safe(text: str | None, secrets: Sequence[str]) -> str | None:
-    """Make a server's text short, printable and free of secrets."""
+def safe_text(text: str | None, secrets: Sequence[str]) -> str | None:
+    """Make other people's text short, printable and free of secrets."""
     if not text:
         return None
     for secret in secrets:

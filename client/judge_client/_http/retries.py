@@ -6,7 +6,7 @@ A flow is a generator. It yields each `Attempt` that it wants made, and is sent 
 import math
 import random
 import time
-from collections.abc import Callable, Generator
+from collections.abc import Generator
 from email.utils import mktime_tz, parsedate_tz
 from typing import TypeAlias, TypeVar
 
@@ -22,22 +22,16 @@ MAX_RETRY_AFTER = 60
 
 
 def backoff(retries_made: int, jitter: float) -> float:
-    """From half to all of 0.5 s, 1 s, 2 s, and so on up to 8 s. `jitter` is from 0 to 1."""
+    """Return half to all of 0.5 s, 1 s, 2 s, and so on up to 8 s. `jitter` is from 0 to 1."""
     return 0.5 * 2.0 ** min(retries_made, 4) * (1 + jitter) / 2
 
 
-def retrying(
-    attempt: Attempt, max_retries: int, was_interrupted: Callable[[], bool]
-) -> Flow[Reply]:
-    """The last reply. Raises if there was none."""
+def retrying(attempt: Attempt, max_retries: int) -> Flow[Reply]:
+    """Repeat an attempt while its fault may pass. Return the last reply, or raise if none came."""
     outcome = yield attempt
     for retries_made in range(max_retries):
         if isinstance(outcome, Reply):
             may_pass, asked = is_retryable(outcome.status), retry_after(outcome)
-        elif was_interrupted():
-            # We stood still, so the missing answer is our doing. A retry's warning would blame
-            # the server, and the cache no longer counts on this request.
-            break
         else:
             may_pass, asked = outcome.retryable, None
         if not may_pass:
@@ -58,7 +52,7 @@ def retrying(
 
 
 def retry_after(reply: Reply) -> float | None:
-    """The seconds that the server asks us to wait, given as a number or as a date."""
+    """Return the seconds that the server asks us to wait, given as a number or as a date."""
     value = reply.headers.get("retry-after") if reply.status != 200 else None
     if value is None:
         return None
