@@ -85,7 +85,7 @@ def follow(transcript, env, cwd):
     for entry in re.split(r"(?m)^\$ ", transcript)[1:]:
         command, _, shown = entry.partition("\n")
         result = shell(command, env, cwd)
-        pattern = ".*".join(map(re.escape, shown.split("...\n")))
+        pattern = ".*".join(map(re.escape, re.split(r"(?m)^\.\.\.\n|\.\.\.", shown)))
         assert re.fullmatch(pattern, result.stdout, re.S), result.stdout
         statuses.append(result.returncode)
     return statuses

@@ -10,8 +10,11 @@ import re
 import pytest
 import yaml
 from faults import FAULTS
+from test_faults import MISSED_BY_QUICK
 
 from judge_conformance._contract.schema import SPEC
+from judge_conformance._engine.plan import FULL_LIMIT, FULL_PER_JUDGE, QUICK_LIMIT, QUICK_PER_JUDGE
+from judge_conformance._engine.settings import GENTLE_RATE
 from judge_conformance.checks import RULES
 from support import AGENT, BUILT_IN, CODE, ROOT, blocks, edited, follow, save, shell
 
@@ -102,16 +105,31 @@ def test_links_lead_somewhere():
             assert anchor in ["", *anchors], f"{page.name}: {name}#{anchor}"
 
 
-def test_the_rule_table_and_the_counts():
+def test_the_rule_table():
     rows = re.findall(
         r"^\| `(\S+)` \| (documented|assumed) \| (.*) \|$",
         (ROOT / "docs/conformance.md").read_text(),
         re.M,
     )
     assert rows == [(rule.name, rule.basis, rule.text) for rule in RULES.values()]
-    readme = (ROOT / "README.md").read_text()
-    assert f"{len(RULES)} rules" in readme
-    assert f"{len(FAULTS)} faults" in readme
+
+
+def test_the_figures_of_a_quick_and_a_full_run():
+    """test_suite and test_run hold a run to these limits, and test_faults plants each fault."""
+    page = (ROOT / "docs/conformance.md").read_text()
+    row = r"\| at most (\d+) \| at most (\d+) \| (\d+) minutes \| (.*) \|"
+    quick, full = re.findall(row, page)
+    for figures, limit, per_judge in (
+        (quick, QUICK_LIMIT, QUICK_PER_JUDGE),
+        (full, FULL_LIMIT, FULL_PER_JUDGE),
+    ):
+        assert list(map(int, figures[:3])) == [limit, per_judge, limit / GENTLE_RATE / 60]
+    share_found = 100 * (1 - len(MISSED_BY_QUICK) / len(FAULTS))
+    assert share_found > int(re.fullmatch(r"over (\d+)%", quick[3])[1])
+    assert full[3] == "all"
+    assert len(FAULTS) > int(re.search(r"planted over (\d+) faults", page)[1])
+    headline = f"at most {QUICK_LIMIT} requests finds {quick[3]}"
+    assert headline in " ".join((ROOT / "README.md").read_text().split())
 
 
 def test_the_mocks_judges_and_every_page_are_listed():

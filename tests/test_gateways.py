@@ -1,5 +1,7 @@
 """Proxies, certificates and extra headers. The client and the suite must treat them alike."""
 
+import os
+import re
 import ssl
 
 import pytest
@@ -9,7 +11,9 @@ from judge_client import JudgeClient, JudgeError
 from judge_client._cli import main as client_main
 from judge_conformance import Suite
 from judge_conformance._cli import main as suite_main
-from support import AGENT, EXAMPLE
+from judge_conformance._engine import sender
+from judge_conformance.mock._service import pack
+from support import AGENT, BUILT_IN, CODE, EXAMPLE, edited, shell
 from wire import Wire, reply
 
 ANSWER = reply(EXAMPLE, content_type="application/json")
@@ -19,6 +23,11 @@ ANSWER = reply(EXAMPLE, content_type="application/json")
 def credentials(loopback_only, monkeypatch):
     for name in "API_KEY", "ORG_ID", "PROJECT_ID":
         monkeypatch.setenv(f"JUDGMENT_{name}", f"test-{name.lower()}")
+
+
+@pytest.fixture(autouse=True)
+def no_waits(monkeypatch):
+    monkeypatch.setattr(sender, "RETRY_WAITS", [0] * len(sender.RETRY_WAITS))
 
 
 def with_client(url):
@@ -133,3 +142,109 @@ def test_the_suite_sends_no_header_with_a_download(mock):
     assert suite.run().exit_status == 0
     sent = {(request.method, request.headers.get("x-gate")) for request in mock.requests}
     assert sent == {("POST", "hush"), ("GET", None)}
+
+
+@pytest.mark.parametrize("command", [client_command, suite_command])
+@pytest.mark.parametrize("words", [["X-Gate:", "hush", "hush"], ["X-Gate:Bearer", "--hush"]])
+def test_a_header_with_no_quotes_is_not_shown(command, words, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        command("http://127.0.0.1:9", "--header", *words)
+    assert client_main(["diff", AGENT, "--header", "X-Gate:", "hush"]) == 2
+    output = "".join(capsys.readouterr())
+    assert "hush" not in output
+    assert output.count("in quotes") == 2
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [reply(b"<html>", 403), reply({"error": "no"}, 403), reply({}, 407), reply(b"", 502)],
+    ids=["page", "JSON", "login", "bad gateway"],
+)
+@pytest.mark.parametrize("scheme", ["http", "https"])
+def test_a_proxys_refusal_names_the_proxy(look_up, monkeypatch, refusal, scheme):
+    with Wire(refusal) as proxy:
+        address = proxy.url.removeprefix("http://")
+        monkeypatch.setenv("ALL_PROXY", f"http://me:hush@{address}")
+        error = look_up(f"{scheme}://127.0.0.1:9")
+    assert f"proxy {address}" in error
+    assert "hush" not in error
+    assert "credentials were refused" not in error
+
+
+def test_the_mocks_variables_get_past_a_proxy(tmp_path):
+    script = f"""
+        judge-conformance mock --port 0 > mock.env &
+        trap "kill $!" EXIT
+        for _ in $(seq 1200); do grep -q '^#' mock.env && break; sleep 0.1; done
+        . ./mock.env
+        judge-client get {AGENT}
+        echo "$NO_PROXY"
+    """
+    with Wire(reply(b"", 403)) as proxy:
+        result = shell(script, os.environ | {"HTTP_PROXY": proxy.url, "NO_PROXY": "a b"}, tmp_path)
+    assert (result.returncode, proxy.seen) == (0, []), result.stdout
+    assert result.stdout.endswith("a b,127.0.0.1\n")
+
+
+@pytest.fixture
+def authority(monkeypatch, tmp_path):
+    authority = trustme.CA()
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
+    return authority
+
+
+def server_tls(authority, client_certificate=ssl.CERT_NONE):
+    tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert("127.0.0.1").configure_cert(tls)
+    authority.configure_trust(tls)
+    tls.verify_mode = client_certificate
+    return tls
+
+
+@pytest.mark.parametrize("command", [client_command, suite_command])
+def test_a_damaged_tls_record_is_retried(command, authority, capsys):
+    def damage(handler):
+        os.write(handler.connection.fileno(), b"\x17\x03\x03\x00\x20" + bytes(32))
+        handler.close_connection = True
+
+    only = ["--only", "lookup.found"] if command is suite_command else []
+    with Wire(damage, ANSWER, tls=server_tls(authority)) as server:
+        assert command(server.url, *only) == 0
+    assert "TLS error" in "".join(capsys.readouterr())
+
+
+def test_a_client_certificate_goes_to_the_api_and_never_to_the_store(authority, tmp_path, capsys):
+    cert = tmp_path / "me.pem"
+    authority.issue_cert("me").private_key_and_cert_chain_pem.write_to_path(cert)
+    offered = []
+
+    def archive(handler):
+        offered.append(handler.connection.getpeercert())
+        handler.wfile.write(reply(pack({"scorer.py": b""})))
+
+    with Wire(archive, tls=server_tls(authority, ssl.CERT_OPTIONAL)) as store:
+        document = edited(BUILT_IN[CODE][1, 0], {"judge.definition.code_url": store.url})
+        answer = reply(document, content_type="application/json")
+        with Wire(answer, tls=server_tls(authority, ssl.CERT_REQUIRED)) as api:
+            bundle = ["bundle", CODE, str(tmp_path / "out"), "--base-url", api.url]
+            assert client_main([*bundle, "--cert", str(cert)]) == 0
+            options = {"base_url": api.url, "judge_ids": [CODE], "only": "bundle.archive"}
+            assert Suite(cert=cert, quick=True, **options).run().exit_status == 0
+    assert len(offered) > 1
+    assert not any(offered)
+
+
+def test_a_gateway_that_wants_a_certificate_is_a_tls_error(look_up, authority):
+    with Wire(ANSWER, tls=server_tls(authority, ssl.CERT_REQUIRED)) as server:
+        error = look_up(server.url)
+    assert re.search("TLS.*--cert", error), error
+
+
+@pytest.mark.parametrize("command", [client_command, suite_command])
+def test_an_unusable_certificate_is_refused_unsent(command, authority, tmp_path, capsys):
+    with Wire(ANSWER) as server:
+        for name, cause in ("absent.pem", "No such file"), ("ca.pem", "its unencrypted key"):
+            assert command(server.url, "--cert", str(tmp_path / name)) == 2
+            assert cause in capsys.readouterr().err
+    assert server.seen == []

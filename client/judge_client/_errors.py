@@ -146,6 +146,8 @@ def why_not_a_refusal(error: StatusError) -> str | None:
     """Return the likely cause of a 4xx that only looks like the API's refusal."""
     if not _is_final_4xx(error):
         return None
+    if error.status_code == 407:
+        return "a proxy wants a login"
     if not isinstance(error.body, dict):
         suspects = "the base URL"
         if error.status_code in (401, 403):

@@ -73,6 +73,8 @@ class Flows:
             return (yield from self.download(lookup, deadline, may_refresh=False))
         if reply.status != 200 or reply.cut_short:
             reason = reply.cut_short if reply.status == 200 else f"HTTP {reply.status}"
+            if reply.proxy:
+                reason += f", perhaps from the proxy {reply.proxy}"
             failure = BundleError(f"the bundle could not be downloaded from {url.host}: {reason}")
             failure.retryable = is_retryable(reply.status)
             raise failure

@@ -29,9 +29,18 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
         add_arguments(command)
     words = list(sys.argv[1:] if argv is None else argv)
     if words and words[0] in commands.choices:
-        # This lets an option stand between two arguments. argparse cannot do that from the top.
-        return commands.choices[words[0]].parse_intermixed_args(words[1:])
+        return _parse_command(commands.choices[words[0]], words[1:])
     return top.parse_args(words)
+
+
+def _parse_command(parser: ArgumentParser, words: list[str]) -> argparse.Namespace:
+    """Parse one command's words. Unlike from the top, an option may stand between arguments."""
+    args, surplus = parser.parse_known_intermixed_args(words)
+    if surplus and getattr(args, "header", None):  # They may be a header's value, and a secret.
+        parser.error('unrecognized arguments; put each header in quotes: --header "Name: value"')
+    if surplus:
+        parser.error(f"unrecognized arguments: {' '.join(surplus)}")
+    return args
 
 
 def _add_run(parser: ArgumentParser) -> None:
@@ -44,6 +53,8 @@ def _add_run(parser: ArgumentParser) -> None:
     add("--forbidden", **_many("[ORG/]PROJECT/JUDGE"), help=forbidden)
     header = "send this with every lookup; may be repeated"
     add("--header", metavar='"Name: value"', action="append", default=[], help=header)
+    cert = "a PEM file with a client certificate and its key, for a gateway"
+    add("--cert", metavar="FILE", type=Path, help=cert)
 
     add = parser.add_argument_group("the rules").add_argument
     add("--quick", action="store_true", help="at most 60 requests for three judges")

@@ -34,6 +34,7 @@ class Options:
     forbidden: list[ForbiddenLookup]
     headers: Mapping[str, str] = field(repr=False)
     accept: Path | None
+    cert: Path | None
     unselected: int
     """How many rules `only` and `skip` leave out."""
 
@@ -47,6 +48,7 @@ class Options:
         forbidden: Iterable[str],
         headers: Mapping[str, str],
         accept: str | os.PathLike[str] | None,
+        cert: str | os.PathLike[str] | None,
         quick: bool,
         strict: bool,
         only: Iterable[str],
@@ -89,6 +91,7 @@ class Options:
             forbidden=forbidden_lookups,
             headers=checked_headers(headers),
             accept=None if accept is None else Path(accept),
+            cert=None if cert is None else Path(cert),
             unselected=len(available - selected),
         )
 
@@ -102,7 +105,7 @@ class Options:
         if self.accept is not None:
             settings = evolve(settings, accepted=Accepted.read(self.accept))
         with ExitStack() as stack:
-            run = Run(self.rules, settings, self._target(stack))
+            run = Run(self.rules, settings, evolve(self._target(stack), cert=self.cert))
             stack.callback(run.close)
             yield run
 

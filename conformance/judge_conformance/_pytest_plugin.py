@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -34,21 +33,11 @@ def judge_mock_session() -> Iterator[MockServer]:
 def _serving(monkeypatch: pytest.MonkeyPatch) -> Iterator[MockServer]:
     try:
         from .mock import MockServer
+        from .mock._serve import no_proxy_variables
     except ModuleNotFoundError as error:
         message = f"judge_mock needs {error.name}; install the extra: judge-client[mock]"
         raise pytest.fail.Exception(message, pytrace=False) from None
     with MockServer() as server:
-        for name, value in server.env.items():
+        for name, value in (server.env | no_proxy_variables()).items():
             monkeypatch.setenv(name, value)
-        no_proxy = _no_proxy_with_loopback()
-        monkeypatch.setenv("no_proxy", no_proxy)
-        monkeypatch.setenv("NO_PROXY", no_proxy)
         yield server
-
-
-def _no_proxy_with_loopback() -> str:
-    """A proxy could not reach this machine's loopback."""
-    present = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
-    if not present:
-        return "127.0.0.1"
-    return present if present == "*" else f"{present},127.0.0.1"

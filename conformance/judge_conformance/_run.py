@@ -28,6 +28,7 @@ def run(args: Namespace) -> int:
         forbidden=args.forbidden,
         headers=_headers(args.header),
         accept=args.accept,
+        cert=args.cert,
         quick=args.quick,
         strict=args.strict,
         only=args.only,

@@ -43,6 +43,7 @@ class Suite:
         accept: str | os.PathLike[str] | None = None,
         forbidden: Iterable[str] = (),
         headers: Mapping[str, str] | None = None,
+        cert: str | os.PathLike[str] | None = None,
     ) -> None:
         self._options = Options.of(
             base_url=base_url,
@@ -51,6 +52,7 @@ class Suite:
             forbidden=forbidden,
             headers={} if headers is None else headers,
             accept=accept,
+            cert=cert,
             quick=quick,
             strict=strict,
             only=only,

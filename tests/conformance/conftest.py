@@ -12,6 +12,7 @@ from judge_conformance._engine import sender
 from judge_conformance._engine.compression import inflate
 from judge_conformance._engine.exchange import Response
 from judge_conformance._engine.request import Download, credentials
+from support import edited
 
 
 class Run:
@@ -85,3 +86,26 @@ def run(mock, capsys, tmp_path):
         return Run(status, "".join(capsys.readouterr()), tmp_path)
 
     return run
+
+
+@pytest.fixture
+def serve(mock, no_sockets, monkeypatch):
+    """Make the mock send these changes, wherever a response has a place for them."""
+    changes = {}
+    real = mock._service.lookup
+
+    def lookup(*args):
+        document = real(*args)
+        for path, value in changes.items():
+            try:
+                document = edited(document, {path: value})
+            except (LookupError, TypeError):
+                continue
+        return document
+
+    def serve(new):
+        changes.clear()
+        changes.update(new)
+
+    monkeypatch.setattr(mock._service, "lookup", lookup)
+    return serve

@@ -28,6 +28,7 @@ from planting import (
 )
 
 from judge_conformance._contract.operation import REQUEST
+from judge_conformance._contract.schema import SPEC
 from judge_conformance.mock._service import API_KEY, ORGANIZATION_ID, PROJECT_ID, Refusal, pack
 from support import ACTION, AGENT, CODE, CONDITION, DROP, GROUP, edited
 
@@ -75,6 +76,23 @@ def project_matched_by_prefix(project_id):
 @answers("lookup.repeatable")
 def name_varies(judge):
     return {"judge.name": str(next(_ticks))}
+
+
+@replaces("lookup", "lookup.repeatable")
+def blockers_pile_up_from_other_lookups(real, *request):
+    document = real(*request)
+    service = real.__self__
+    if document["judge"]["id"] == CODE:
+        service.code_lookups = getattr(service, "code_lookups", 0) + 1
+        return document
+    count = getattr(service, "code_lookups", 0)
+    return edited(document, {"optimistic_eval_eligibility.blockers": _blockers(count)})
+
+
+def _blockers(count):
+    """A list that is different for each count, and has no value twice."""
+    values = SPEC["components"]["schemas"]["Blocker"]["enum"]
+    return [value for bit, value in enumerate(values) if (count % 63 + 1) >> bit & 1]
 
 
 @replaces("select", "lookup.repeatable")
@@ -194,6 +212,12 @@ def production_returns_latest(version):
     return "latest" if version == "production" else version
 
 
+@replaces("select", "version.production")
+def draft_when_nothing_is_in_production(real, history, version):
+    drafts = {key: saved.changed(is_production=False) for key, saved in history.items()}
+    return real(drafts, "latest" if version == "production" else version)
+
+
 @selects("version.production")
 def production_refused(version):
     return refuse() if version == "production" else version
@@ -260,6 +284,15 @@ def always_the_latest_definition(real, history, version):
     if saved.judge["id"] == CODE:
         return saved
     return saved.changed(definition=real(history, "latest").judge["definition"])
+
+
+@replaces("select", "version.definition")
+def always_the_latest_prompt(real, history, version):
+    saved = real(history, version)
+    if saved.judge["id"] != AGENT:
+        return saved
+    prompt = real(history, "latest").judge["definition"]["prompt"]
+    return saved.changed(definition=saved.judge["definition"] | {"prompt": prompt})
 
 
 # The body
@@ -466,7 +499,17 @@ def an_hour_as_a_date(url):
 @links("code-url.lifetime")
 def an_hour_in_a_jwt(url):
     claims = base64.urlsafe_b64encode(json.dumps({"exp": time.time() + 3600}).encode())
-    return f"{url}&token=e30.{claims.decode().rstrip('=')}.c2ln"
+    return f"{url.replace('expires=', 'at=')}&token=e30.{claims.decode().rstrip('=')}.c2ln"
+
+
+@replaces("download", "code-url.lifetime", "an_hour_in_a_jwt")
+def under_another_name(real, name, query):
+    return real(name, query | {"expires": query.get("at", "")})
+
+
+@links("code-url.lifetime")
+def a_week(url):
+    return f"{url}&X-Amz-Expires=604800"
 
 
 # The bundle
@@ -505,6 +548,32 @@ def no_entrypoint(real, name):
 @replaces("bundle", "bundle.archive")
 def always_the_latest_bundle(real, name):
     return real(name.replace("_1.0", "_1.1"))
+
+
+@replaces("answer", "bundle.archive")
+def stored_with_content_encoding(real, method, *request):
+    reply = real(method, *request)
+    if method != "GET" or reply.status != 200:
+        return reply
+    return reply._replace(headers={**reply.headers, "Content-Encoding": "gzip"})
+
+
+@replaces("find", "bundle.archive", "newest_bundle_for_an_old_entrypoint")
+def with_many_like_versions(real, judge_id):
+    history = real(judge_id)
+    if judge_id.lower() != CODE:
+        return history
+    versions = {(1, 0): history[1, 0].changed(is_production=False)}
+    for minor in range(1, 6):
+        flags = {"is_production": minor == 3, "is_latest": minor == 5}
+        number = {"judge_minor_version": minor, "judge_version_id": f"version {minor}"}
+        versions[1, minor] = history[1, 1].changed(**flags, **number)
+    return versions
+
+
+@replaces("bundle", "bundle.archive", "newest_bundle_for_an_old_entrypoint")
+def newest_for_the_oldest(real, name):
+    return real(name.replace("_1.0", "_1.5"))
 
 
 @replaces("bundle", "bundle.version")
@@ -720,6 +789,7 @@ wrong_fields(PLAUSIBLE, "garbled_text", {"judge.name": "Qualit\u00e9".encode().d
 # Leaks
 
 LEAKS = "response.leaks"
+BCRYPT = "$2b$12$whsecQ1w2E3r4T5y6U7i8OuPaSdFgHjKlZxCvBnM0q9W8e7R6t5Y4"
 TRACE = "TypeError: x is undefined\n    at getJudge (/app/src/judges.ts:41:17)"
 wrong_fields("response.credentials", "key_in_a_field", {"judge.judge_description": f"by {API_KEY}"})
 wrong_reply("response.credentials", "key_in_a_header", x_debug=f"Bearer {API_KEY}")
@@ -729,4 +799,4 @@ wrong_errors(LEAKS, "password_in_a_404", 404, {"hint": "postgres://app:whsec@db.
 wrong_errors(LEAKS, "query_in_a_400", 400, {"hint": 'Failed: select "id" from "judges"'})
 wrong_errors(LEAKS, "key_in_a_403", 403, {"details": [API_KEY]})
 wrong_errors(LEAKS, "secret_in_a_403", 403, {"details": {"secret": WEBHOOK_SECRET}})
-wrong_fields(LEAKS, "password_hash", {"judge.updated_by.password_hash": "whsec$2b$12"}, LIVE)
+wrong_fields(LEAKS, "password_hash", {"judge.updated_by.password_hash": BCRYPT}, LIVE)

@@ -150,7 +150,7 @@ def test_each_outcome(verify, outcome):
 
 def test_a_failure_blocks_only_what_rests_on_it():
     unrelated = checking("unrelated", violates())
-    resting = checking("resting", passes, rests_on=(BROKEN,))
+    resting = checking("resting", violates(), explained_by=(BROKEN,))
     found = outcomes(BROKEN, FOLLOWER, unrelated, resting)
     assert found == ["failed", "blocked", "failed", "blocked"]
 

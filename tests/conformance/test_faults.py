@@ -13,6 +13,7 @@ GENERATED = {"uuid.property", "body.property", "fuzz.valid", "fuzz.invalid", "fu
 
 MISSED_BY_QUICK = {
     "anonymous_access",
+    "always_the_latest_prompt",
     "any_media_type",
     "braces_stripped",
     "code_url_on_any_judge",
@@ -20,6 +21,7 @@ MISSED_BY_QUICK = {
     "id_found_in_one_case_only",
     "inner_group_of_any_length",
     "key_in_any_case",
+    "newest_bundle_for_an_old_entrypoint",
     "null_in_an_old_version",
     "old_row_breaks_the_servers_schema",
     "project_matched_by_prefix",

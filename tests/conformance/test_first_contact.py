@@ -9,7 +9,7 @@ from other_server import JUDGES, OtherServer
 
 from judge_conformance import Suite
 from judge_conformance._contract.schema import SPEC
-from support import ACTION, AGENT, CODE, CONDITION, DROP, GROUP, edited, save
+from support import ACTION, AGENT, CODE, CONDITION, DROP, GROUP, save
 from wire import reply
 
 THREE_FAULTS = {
@@ -17,29 +17,6 @@ THREE_FAULTS = {
     "judge.online_session_scoring": DROP,
     "judge.online_sampling_rate": "25",
 }
-
-
-@pytest.fixture
-def serve(mock, no_sockets, monkeypatch):
-    """Make the mock send these changes, wherever a response has a place for them."""
-    changes = {}
-    real = mock._service.lookup
-
-    def lookup(*args):
-        document = real(*args)
-        for path, value in changes.items():
-            try:
-                document = edited(document, {path: value})
-            except (LookupError, TypeError):
-                continue
-        return document
-
-    def serve(new):
-        changes.clear()
-        changes.update(new)
-
-    monkeypatch.setattr(mock._service, "lookup", lookup)
-    return serve
 
 
 @pytest.mark.parametrize(
@@ -205,11 +182,14 @@ class ProductionIsLatest(OtherServer):
         return super().select(judge_id, "latest" if asked == "production" else asked)
 
 
-@pytest.mark.parametrize(("production", "outcome"), [({AGENT: (1, 5)}, "failed"), ({}, "warning")])
-def test_a_quick_run_settles_production(run, production, outcome):
+@pytest.mark.parametrize(
+    ("production", "basis"), [({AGENT: (1, 5)}, "documented"), ({}, "assumed")]
+)
+def test_a_quick_run_settles_production(run, production, basis):
     with ProductionIsLatest(production | {CODE: (3, 2), CONDITION: (0, 1)}) as server:
         result = run("--quick", url=server.url, judges=JUDGES)
-    assert result.outcome("version.production") == outcome
+    (rule,) = [rule for rule in result.json["rules"] if rule["name"] == "version.production"]
+    assert (rule["outcome"], rule["basis"]) == ("failed", basis)
     assert result.json["requests"] <= 60
 
 

@@ -15,7 +15,7 @@ from . import vendor
 from .diff import diff
 from .get import bundle, get
 from .pull import check, pull
-from .server import OPTION_PREFIX
+from .server import OPTION_PREFIX, QUOTE_HEADERS
 
 _VERSIONS = f"{', '.join(_version.NAMES)}, or a number such as 2.10"
 _EPILOG = (
@@ -48,9 +48,18 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
 
     words = list(sys.argv[1:] if argv is None else argv)
     if words and words[0] in commands.choices:
-        # This lets an option stand between two arguments. argparse cannot do that from the top.
-        return commands.choices[words[0]].parse_intermixed_args(words[1:])
+        return _parse_command(commands.choices[words[0]], words[1:])
     return top.parse_args(words)
+
+
+def _parse_command(parser: argparse.ArgumentParser, words: list[str]) -> argparse.Namespace:
+    """Parse one command's words. Unlike from the top, an option may stand between arguments."""
+    args, surplus = parser.parse_known_intermixed_args(words)
+    if surplus and getattr(args, "header", None):  # They may be a header's value, and a secret.
+        parser.error(f"unrecognized arguments; {QUOTE_HEADERS}")
+    if surplus:
+        parser.error(f"unrecognized arguments: {' '.join(surplus)}")
+    return args
 
 
 def _add_get(parser: argparse.ArgumentParser) -> None:
@@ -113,6 +122,7 @@ def _add_server_flags(parser: argparse.ArgumentParser) -> None:
         default=[],
         help="send this header with each lookup; may be repeated",
     )
+    add("--cert", metavar="FILE", help="a PEM file with a client certificate and its key")
     add(
         "--no-strict",
         dest="strict",

@@ -11,11 +11,17 @@ from .._files.pulled import Snapshot
 from ..models import CodeJudge
 from .changes import describe_changes, title
 from .running import show
-from .server import Server
+from .server import QUOTE_HEADERS, Server
 
 
 def diff(args: argparse.Namespace) -> int:
-    old_file, new_file = _read_if_a_file(args.old), _read_if_a_file(args.new)
+    try:
+        old_file, new_file = _read_if_a_file(args.old), _read_if_a_file(args.new)
+    except InvalidInputError:
+        if any(" " not in header for header in args.header):
+            # The word may be the rest of a header, and so a secret.
+            raise InvalidInputError(f"OLD or NEW cannot be read; {QUOTE_HEADERS}") from None
+        raise
     if old_file and new_file:  # Two files need no server, and so no credentials.
         old, new = old_file, new_file
     else:

@@ -15,6 +15,8 @@ from .running import warn
 OPTION_PREFIX = "option:"
 """Marks the attributes in which argparse keeps the spec's further fields and parameters."""
 
+QUOTE_HEADERS = 'put each header in quotes: --header "Name: value"'
+
 _GONE = (404, 410, 422)  # Some servers answer 422 to an unknown version.
 
 
@@ -31,6 +33,8 @@ class Server:
             headers=_headers(args.header),
             strict=args.strict,
         )
+        if args.cert is not None:
+            self.client._connections.offer_certificate(args.cert)
 
     def __enter__(self) -> Self:
         return self

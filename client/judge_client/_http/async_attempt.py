@@ -13,6 +13,7 @@ from .attempt import TIMEOUT_PHASES, Attempt, BodyReader, Reply, failure_from
 async def send(connections: AsyncConnections, attempt: Attempt) -> Reply | JudgeError:
     request = attempt.request
     request.extensions = {"timeout": dict.fromkeys(TIMEOUT_PHASES)}
+    proxy = connections.proxy_for(request.url)
     call_left = attempt.call_deadline - _clock.now()
     try:
         async with (
@@ -26,7 +27,7 @@ async def send(connections: AsyncConnections, attempt: Attempt) -> Reply | Judge
             else:
                 response = await pool.send(request, stream=True)
             async with aclosing(response):
-                body = BodyReader(response, attempt)
+                body = BodyReader(response, attempt, proxy)
                 if not response.is_stream_consumed:
                     async for chunk in response.aiter_raw():
                         if not body.add(chunk):
@@ -35,4 +36,4 @@ async def send(connections: AsyncConnections, attempt: Attempt) -> Reply | Judge
     except Exception as error:
         if isinstance(error, RuntimeError) and "event loop" in str(error).lower():
             return JudgeError(f"{error}; a transport= that you pass serves only one event loop")
-        return failure_from(error, attempt, connections.proxy_for(request.url))
+        return failure_from(error, attempt, proxy)

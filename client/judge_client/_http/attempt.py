@@ -1,5 +1,6 @@
 """One attempt at one request, bounded in time and size."""
 
+import re
 import ssl
 import zlib
 from contextlib import closing
@@ -48,21 +49,24 @@ class Reply:
     body: bytearray
     cut_short: str = ""
     """Why the body was not read to its end."""
+    proxy: str = ""
+    """The name of a proxy that may have answered in the server's place."""
 
 
 def send(connections: Connections, attempt: Attempt) -> Reply | JudgeError:
     request = attempt.request
+    proxy = connections.proxy_for(request.url)
     token = deadline.DEADLINE.set(_clock.now() + attempt.seconds_left())
     try:
         timeouts = dict.fromkeys(TIMEOUT_PHASES, deadline.time_left())
         request.extensions = {"timeout": timeouts, "trace": deadline.trace}
-        pool = connections.pool_for(request.url)
+        pool = connections.pool_for(request.url, attempt.is_download)
         if attempt.is_download:
             response = pool.transport.handle_request(request)
         else:
             response = pool.send(request, stream=True)
         with closing(response):
-            body = BodyReader(response, attempt)
+            body = BodyReader(response, attempt, proxy)
             if not response.is_stream_consumed:
                 for chunk in response.iter_raw():
                     deadline.time_left()  # For transports that have no socket to cap.
@@ -70,7 +74,7 @@ def send(connections: Connections, attempt: Attempt) -> Reply | JudgeError:
                         break
         return body.reply
     except Exception as error:
-        return failure_from(error, attempt, connections.proxy_for(request.url))
+        return failure_from(error, attempt, proxy)
     finally:
         deadline.DEADLINE.reset(token)
 
@@ -81,7 +85,7 @@ def failure_from(error: Exception, attempt: Attempt, proxy: str | None) -> Judge
         return error
     peer = attempt.host
     if proxy:
-        peer = f"the proxy {httpx.URL(proxy).netloc.decode()} (for {attempt.host})"
+        peer = f"the proxy {_name_of(proxy)} (for {attempt.host})"
     if isinstance(error, httpx.TimeoutException | TimeoutError):
         call_has_time = attempt.seconds_left() > 0.01
         limit = f"{attempt.timeout:g} s" if call_has_time else "total_timeout"
@@ -89,12 +93,21 @@ def failure_from(error: Exception, attempt: Attempt, proxy: str | None) -> Judge
     if isinstance(error, httpx.HTTPError | httpx.InvalidURL | OSError | UnicodeError):
         # After `bytearray(` h11 quotes the server's bytes, which may echo ours.
         reason = str(error).partition("bytearray(")[0].strip(": ") or type(error).__name__
+        if _caused_by(error, (ssl.SSLError,)):
+            reason = f"TLS error {reason}"
+        if re.search("ALERT.*(CERTIFICATE|UNKNOWN_CA|HANDSHAKE)", reason):
+            reason += "; a gateway may want a client certificate (--cert, for a command)"
         failure = JudgeConnectionError(f"the connection to {peer} failed: {reason}")
         failure.retryable = not _caused_by(error, _WILL_NOT_PASS)
         return failure
     if isinstance(error, RuntimeError):
         return JudgeError(f"the transport failed: {error}")
     raise error
+
+
+def _name_of(proxy: str) -> str:
+    """Return a proxy's host and port, without its login."""
+    return httpx.URL(proxy).netloc.decode()
 
 
 def _caused_by(error: BaseException | None, kinds: tuple[type[Exception], ...]) -> bool:
@@ -106,10 +119,12 @@ def _caused_by(error: BaseException | None, kinds: tuple[type[Exception], ...]) 
 class BodyReader:
     """Collects a body up to a limit. httpx would inflate each chunk whole, however large."""
 
-    def __init__(self, response: httpx.Response, attempt: Attempt) -> None:
+    def __init__(self, response: httpx.Response, attempt: Attempt, proxy: str | None) -> None:
         status = response.status_code
         LOGGER.debug("HTTP Request: %s %s: %d", attempt.request.method, attempt.host, status)
         self.reply = Reply(status, response.headers, bytearray())
+        if proxy and attempt.request.url.scheme == "http":  # It cannot answer inside a TLS tunnel.
+            self.reply.proxy = _name_of(proxy)
         self._limit = attempt.limit if status == 200 else _ERROR_BODY_LIMIT
         self._received = 0
         declared = response.headers.get("content-length", "")

@@ -16,7 +16,7 @@ import httpx
 from .._errors import InvalidInputError, JudgeError
 from .preload import preload
 from .proxies import Proxies
-from .tls import VerifyOption, tls_context
+from .tls import VerifyOption, add_client_certificate, tls_context
 
 Transport = TypeVar("Transport", httpx.BaseTransport, httpx.AsyncBaseTransport)
 
@@ -81,15 +81,22 @@ class Connections(BaseConnections[httpx.BaseTransport]):
     def __init__(self, verify: VerifyOption, transport: httpx.BaseTransport | None) -> None:
         preload(for_asyncio=False)
         super().__init__(verify, transport)
-        self._pools: dict[tuple[int, str | None], Pool] = {}
+        self._pools: dict[tuple[int, str | None, ssl.SSLContext], Pool] = {}
+        self._tls_for_lookups = self._tls
 
-    def pool_for(self, url: httpx.URL) -> Pool:
+    def offer_certificate(self, path: str) -> None:
+        """Offer a client certificate in lookups. Downloads then get connections of their own."""
+        self._tls_for_lookups = tls_context(self._verify)
+        add_client_certificate(self._tls_for_lookups, path)
+
+    def pool_for(self, url: httpx.URL, is_download: bool) -> Pool:
         self._require_open()
         proxy = self.proxy_for(url)
-        key = os.getpid(), proxy
+        tls = self._tls if is_download else self._tls_for_lookups
+        key = os.getpid(), proxy, tls
         if key not in self._pools:
             # Two threads may get here together. `setdefault` gives both the same pool.
-            self._pools.setdefault(key, Pool(self._new_transport(proxy)))
+            self._pools.setdefault(key, Pool(self._new_transport(proxy, tls)))
         return self._pools[key]
 
     def close(self) -> None:
@@ -97,14 +104,14 @@ class Connections(BaseConnections[httpx.BaseTransport]):
         if self._given:
             self._given.close()
             return
-        for (pid, _), pool in list(self._pools.items()):
+        for (pid, *_), pool in list(self._pools.items()):
             if pid == os.getpid():
                 pool.transport.close()
 
-    def _new_transport(self, proxy: str | None) -> httpx.BaseTransport:
+    def _new_transport(self, proxy: str | None, tls: ssl.SSLContext) -> httpx.BaseTransport:
         if self._given is None:
-            return httpx.HTTPTransport(verify=self._tls, proxy=proxy, limits=_UNCAPPED)
-        was_used_before_a_fork = any(pid != os.getpid() for pid, _ in list(self._pools))
+            return httpx.HTTPTransport(verify=tls, proxy=proxy, limits=_UNCAPPED)
+        was_used_before_a_fork = any(pid != os.getpid() for pid, *_ in list(self._pools))
         if was_used_before_a_fork:
             self._given.close()  # Only this process's copies of the sockets. It opens new ones.
         return self._given

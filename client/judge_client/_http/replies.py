@@ -49,6 +49,8 @@ def status_error(reply: Reply, secrets: Sequence[str], base_url: str) -> StatusE
     )
     error.body = body
     notes = [safe_text(reason.details, secrets), why_not_a_refusal(error)]
+    if reply.proxy:
+        notes.insert(0, f"this may be from the proxy {reply.proxy}; see HTTP_PROXY and NO_PROXY")
     if reply.status in (404, 405) and _inputs.has_doubled_prefix(base_url):
         notes.append("the base URL ends in /v1, which the client adds")
     error._notes = [note for note in notes if note]

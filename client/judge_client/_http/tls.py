@@ -1,4 +1,4 @@
-"""Which certificates a client trusts."""
+"""Which certificates a client trusts, and which it offers."""
 
 import os
 import ssl
@@ -22,3 +22,13 @@ def tls_context(verify: VerifyOption) -> ssl.SSLContext:
         source = "SSL_CERT_FILE" if verify is True else repr(verify)
         message = f"verify: cannot load certificates from {source}: {error}"
         raise InvalidInputError(message) from None
+
+
+def add_client_certificate(context: ssl.SSLContext, path: str) -> None:
+    try:
+        context.load_cert_chain(path, password=b"")  # With none, OpenSSL would prompt for one.
+    except ssl.SSLError:
+        problem = "it must be one PEM file with a certificate and its unencrypted key"
+        raise InvalidInputError(f"--cert: cannot use {path!r}: {problem}") from None
+    except OSError as error:
+        raise InvalidInputError(f"--cert: cannot read {path!r}: {error.strerror}") from None

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 MAX_DEPTH = 200
+REPEATED_KEY = "an object has the same key twice"
 
 Steps = Sequence[str | int]
 
@@ -32,7 +33,7 @@ def parse(data: bytes) -> Parsed:
     def fields(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         unique = dict(pairs)
         if len(unique) < len(pairs):
-            errors["an object has the same key twice"] = None
+            errors[REPEATED_KEY] = None
         return unique
 
     try:

@@ -5,12 +5,16 @@ could put a secret there. This is the last guard against that.
 """
 
 import re
+from collections.abc import Iterator
 from typing import Any
 from urllib.parse import parse_qsl
 
 from .json_values import walk_json
 from .operation import RESPONSE, error_schema
 from .schema import Schema, all_schemas
+
+SECRET_NAME = re.compile(r"(?i)secret|passw(?:or)?d|api_?key|private_?key|credential|token$")
+"""Finds a field's name that suggests a secret."""
 
 _SHORTEST_DISTINCT = 8
 """Shorter text may well occur by chance."""
@@ -43,6 +47,13 @@ def _secret_field_names() -> set[str]:
 SECRET_FIELDS = _secret_field_names()
 
 
+def secrets_in(document: Any) -> Iterator[str]:
+    """Yield every string that stands under a secret field's name."""
+    for steps, value in walk_json(document):
+        if isinstance(value, str) and value and not SECRET_FIELDS.isdisjoint(steps):
+            yield value
+
+
 class Secrets:
     """The secrets that were given, and those that documents have shown."""
 
@@ -51,9 +62,7 @@ class Secrets:
 
     def learn(self, document: Any) -> None:
         """Remember every string under a secret field's name, even where that field is invalid."""
-        for steps, value in walk_json(document):
-            if not isinstance(value, str) or not value or SECRET_FIELDS.isdisjoint(steps):
-                continue
+        for value in secrets_in(document):
             self._values.add(value)
             # A signed URL's signature is a secret by itself too.
             for _, part in parse_qsl(value.partition("?")[2]):

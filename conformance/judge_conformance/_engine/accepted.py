@@ -1,15 +1,18 @@
 """The findings of an earlier JSON report, which `--accept` passes over."""
 
+import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
 
-from attrs import frozen
+from attrs import evolve, field, frozen
 
 from .. import _files
 from .._contract.json_values import generic_path_of, parse
 from .._errors import CannotRun
 from .._text import printable
-from .findings import GENERATED_INPUT, Finding
+from .expiry import roughly
+from .findings import Finding, Symptom
 
 
 @frozen
@@ -17,9 +20,16 @@ class Accepted:
     findings: frozenset[Finding] = frozenset()
     texts: frozenset[tuple[str, str]] = frozenset()
     """Pairs of a rule's name and a text, from a report that has no list of findings."""
+    oddities: Mapping[Finding, tuple[str, ...]] = field(factory=dict)
+    """For a finding of generated inputs, what those inputs had in common."""
+    lacks_details: bool = False
+    """The report is from before 0.3.0, whose kinds do not end in a detail in brackets."""
+    lifetimes: Mapping[str, str] = field(factory=dict)
+    """The one detail that such a report still tells: how long a URL lasted. By the rule's name."""
 
     @classmethod
     def read(cls, path: Path) -> Self:
+        """Read a JSON report of any release. Raises `CannotRun` for any other file."""
         parsed = parse(_files.read(path))
         report = parsed.value
         advice = "write one with `judge-conformance run --json FILE`"
@@ -29,36 +39,72 @@ class Accepted:
             if report["format"] != 1:
                 raise CannotRun(f"cannot accept {str(path)!r}: only format 1 is known here")
             if "findings" in report:
-                return cls(findings=frozenset(map(_finding, report["findings"])))
-            return cls(texts=frozenset(_texts(report["rules"])))
+                findings = frozenset(map(_finding, report["findings"]))
+                oddities = {finding: finding.symptom.oddities for finding in findings}
+                accepted = cls(findings, oddities=oddities)
+            else:
+                accepted = cls(texts=frozenset(_texts(report["rules"])))
+            if report.get("detailed_kinds"):
+                return accepted
+            return evolve(
+                accepted, lacks_details=True, lifetimes=_lifetimes(report.get("rules", []))
+            )
         except (LookupError, TypeError, AttributeError):
             message = f"cannot accept {str(path)!r}: it is not the report of a run; {advice}"
             raise CannotRun(message) from None
 
     def covers(self, finding: Finding) -> bool:
-        if as_reported(finding) in self.findings:
-            return True
-        if (finding.rule, generic_path_of(printable(finding.text))) in self.texts:
-            return True
-        # A generated input is one more way to the same fault, wherever that was first seen.
-        if finding.place == GENERATED_INPUT:
-            rule_and_kind = finding.rule, printable(finding.kind)
-            return any((each.rule, each.kind) == rule_and_kind for each in self.findings)
-        return False
+        """Whether the report has this finding."""
+        entry = self.entry_for(finding)
+        if entry in self.findings:
+            # Inputs with nothing in common with the accepted ones show another fault.
+            common = self.oddities.get(entry)
+            return not common or not set(common).isdisjoint(finding.symptom.oddities)
+        text = generic_path_of(printable(finding.text))
+        texts = {(finding.rule, text), (finding.rule, _without_detail(text))}
+        return self._has_same_lifetime(finding) and not self.texts.isdisjoint(texts)
+
+    def entry_for(self, finding: Finding) -> Finding:
+        """Return a finding as this report would spell it."""
+        entry = as_reported(finding)
+        if self.lacks_details and entry not in self.findings and self._has_same_lifetime(finding):
+            return evolve(entry, kind=_without_detail(entry.kind))
+        return entry
+
+    def _has_same_lifetime(self, finding: Finding) -> bool:
+        """Whether the finding fits the lifetime that the report tells for its rule, if any."""
+        return self.lifetimes.get(finding.rule, "") in finding.kind
 
 
 def as_reported(finding: Finding) -> Finding:
-    return Finding(
-        printable(finding.place).strip(), printable(finding.kind).strip(), "", finding.rule
-    )
+    """Return a finding as a report has it: printable, and without its text."""
+    place, kind = printable(finding.place).strip(), printable(finding.kind).strip()
+    return Finding(place, kind, "", finding.rule, symptom=finding.symptom)
+
+
+def _without_detail(text: str) -> str:
+    return re.sub(r" \([^()]*\)$", "", text)
 
 
 def _finding(entry: Any) -> Finding:
-    return Finding(entry["place"].strip(), entry["kind"].strip(), "", entry["rule"].strip())
+    symptom = Symptom(oddities=tuple(each.strip() for each in entry.get("oddities", ())))
+    place, kind, rule = (entry[key].strip() for key in ("place", "kind", "rule"))
+    return Finding(place, kind, "", rule, symptom=symptom)
+
+
+def _lifetimes(rules: Any) -> dict[str, str]:
+    """Return the rough length of each violation whose `actual` is a number of seconds."""
+    lifetimes = {}
+    for rule in rules:
+        if rule["violation"] and (
+            match := re.fullmatch(r"([1-9]\d{0,15}) s", rule["violation"]["actual"])
+        ):
+            lifetimes[rule["name"]] = roughly(int(match[1]))
+    return lifetimes
 
 
 def _texts(rules: Any) -> list[tuple[str, str]]:
-    """Such a report shows one violation for each rule: its input, and what came."""
+    """Return the input and what came, of the one violation that a report shows for each rule."""
     texts = []
     for rule in rules:
         if violation := rule["violation"]:

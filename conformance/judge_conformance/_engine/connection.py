@@ -5,7 +5,10 @@ It asks as our client does: for gzip in a lookup, and for a bundle just as it is
 
 import asyncio
 import os
+import re
+import ssl
 import threading
+from pathlib import Path
 
 import httpx
 
@@ -37,12 +40,9 @@ class Connection:
         self._target = target
         self._timeout = timeout
         self._credentials = credentials(target.api_key, target.organization_id)
-        try:
-            self._tls = httpx.create_ssl_context()
-        except OSError as error:
-            message = f"cannot load the certificates in SSL_CERT_FILE or SSL_CERT_DIR: {error}"
-            raise CannotRun(message) from None
-        self._transport_for(httpx.URL(target.base_url))  # To learn of a bad proxy at once.
+        self._tls_for_downloads = _tls_context(cert=None)
+        self._tls = _tls_context(target.cert) if target.cert else self._tls_for_downloads
+        self._transport_for(httpx.URL(target.base_url), self._tls)  # Finds a bad proxy at once.
         self._loop = asyncio.new_event_loop()
         threading.Thread(target=self._serve, daemon=True).start()
 
@@ -59,9 +59,9 @@ class Connection:
     def _proxy_for(self, url: httpx.URL) -> str | None:
         return proxy_for(url) if self._target.uses_proxies else None
 
-    def _transport_for(self, url: httpx.URL) -> httpx.AsyncHTTPTransport:
+    def _transport_for(self, url: httpx.URL, tls: ssl.SSLContext) -> httpx.AsyncHTTPTransport:
         try:
-            return httpx.AsyncHTTPTransport(verify=self._tls, proxy=self._proxy_for(url))
+            return httpx.AsyncHTTPTransport(verify=tls, proxy=self._proxy_for(url))
         except (ValueError, ImportError, httpx.InvalidURL) as error:
             kind = type(error).__name__  # Its text may hold the proxy's password.
             raise CannotRun(f"a proxy variable is unusable ({kind})") from None
@@ -75,7 +75,9 @@ class Connection:
         except TimeoutError:
             text = f"no whole response within {self._timeout:g} s"
             return Response(0, error=text, timed_out=True)
-        except (httpx.HTTPError, httpx.InvalidURL) as error:
+        except ssl.SSLError as error:  # httpx lets it through, once the handshake is over.
+            return Response(0, error=f"no whole response ({_reason(error)})")
+        except (httpx.HTTPError, httpx.InvalidURL, OSError) as error:
             return Response(0, error=f"no whole response ({type(error).__name__})")
 
     async def _look_up(self, request: Request) -> Response:
@@ -84,7 +86,7 @@ class Connection:
         headers.update(request.headers(self._credentials))
         url = self._target.base_url + request.path
         outgoing = httpx.Request("POST", url, headers=headers, content=request.content)
-        raw = await self._exchange(outgoing, MAX_RESPONSE)
+        raw = await self._exchange(outgoing, MAX_RESPONSE, self._tls)
         if not raw.status:
             return raw
         data, error = inflate(raw.data, raw.headers.get("content-encoding", ""), MAX_RESPONSE)
@@ -95,7 +97,7 @@ class Connection:
     async def _download(self, url: httpx.URL) -> Response:
         for _ in range(MAX_REDIRECTS + 1):
             outgoing = httpx.Request("GET", url, headers=_DOWNLOAD_HEADERS)
-            response = await self._exchange(outgoing, MAX_BUNDLE)
+            response = await self._exchange(outgoing, MAX_BUNDLE, self._tls_for_downloads)
             if response.status not in _REDIRECTS or "location" not in response.headers:
                 return response
             next_url = web_url(str(url.join(response.headers["location"])))
@@ -106,11 +108,11 @@ class Connection:
             url = next_url
         return Response(0, response.headers, error=f"more than {MAX_REDIRECTS} redirects")
 
-    async def _exchange(self, request: httpx.Request, limit: int) -> Response:
+    async def _exchange(self, request: httpx.Request, limit: int, tls: ssl.SSLContext) -> Response:
         """Send on a new connection, so that a refused body cannot spoil the next request."""
         request.extensions = {"timeout": {"connect": min(self._timeout / 2, 5)}}
         data = bytearray()
-        async with self._transport_for(request.url) as transport:
+        async with self._transport_for(request.url, tls) as transport:
             try:
                 response = await transport.handle_async_request(request)
             except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
@@ -128,12 +130,36 @@ class Connection:
         return Response(response.status_code, response.headers, bytes(data))
 
 
+def _tls_context(cert: Path | None) -> ssl.SSLContext:
+    try:
+        context = httpx.create_ssl_context()
+    except OSError as error:
+        message = f"cannot load the certificates in SSL_CERT_FILE or SSL_CERT_DIR: {error}"
+        raise CannotRun(message) from None
+    try:
+        if cert:
+            context.load_cert_chain(cert, password=b"")  # With none, OpenSSL would prompt for one.
+    except ssl.SSLError:
+        problem = "it must be one PEM file with a certificate and its unencrypted key"
+        raise CannotRun(f"--cert: cannot use {str(cert)!r}: {problem}") from None
+    except OSError as error:
+        raise CannotRun(f"--cert: cannot read {str(cert)!r}: {error.strerror}") from None
+    return context
+
+
 def _too_large(headers: httpx.Headers, limit: int) -> Response:
     return Response(0, headers, error=f"a body of over {limit >> 20} MiB")
 
 
 def _reason(error: BaseException) -> str:
     """Return the reason at the bottom of a chain of connection errors."""
+    if isinstance(error, ssl.SSLError) and getattr(error, "reason", None):
+        # These alerts are a server's ways of saying that it wants another certificate of ours.
+        wants_cert = re.search("ALERT.*(CERTIFICATE|UNKNOWN_CA|HANDSHAKE)", error.reason)
+        advice = "; a gateway may want a client certificate, see --cert" if wants_cert else ""
+        if isinstance(error, ssl.SSLCertVerificationError):
+            advice = f": {error.verify_message}"
+        return f"TLS error {error.reason}{advice}"
     if isinstance(error, ConnectionError) and error.errno:
         return os.strerror(error.errno)
     if isinstance(error, httpx.ConnectTimeout):

@@ -1,9 +1,9 @@
-"""Holds the answers to each rule, and gathers what they show. Nothing is sent, or decided."""
+"""Checks the answers by each rule, and gathers the violations. Nothing is sent, or decided."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from attrs import Factory, define, frozen
+from attrs import Factory, define, evolve, frozen
 
 from .._errors import describe_bug
 from .discovery import Discovery
@@ -12,6 +12,7 @@ from .findings import GENERATED_INPUT, Finding, Premise
 from .plan import Plan
 from .request import Download, Request
 from .rules import Case, Rule
+from .symptoms import symptom_of
 from .violations import Inconclusive, Skip, Violation
 
 
@@ -51,20 +52,35 @@ class Observations:
 
 
 def observe(rule: Rule, evidence: Evidence) -> Observations:
+    """Return the rule's violations in the answers so far, and why it could not judge some."""
     if rule.inspect:
         return _observe_responses(rule, evidence)
     return _observe_cases(rule, evidence)
 
 
 def check_case(case: Case, exchange: Exchange, discovery: Discovery) -> None:
-    """Raise what the case's rule makes of the answer."""
+    """Check an answer. Raises `Violation`, `Inconclusive` or `Skip` unless it passes."""
     has_no_answer = exchange.unanswered or exchange.broke_own_schema or not exchange.status
     if isinstance(case.request, Request) and has_no_answer:
         raise Violation(exchange, "a whole answer, with status 200 or a 4xx")
     case.verify(exchange, discovery)
 
 
+def violation_from(rule: Rule, exchange: Exchange, finding: Finding) -> Violation:
+    """Return the violation that stands for a response rule's finding in one answer."""
+    return Violation(
+        exchange,
+        rule.text,
+        finding.text,
+        kind=finding.kind,
+        caused_by=_causes_in_same_response(rule, finding, exchange),
+        assumed=finding.assumed,
+        harmful=finding.harmful,
+    )
+
+
 def _observe_cases(rule: Rule, evidence: Evidence) -> Observations:
+    """Check the answer to each of the rule's planned cases."""
     cases = evidence.plan.cases.get(rule.name, [])
     seen = Observations(not_run=evidence.plan.broken.get(rule.name, ""))
     if not cases:
@@ -96,11 +112,13 @@ def _observe_cases(rule: Rule, evidence: Evidence) -> Observations:
 
 
 def _is_excused_by_control(violation: Violation, evidence: Evidence) -> bool:
+    """Whether the violation's `unless` request got the same status, which clears this rule."""
     control = evidence.current.get(violation.unless) if violation.unless else None
     return control is not None and control.status == violation.exchange.status
 
 
 def _occurrence(rule: Rule, case: Case, violation: Violation, evidence: Evidence) -> Occurrence:
+    """Make a finding of a case's violation, and add any lack of an answer to its causes."""
     exchange = violation.exchange
     place = exchange.request.shape(evidence.discovery.target)
     if case.generated:
@@ -110,31 +128,43 @@ def _occurrence(rule: Rule, case: Case, violation: Violation, evidence: Evidence
     # Whatever a rule makes of a request that got no answer, the fault is that it got none.
     for side in exchange, violation.against:
         if side is not None:
-            violation.caused_by += side.findings_that_break(Premise.ANSWERED)
-    finding = Finding(place, violation.kind, str(exchange.request), rule.name)
+            for cause in side.findings_that_break(Premise.ANSWERED):
+                violation.caused_by += (_with_symptom(cause, side, evidence),)
+    symptom = symptom_of(exchange, violation.kind, evidence.discovery, violation.unless)
+    finding = Finding(place, violation.kind, str(exchange.request), rule.name, symptom=symptom)
     return Occurrence(finding, violation.with_traceback(None))
 
 
+def _with_symptom(finding: Finding, exchange: Exchange, evidence: Evidence) -> Finding:
+    return evolve(finding, symptom=symptom_of(exchange, finding.kind, evidence.discovery))
+
+
 def _observe_responses(rule: Rule, evidence: Evidence) -> Observations:
+    """Gather the findings that a response rule made as the answers came in."""
     inspected = [exchange for exchange in evidence.received if exchange.status in rule.statuses]
     if not inspected:
         how = "was answered with 200" if 200 in rule.statuses else "was refused"
         return Observations(skip=Skip(f"no lookup {how}"))
     # Each finding is shown by the plainest request that has it.
     inspected.sort(key=lambda exchange: len(exchange.request.content))
-    occurrences: dict[Finding, Occurrence] = {}
+    seen = Observations(not_run=evidence.broken.get(rule.name, ""))
+    known: set[Finding] = set()
     for exchange in inspected:
         for finding in exchange.findings:
-            if finding.rule == rule.name and finding not in occurrences:
-                causes = _causes_in_same_response(rule, finding, exchange)
-                violation = Violation(exchange, rule.text, finding.text, caused_by=causes)
-                occurrences[finding] = Occurrence(finding, violation)
-    return Observations(list(occurrences.values()), not_run=evidence.broken.get(rule.name, ""))
+            # Two generated inputs have one place, and yet may show different faults.
+            if finding.rule == rule.name and (finding not in known or finding.is_generated):
+                known.add(finding)
+                finding = _with_symptom(finding, exchange, evidence)
+                seen.occurrences.append(
+                    Occurrence(finding, violation_from(rule, exchange, finding))
+                )
+    return seen
 
 
 def _causes_in_same_response(rule: Rule, finding: Finding, exchange: Exchange) -> list[Finding]:
+    """Return the other findings in an answer that account for this one. None excuses harm."""
     causes: list[Finding] = []
     for ground in rule.explained_by:
-        if isinstance(ground, Premise):
+        if isinstance(ground, Premise) and not finding.harmful:
             causes += exchange.findings_that_break(ground)
     return [cause for cause in causes if cause.accounts_for(finding.place)]

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cached_property
 from typing import Any, Protocol
 
@@ -30,6 +30,8 @@ class Response:
     """What was wrong with the compression. `data` is inflated as far as it could be."""
     unreachable: bool = False
     timed_out: bool = False
+    served_secrets: Collection[str] = field(default=(), repr=False)
+    """The secrets that earlier responses of status 200 have held."""
 
     @property
     def is_retryable(self) -> bool:
@@ -106,6 +108,8 @@ class Exchange:
     document: Any = field(default=None, repr=False)
     """Kept only for the few lookups that come before a download."""
     download: Download | None = None
+    content_encoding: str = ""
+    """That of a download, in lower case."""
     archive: Archive | None = field(default=None, repr=False)
 
     @property
@@ -155,6 +159,10 @@ class Exchange:
         """Return the paths of the documented values in which two answers differ."""
         paths = sorted({*self.facts, *other.facts})
         return [path for path in paths if self.facts.get(path) != other.facts.get(path)]
+
+    def facts_under(self, start: str) -> dict[str, bytes]:
+        """Return the facts whose paths start with this text."""
+        return {path: fact for path, fact in self.facts.items() if path.startswith(start)}
 
     def agrees_with(self, other: "Exchange") -> bool:
         return (self.status, self.facts) == (other.status, other.facts)

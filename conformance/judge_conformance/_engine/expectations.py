@@ -9,7 +9,7 @@ from .._contract.json_values import generic_path_of
 from .._contract.operation import VERSION, is_judge_id, refusal_statuses
 from .discovery import Discovery, Refusals
 from .exchange import Exchange
-from .findings import Finding, Premise
+from .findings import ANOTHER_VERSION, Finding, Premise
 from .request import Request
 from .rules import Case, Rank
 from .violations import Inconclusive, Violation
@@ -51,10 +51,11 @@ def generated(requests: Iterable[Request], rank: Rank = Rank.FULL) -> Iterator[C
         yield Case(evolve(request, generated=True), verify, rank)
 
 
-def sharing(request: Request, without_own_part: Request) -> Case:
+def sharing(request: Request, without_own_part: Request, *plainer: Request) -> Case:
     """Make a quick case of a valid request that also tries a later rule's point, to save one.
 
-    If it is refused, `without_own_part` is sent to learn which rule is to blame.
+    If it is refused, `without_own_part` is sent to learn which rule is to blame. `plainer` is as
+    for a `Case`.
     """
 
     def verify_own_part(exchange: Exchange, discovery: Discovery) -> None:
@@ -64,7 +65,7 @@ def sharing(request: Request, without_own_part: Request) -> Case:
             violation.unless = without_own_part if exchange.refused else None
             raise
 
-    return Case(request, verify_own_part, Rank.QUICK)
+    return Case(request, verify_own_part, Rank.QUICK, plainer=plainer)
 
 
 def expect_refusal(exchange: Exchange, discovery: Discovery) -> None:
@@ -83,7 +84,7 @@ def expect_same(exchange: Exchange, reference: Exchange) -> None:
         paths = exchange.differences_from(reference)
         actual += f"; it differs in {shown(paths)}"
         if exchange.version and reference.version and exchange.version != reference.version:
-            kind = "another version"
+            kind = ANOTHER_VERSION
         else:
             kind = f"it differs in {shown(sorted(set(map(generic_path_of, paths))))}"
             caused_by = _invalidity_behind(paths, exchange, reference)

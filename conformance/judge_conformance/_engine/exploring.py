@@ -92,8 +92,9 @@ def _with_links(discovery: Discovery, ask: Ask, download: bool) -> Discovery:
         if history is code_judges[0] or not discovery.quick:
             bodies.append(LATEST)
         if not discovery.quick:
-            bodies.append(PRODUCTION)
-            bodies += [exact(*version) for version in reversed(history.versions)]
+            unlike, alike = _further_versions(history)
+            bodies += [*(exact(*each) for each in unlike), PRODUCTION]
+            bodies += [exact(*each) for each in alike]
         requests = dict.fromkeys(discovery.request(history.id, body | WITH_URL) for body in bodies)
         links = []
         for request in list(requests)[:MAX_LINKS]:
@@ -101,6 +102,31 @@ def _with_links(discovery: Discovery, ask: Ask, download: bool) -> Discovery:
             links.append(Link(lookup, _download(lookup, ask) if download else None))
         histories[history.id] = evolve(history, links=tuple(links))
     return evolve(discovery, histories=histories)
+
+
+def _further_versions(history: History) -> tuple[list[VersionNumbers], list[VersionNumbers]]:
+    """Return the versions besides the live and the latest one, newest first, in two lists.
+
+    Each in the first names files or a class that no version before it does. Only such a version
+    can show for certain that it was given another's bundle.
+    """
+    named = history.live_version, history.latest.version
+    seen = [_scorer(history.versions[version]) for version in named if version in history.versions]
+    unlike, alike = [], []
+    for version, answer in reversed(history.versions.items()):
+        if _scorer(answer) not in seen:
+            seen.append(_scorer(answer))
+            unlike.append(version)
+        elif version not in named:
+            alike.append(version)
+    # Another entrypoint is the plainest sign, so those versions go first.
+    versions, latest = history.versions, history.latest.definition("entrypoint_path")
+    unlike.sort(key=lambda version: versions[version].definition("entrypoint_path") == latest)
+    return unlike, alike
+
+
+def _scorer(answer: Exchange) -> list[str]:
+    return list(map(answer.definition, ("entrypoint_path", "class_name", "requirements_path")))
 
 
 def _download(lookup: Exchange, ask: Ask) -> Exchange | None:

@@ -1,7 +1,7 @@
 """What a rule can find, and the facts about a server that one rule's verdict may rest on."""
 
 from enum import Enum, auto
-from typing import Self
+from typing import NamedTuple, Self
 
 from attrs import field, frozen
 
@@ -10,12 +10,13 @@ from .._contract.json_values import Steps, format_path, generic_path
 
 GENERATED_INPUT = "a generated input"
 """The place of whatever a generated request shows, since the request changes with the seed."""
+ANOTHER_VERSION = "another version"
 
 
 class Premise(Enum):
     """Something that must be true of a server before other answers mean anything.
 
-    A rule says which premises it `shows`. When it fails, whatever rests on them is reported as
+    A rule says which premises it `shows`. When it fails, whatever they could explain is reported as
     blocked, so that one fault fails one rule.
     """
 
@@ -34,6 +35,21 @@ class Premise(Enum):
     CODE_URL_GIVEN = auto()
     CODE_URL_WITHHELD = auto()
     BUNDLE_READABLE = auto()
+    NO_LEAK = auto()
+
+
+class Symptom(NamedTuple):
+    """How the server reacted to a request, and what is odd about it. See `symptoms.py`."""
+
+    reaction: str = ""
+    oddities: tuple[str, ...] = ()
+    """The likeliest cause comes first."""
+
+    def repeats(self, other: "Symptom") -> bool:
+        """Whether this got the same reaction as the other, and has the other's main oddity."""
+        if self.reaction != other.reaction or not other.oddities:
+            return False
+        return other.oddities[0] in self.oddities
 
 
 @frozen
@@ -47,6 +63,8 @@ class Finding:
     place: str
     """A path in the response, or the shape of the request. A rule leaves the latter empty."""
     kind: str
+    """To tell apart what an earlier release did not, add a detail in brackets at the end. The
+    reports of that release are matched without it."""
     text: str = field(eq=False)
     """This one occurrence, in words."""
     rule: str = ""
@@ -56,11 +74,19 @@ class Finding:
     """The path of what cannot be trusted because of it. An empty path is the whole document."""
     correction: Correction | None = field(default=None, eq=False)
     """The edit to the spec that would allow it."""
+    assumed: bool = field(default=False, eq=False)
+    harmful: bool = field(default=False, eq=False)
+    """As for a `Violation`."""
+    symptom: Symptom = field(default=Symptom(), eq=False)
 
     @classmethod
-    def at(cls, steps: Steps, kind: str) -> Self:
+    def at(cls, steps: Steps, kind: str, harmful: bool = False) -> Self:
         """Return a finding about one value in a response."""
-        return cls(generic_path(steps), kind, f"{format_path(steps)}: {kind}")
+        return cls(generic_path(steps), kind, f"{format_path(steps)}: {kind}", harmful=harmful)
+
+    @property
+    def is_generated(self) -> bool:
+        return self.place == GENERATED_INPUT
 
     def accounts_for(self, path: str) -> bool:
         """Whether it spoils the value at a generic path, or something inside that value."""

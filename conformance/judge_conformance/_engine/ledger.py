@@ -18,7 +18,10 @@ SETTLING_READS = 3
 MAX_EDITS = 6
 """To one request's answer, in one run."""
 
+MAX_CHANGES_BESIDE_THE_JUDGE = 1
+"""To what a response has besides the judge, such as eligibility, while the judge stays the same."""
 _MAX_PASSING_STATES = 4
+_LAST_EDIT = "judge.version_updated_at"
 
 
 class Ledger:
@@ -35,12 +38,16 @@ class Ledger:
         self._held_until: dict[Exchange, int] = {}
         """The number of the last request that got the same answer again."""
         self._superseded: dict[Request, list[Exchange]] = {}
+        self._states: dict[object, list[Exchange]] = {}
+        """The different answers that each version has given between two recorded edits."""
         self._has_tested_steadiness = False
 
     def ask(self, request: Request | Download, keep: bool = False) -> Exchange:
         """Return the answer to a request, which is sent only once. `keep` keeps its document."""
         if request not in self.current:
             self.current[request] = self._fetch(request, keep)
+            if isinstance(request, Request) and request.repeat:
+                self._count_as_reread(self.current[request])
         return self.current[request]
 
     def confirms(self, violation: Violation) -> bool:
@@ -78,10 +85,17 @@ class Ledger:
         if not again.unanswered and not again.agrees_with(older):
             self.unsteady.append((older, again))
 
+    def _count_as_reread(self, again: Exchange) -> None:
+        """Note that an answer still holds, if a rule's repeat of its request has got the same."""
+        first = self.current.get(evolve(again.request, repeat=0))
+        if first and not again.unanswered and again.agrees_with(first):
+            self._held_until[first] = again.number
+
     def _is_unsteady(self, judge_id: str) -> bool:
         return any(first.request.judge_id == judge_id for first, _ in self.unsteady)
 
     def _retry(self, old: Exchange) -> None:
+        """Send an unanswered request again. An answer replaces the error, which has then passed."""
         new = self._fetch_again(old)
         if new.unanswered:
             self._held_until[old] = new.number
@@ -91,6 +105,7 @@ class Ledger:
         self.current[old.key] = new
 
     def _reread(self, old: Exchange) -> None:
+        """Send a request again, and note whether its answer still holds or has changed."""
         new = self._fetch_again(old)
         if new.unanswered:
             raise Unavailable(f"the server is too unstable to judge: a repeated request got {new}")
@@ -104,7 +119,10 @@ class Ledger:
         self._wait_for_it_to_settle(old, new)
 
     def _wait_for_it_to_settle(self, old: Exchange, new: Exchange) -> None:
-        """An edit moves on to a new state and stays there. A fault goes back to an earlier one."""
+        """Read a changed answer until it stays, which is an edit, or else count it as unsteady.
+
+        An edit moves on to a new state and stays there. A fault goes back to an earlier one.
+        """
         left_behind = list(self._superseded[old.request])
         for _ in range(_MAX_PASSING_STATES):
             if any(new.agrees_with(earlier) for earlier in left_behind):
@@ -121,6 +139,7 @@ class Ledger:
         self.unsteady.append((left_behind[-1], new))
 
     def _read_until_it_changes(self, first: Exchange) -> Exchange:
+        """Return the first answer that differs from this one, or else the last of a few reads."""
         last_read = first
         for _ in range(SETTLING_READS - 1):
             last_read = self._fetch_again(first)
@@ -138,7 +157,25 @@ class Ledger:
             exchange = evolve(exchange, document=response.parsed.value)
         if isinstance(key, Request):
             self.received.append(exchange)
+            self._watch_for_drift(exchange)
         return exchange
+
+    def _watch_for_drift(self, new: Exchange) -> None:
+        """Count a judge as unsteady if one version keeps changing, with no sign of an edit.
+
+        Reading it again cannot show that, if it is other judges' lookups that change it.
+        """
+        if new.version is None or new.request.has_new_inputs or not new.is_judge_asked_for:
+            return
+        key = new.request.judge_id, new.version, new.facts.get(_LAST_EDIT)
+        states = self._states.setdefault(key, [])
+        if self._is_unsteady(new.request.judge_id) or any(map(new.agrees_with, states)):
+            return
+        judge = new.facts_under("judge.")
+        same_judge = [state for state in states if state.facts_under("judge.") == judge]
+        if len(same_judge) > MAX_CHANGES_BESIDE_THE_JUDGE or len(states) > MAX_EDITS + 1:
+            self.unsteady.append((states[-1], new))
+        states.append(new)
 
 
 def _in_order(violation: Violation) -> list[Exchange]:

@@ -13,24 +13,16 @@ from .violations import Skip
 
 QUICK_LIMIT = 60
 FULL_LIMIT = 450
+"""The limits are for three judges."""
+QUICK_PER_JUDGE = 5
+FULL_PER_JUDGE = 60
 QUICK_SPARE = 2
 FULL_SPARE = 12
 """The spare requests are held back for confirming a violation, and for shrinking it."""
 
-_GENERATING_RULES = 5
-
-
-def request_limit(discovery: Discovery) -> int:
-    """Return the most requests that a run sends to a steady server."""
-    further_judges = max(len(discovery.target.judge_ids) - 3, 0)
-    forbidden = len(discovery.target.forbidden)
-    if discovery.quick:
-        return QUICK_LIMIT + 5 * further_judges + forbidden
-    further_examples = max(discovery.examples - DEFAULT_EXAMPLES, 0)
-    return FULL_LIMIT + 60 * further_judges + _GENERATING_RULES * further_examples
-
 
 def needs_of(rules: Iterable[Rule], settings: Settings) -> Needs:
+    """Return all that discovery must find out for these rules."""
     needs = ~Needs.BUNDLES if settings.explore else Needs.NOTHING
     for rule in rules:
         needs |= rule.needs
@@ -54,6 +46,16 @@ class Plan:
         """How many cases there was no room for."""
         self._generated_count: Counter[str] = Counter()
         self._settings = settings
+
+    def request_limit(self, discovery: Discovery) -> int:
+        """Return the most requests that a run sends to a steady server."""
+        further_judges = max(len(discovery.target.judge_ids) - 3, 0)
+        if discovery.quick:
+            return QUICK_LIMIT + QUICK_PER_JUDGE * further_judges + len(discovery.target.forbidden)
+        # Examples beyond the default number were asked for, and so come on top.
+        counts = self._generated_count.values()
+        further_examples = sum(max(count - DEFAULT_EXAMPLES, 0) for count in counts)
+        return FULL_LIMIT + FULL_PER_JUDGE * further_judges + further_examples
 
     def requests(self, rules: Iterable[Rule]) -> list[Request | Download]:
         """Return these rules' requests, in the order of sending."""
@@ -79,7 +81,6 @@ class Plan:
         for cases in self.cases.values():
             paid_for.update(case.request for case in cases)
         spare = QUICK_SPARE if discovery.quick else FULL_SPARE
-        requests_left = request_limit(discovery) - spare - len(paid_for)
         written_by_hand = {case.request for _, case in offers if not case.generated}
         examples = 1 if discovery.quick else discovery.examples
 
@@ -88,16 +89,18 @@ class Plan:
                 has_enough = self._generated_count[name] >= examples
                 if case.generated and (has_enough or case.request in written_by_hand):
                     continue
-                if requests_left <= 0 or (discovery.quick and case.rank is Rank.FULL):
+                is_on_top = case.generated and self._generated_count[name] >= DEFAULT_EXAMPLES
+                has_room = is_on_top or len(paid_for) + spare < self.request_limit(discovery)
+                if not has_room or (discovery.quick and case.rank is Rank.FULL):
                     self.left_out[name] += 1
                     continue
-                requests_left -= 1
                 paid_for.add(case.request)
                 if case.generated:
                     self._generated_count[name] += 1
             self.cases.setdefault(name, []).append(case)
 
     def _collect_offers(self, rules: Sequence[Rule], discovery: Discovery) -> list[_Offer]:
+        """Return the cases that may be sent, and note each rule that skips or raises instead."""
         offers = []
         for rule in rules:
             # What the quick phase noted of this rule is about to be decided again.
@@ -115,6 +118,7 @@ class Plan:
         return offers
 
     def _may_send(self, request: Request | Download, discovery: Discovery) -> bool:
+        """Return False for wrong credentials that are not allowed, or are not really wrong."""
         if isinstance(request, Download) or not request.has_wrong_credentials:
             return True
         if not self._settings.wrong_credentials:

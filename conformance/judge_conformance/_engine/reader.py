@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from attrs import evolve
 
 from .._contract.corrections import BodyShapes
-from .._contract.secrets import Secrets
+from .._contract.secrets import Secrets, secrets_in
 from .._errors import describe_bug
 from .archive import read_archive
 from .exchange import Exchange, Response, read_facts, read_judge
@@ -32,6 +32,7 @@ class Reader:
         self.error_bodies = BodyShapes()
         self.broken: dict[str, str] = {}
         """Where a response rule's own code raised, by the rule's name."""
+        self._served_secrets: set[str] = set()
         self._rules = rules
         self._target = target
         self._by_content: dict[tuple[object, ...], Exchange] = {}
@@ -41,6 +42,8 @@ class Reader:
         if isinstance(asked, Download):
             archive = read_archive(response.data, asked.entrypoint)
             exchange = Exchange(asked.lookup, response.status, download=asked, archive=archive)
+            encoding = response.headers.get("content-encoding", "")
+            exchange = evolve(exchange, content_encoding=encoding.strip().lower())
         else:
             exchange = self._read_lookup(asked, response)
         servers_clock = http_date(response.headers.get("date", "")) or 0
@@ -54,7 +57,7 @@ class Reader:
         )
 
     def _read_lookup(self, request: Request, response: Response) -> Exchange:
-        """Most answers repeat an earlier one to the byte, and those are inspected only once."""
+        """Return the gist of an answer. One that repeats another to the byte is inspected once."""
         content = (
             response.status,
             response.error,
@@ -63,7 +66,7 @@ class Reader:
             response.headers.get("cache-control"),
             hashlib.sha256(response.data).digest(),
             # These findings depend on what was asked, too.
-            request.judge_id if response.status == 200 else None,
+            request.judge_id if response.status == 200 else request.has_right_key,
             request if response.broke_own_schema else None,
         )
         if content not in self._by_content:
@@ -74,9 +77,11 @@ class Reader:
         return evolve(known, request=request, findings=tuple(findings))
 
     def _read_new(self, request: Request, response: Response) -> Exchange:
+        response = evolve(response, served_secrets=self._served_secrets)
         self.secrets.learn(response.parsed.value)
         facts: Mapping[str, bytes] = {}
         if response.status == 200:
+            self._served_secrets.update(secrets_in(response.parsed.value))
             facts = self._shared(read_facts(response))
             for node in response.objects:
                 if variant := node.schema.variant_of(node.value):

@@ -146,6 +146,10 @@ class Request:
         return any(changed) or set(self.parameters) != set(usual.parameters)
 
     @property
+    def has_right_key(self) -> bool:
+        return self.authorization == _RIGHT_KEY
+
+    @property
     def has_wrong_credentials(self) -> bool:
         return (self.authorization, self.organization) != (_RIGHT_KEY, _RIGHT_ORGANIZATION)
 
@@ -181,6 +185,8 @@ class Request:
             variable = "HEADER_" + re.sub(r"\W", "_", name).upper()
             headers.append(shlex.quote(f"{name}: ") + f'"${variable}"')
         options = " ".join(f"-H {header}" for header in headers)
+        if target.cert:
+            options += f" --cert {shlex.quote(str(target.cert))}"
         url = shlex.quote(target.base_url + self.path)
         return (
             f"curl -i -X POST {url} {options} --compressed --data-raw {shlex.quote(self.content)}"

@@ -50,6 +50,8 @@ class Case:
     """It is sent at the end, to show what has changed since discovery."""
     refusal: str = ""
     """The kind of refusal whose status it reveals, as `x-refusals` in the spec names it."""
+    plainer: Sequence[Request] = ()
+    """For a request with several oddities, requests with one each. The first to fail is shown."""
 
     @property
     def generated(self) -> bool:
@@ -58,7 +60,7 @@ class Case:
 
 @frozen
 class Rule:
-    """A `documented` rule follows from the vendor's page, SDK or OpenAPI file. The rest only warn.
+    """A `documented` rule follows from the vendor's page, SDK or OpenAPI file.
 
     `name`, `basis` and `text` are public. A rule has `cases`, or else it `inspect`s every response.
     """
@@ -73,10 +75,11 @@ class Rule:
     needs: Needs = field(default=Needs.NOTHING, repr=False)
     shows: Sequence[Premise] = field(default=(), repr=False)
     """What can be taken for granted once this rule has passed."""
-    rests_on: Sequence["Rule"] = field(default=(), repr=False)
-    """If one of these has failed, this rule can show nothing, even by passing."""
     explained_by: Sequence["Premise | Rule"] = field(default=(), repr=False)
-    """If one of these has failed, that could explain any violation of this rule."""
+    """If one of these has failed, that could explain any violation of this rule.
+
+    Only a rule that is judged earlier counts: see `checks/__init__.py` for the order.
+    """
 
     def is_among(self, grounds: Iterable["Premise | Rule"]) -> bool:
         """Whether it is one of these rules, or shows one of these premises."""
@@ -98,7 +101,6 @@ def rule(
     *,
     needs: Needs = Needs.NOTHING,
     shows: Sequence[Premise] = (),
-    rests_on: Sequence[Rule] = (),
     explained_by: Sequence[Premise | Rule] = (),
 ) -> Callable[[Cases], Rule]:
     """Make a rule of a function that gives its cases."""
@@ -111,7 +113,6 @@ def rule(
             cases=cases,
             needs=needs,
             shows=tuple(shows),
-            rests_on=tuple(rests_on),
             explained_by=tuple(explained_by),
         )
 

@@ -23,7 +23,7 @@ from .exploring import discover
 from .findings import Premise
 from .generation import scratch_home
 from .ledger import Ledger
-from .plan import Plan, needs_of, request_limit
+from .plan import Plan, needs_of
 from .reader import Reader
 from .request import LATEST, PRODUCTION, Request
 from .rules import Needs, Rule
@@ -87,13 +87,21 @@ class Run:
             exchange = self.ledger.ask(request, keep=True)
             if exchange.unanswered:
                 unanswered += 1
-            elif exchange.status not in (401, 403):
+            elif exchange.status not in (401, 403, 407):
                 return
             # A 5xx may be one judge's alone. Silence, twice, is not worth waiting for again.
             if exchange.unreachable or (unanswered > 1 and not exchange.status):
                 break
+        advice = self.target.proxy_advice
         if exchange.unanswered:
-            raise Unavailable(f"cannot reach {self.target.base_url}: {exchange}")
+            if not exchange.status:  # Such an error already names any proxy.
+                advice = "" if exchange.unreachable else self.target.certificate_advice
+            raise Unavailable(f"cannot reach {self.target.base_url}: {exchange}{advice}")
+        if advice or exchange.status == 407:
+            raise CannotRun(
+                f"the lookup was refused ({exchange}){advice}; "
+                "otherwise check JUDGMENT_API_KEY and JUDGMENT_ORG_ID"
+            )
         raise CannotRun(
             f"the credentials were refused ({exchange}); check JUDGMENT_API_KEY and "
             "JUDGMENT_ORG_ID, and whether a gateway wants a --header"
@@ -176,27 +184,30 @@ class Run:
                 self._refresh_discovery()
 
     def _shrink(self, verdict: Verdict) -> Verdict:
-        """Return the verdict with a plainer input, if its input was a generated one."""
+        """Return the verdict with a plainer input, if its input was generated or mixes oddities."""
         violation = verdict.violation
         if violation is None:
             return verdict
         cases = self.plan.cases_with(violation.exchange.request)
-        if not cases or not all(case.generated for case in cases):
+        own_cases = [case for case in cases if case in self.plan.cases.get(verdict.rule.name, ())]
+        case = next(iter(own_cases or cases), None)
+        if case is None or not (case.plainer or all(each.generated for each in cases)):
             return verdict
         self.phase = Phase.SHRINK
         last_allowed = self.sender.sent + min(self._requests_left, SHRINK_REQUESTS)
 
         def ask(request: Request) -> Exchange | None:
-            return self.ledger.ask(request) if self.sender.sent < last_allowed else None
+            may_ask = request in self.ledger.current or self.sender.sent < last_allowed
+            return self.ledger.ask(request) if may_ask else None
 
-        plainer = shrink(verdict.rule, cases[0], violation, self._discovery, ask)
+        plainer = shrink(verdict.rule, case, violation, self._discovery, ask)
         return evolve(verdict, violation=plainer)
 
     # What the phases share
 
     @property
     def _requests_left(self) -> int:
-        return request_limit(self._discovery) - self.sender.sent
+        return self.plan.request_limit(self._discovery) - self.sender.sent
 
     def _refresh_discovery(self, quick: bool | None = None) -> None:
         start = self._discovery if quick is None else evolve(self._discovery, quick=quick)
@@ -236,13 +247,11 @@ class Run:
         return bool(rule.needs or self.plan.left_out[rule.name])
 
     def _rules_needed_for(self, names: Collection[str]) -> list[Rule]:
-        """Return the named rules, what they rest on, and the response rules, which cost nothing."""
+        """Return the named rules, and those that cost nothing or show that a judge is served."""
         named = [rule for rule in self.rules if rule.name in names]
         if any(rule.inspect for rule in named):
             return list(self.rules)  # A response rule is about the answers to all of them.
         grounds: list[Premise | Rule] = [Premise.JUDGE_SERVED, *named]
-        for rule in named:
-            grounds += rule.rests_on
         return [rule for rule in self.rules if rule.inspect or rule.is_among(grounds)]
 
     def _with_possible_culprits(self, rules: Sequence[Rule]) -> list[Rule]:

@@ -3,6 +3,7 @@
 import ipaddress
 import re
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Self
 
 import httpx
@@ -11,6 +12,7 @@ from attrs import field, frozen
 from .._contract.operation import ORGANIZATION_HEADER, is_judge_id
 from .._errors import CannotRun
 from .accepted import Accepted
+from .proxies import proxy_for
 
 GENTLE_RATE = 0.5
 """Requests a second. The nearest limit that the vendor publishes is 40 a minute."""
@@ -78,6 +80,8 @@ class Target:
     """Sent with every lookup, and never with a download."""
     uses_proxies: bool = True
     """False for the built-in mock, which no proxy could reach."""
+    cert: Path | None = None
+    """A client certificate with its key, for lookups and never for a download."""
 
     @classmethod
     def of(
@@ -118,6 +122,26 @@ class Target:
     @property
     def host(self) -> str:
         return httpx.URL(self.base_url).host
+
+    @property
+    def proxy_advice(self) -> str:
+        """A remark to add to a status that a proxy may have sent in the server's place, or ""."""
+        url = httpx.URL(self.base_url)
+        proxy = proxy_for(url) if self.uses_proxies else None
+        if proxy is None or url.scheme == "https":  # It cannot answer inside a TLS tunnel.
+            return ""
+        name = httpx.URL(proxy).netloc.decode()
+        return f"; that may be the answer of the proxy {name}, so see HTTP_PROXY and NO_PROXY"
+
+    @property
+    def certificate_advice(self) -> str:
+        """A remark to add when the server takes a connection and then drops it, or "".
+
+        A gateway that wants a certificate does just that, and its TLS alert is often lost.
+        """
+        if self.cert or httpx.URL(self.base_url).scheme != "https":
+            return ""
+        return "; if TLS needs a client certificate here, give it with --cert"
 
     @property
     def default_rate(self) -> float | None:

@@ -1,4 +1,4 @@
-"""Makes a generated request plainer, for as long as it fails in the same way."""
+"""Makes a request plainer, for as long as it fails in the same way."""
 
 import json
 from collections.abc import Callable, Iterable, Iterator
@@ -10,7 +10,7 @@ from attrs import evolve
 from .._contract.operation import REQUEST
 from .._errors import CannotRun
 from .discovery import Discovery
-from .evidence import check_case
+from .evidence import check_case, violation_from
 from .exchange import Exchange
 from .request import UNKNOWN_ID, Request
 from .rules import Case, Rule
@@ -23,24 +23,30 @@ AskWhileAllowed = Callable[[Request], Exchange | None]
 def shrink(
     rule: Rule, case: Case, violation: Violation, discovery: Discovery, ask: AskWhileAllowed
 ) -> Violation:
+    """Return the violation of the plainest request that fails as this case did."""
     with suppress(CannotRun):  # Whatever happens now, the violation in hand stands.
         while plainer := _shrink_once(rule, case, violation, discovery, ask):
             violation = plainer
+            if case.plainer:
+                break  # Each of those has one oddity only.
     return violation
 
 
 def _shrink_once(
     rule: Rule, case: Case, known: Violation, discovery: Discovery, ask: AskWhileAllowed
 ) -> Violation | None:
-    for request in _plainer_requests(known.exchange.request, discovery.target.judge_ids):
+    """Return the violation of the first plainer request that fails in the same way, if one does."""
+    real_ids = discovery.target.judge_ids
+    for request in case.plainer or _plainer_requests(known.exchange.request, real_ids):
         exchange = ask(request)
         if exchange is None:
             return None
         if exchange.status != known.exchange.status:
             continue
         if rule.inspect:
-            if any((each.rule, each.kind) == (rule.name, known.kind) for each in exchange.findings):
-                return Violation(exchange, known.expected, known.actual, kind=known.kind)
+            for finding in exchange.findings:
+                if (finding.rule, finding.kind) == (rule.name, known.kind):
+                    return violation_from(rule, exchange, evolve(finding, text=known.actual))
             continue
         try:
             check_case(evolve(case, request=request), exchange, discovery)

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal
 
-from attrs import Factory, frozen
+from attrs import Factory, evolve, frozen
 
-from .evidence import Evidence, Observations, Occurrence, observe
-from .findings import GENERATED_INPUT, Finding, Premise
+from .evidence import Evidence, Observations, Occurrence, observe, violation_from
+from .findings import Finding, Premise, Symptom
 from .rules import Rule
 from .settings import Settings
 from .violations import Violation
@@ -40,42 +40,65 @@ class Verdict:
 
 def judge(rules: Sequence[Rule], evidence: Evidence, settings: Settings) -> list[Verdict]:
     """Return a verdict for each rule. Only a rule that is judged earlier can block another."""
-    decider = _Decider(settings)
     response_rules_first = sorted(rules, key=lambda rule: rule.inspect is None)
-    for rule in response_rules_first:
-        decider.decide(rule, observe(rule, evidence))
+    observations = [observe(rule, evidence) for rule in response_rules_first]
+    decider = _Decider(settings, observations)
+    for rule, seen in zip(response_rules_first, observations, strict=True):
+        decider.decide(rule, seen)
     return [decider.verdicts[rule.name] for rule in rules]
+
+
+def fails_a_run(rule: Rule, violation: Violation) -> bool:
+    """Whether a violation fails a run that is not strict. Any other only warns.
+
+    It does if the vendor documents what was expected, or if a consumer is certain to be harmed.
+    """
+    is_documented = rule.basis == "documented" and not violation.assumed
+    return is_documented or violation.harmful
 
 
 def grounds_of(rule: Rule, violation: Violation) -> list[Premise | Rule]:
     """Return the premises and rules whose failure could explain a violation."""
-    return [*rule.rests_on, *rule.explained_by, *violation.explained_by]
+    return [*rule.explained_by, *violation.explained_by]
 
 
 class _Decider:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, observations: Iterable[Observations]) -> None:
         self.verdicts: dict[str, Verdict] = {}
         self._settings = settings
+        # What the cases that were written by hand have shown, which generated ones may repeat.
+        self._symptoms: set[Symptom] = set()
+        self._accepted_symptoms: set[Symptom] = set()
+        for seen in observations:
+            for finding, violation in seen.occurrences:
+                if finding.is_generated or violation.caused_by:
+                    continue
+                self._symptoms.add(finding.symptom)
+                if settings.accepted.covers(finding):
+                    self._accepted_symptoms.add(finding.symptom)
 
     def decide(self, rule: Rule, seen: Observations) -> None:
-        skip_grounds = seen.skip.explained_by if seen.skip else ()
-        blocker = self._first_failed([*rule.rests_on, *skip_grounds])
-        findings: dict[Finding, Outcome] = {}
+        """Add the rule's verdict to `verdicts`."""
+        blocker = self._first_failed(seen.skip.explained_by) if seen.skip else ""
+        outcomes: list[tuple[Finding, Outcome]] = []
         new: list[Occurrence] = []
-        # A documented violation is shown in preference to an assumed one.
-        for occurrence in sorted(seen.occurrences, key=lambda each: each.violation.assumed):
+        # The first new violation gives the rule its outcome, so those that only warn come last.
+        in_order = sorted(seen.occurrences, key=lambda each: not fails_a_run(rule, each.violation))
+        for occurrence in in_order:
             finding, violation = occurrence
             if violation.caused_by:
                 blocker = blocker or self._first_unaccepted(violation.caused_by)
-            elif self._settings.accepted.covers(finding):
-                findings[finding] = "accepted"
+            elif self._is_accepted(finding):
+                outcomes.append((finding, "accepted"))
             elif culprit := self._culprit(rule, violation):
                 blocker = blocker or culprit
-                findings.setdefault(finding, "blocked")
-            elif not self._follows_from_accepted(rule, occurrence):
-                findings[finding] = self._severity(rule, violation)
+                outcomes.append((finding, "blocked"))
+            else:
+                outcomes.append((finding, self._severity(rule, violation)))
                 new.append(occurrence)
 
+        # An input that only repeats a written case needs no entry of its own to be accepted.
+        findings = _merged([each for each in outcomes if not _repeats(each[0], self._symptoms)])
         if new:
             violation = _to_show(rule, new)
             outcome = self._severity(rule, violation)
@@ -91,6 +114,7 @@ class _Decider:
     def _without_violation(
         self, rule: Rule, seen: Observations, has_accepted: bool
     ) -> tuple[Outcome, str]:
+        """Return the outcome and the note of a rule that has no new violation."""
         if seen.not_run:
             return "not run", seen.not_run
         if has_accepted:
@@ -106,8 +130,7 @@ class _Decider:
         return "failed", "it passes now; take it off --known-failure"
 
     def _only_warns(self, rule: Rule, violation: Violation) -> bool:
-        is_assumed = rule.basis == "assumed" or violation.assumed
-        return is_assumed and not self._settings.strict
+        return not fails_a_run(rule, violation) and not self._settings.strict
 
     def _severity(self, rule: Rule, violation: Violation) -> Outcome:
         if rule.name in self._settings.known_failures:
@@ -115,11 +138,15 @@ class _Decider:
         return "warning" if self._only_warns(rule, violation) else "failed"
 
     def _culprit(self, rule: Rule, violation: Violation) -> str:
-        """A warning can explain another warning, but it must never hide a failure."""
+        """Return the name of an earlier rule whose violation could explain this one, or "".
+
+        A warning can explain another warning, but it must never hide a failure.
+        """
         warnings_count = self._only_warns(rule, violation)
         return self._first_failed(grounds_of(rule, violation), warnings_count)
 
     def _first_failed(self, grounds: Sequence[Premise | Rule], warnings_count: bool = False) -> str:
+        """Return the name of the first rule among the grounds that has failed, or ""."""
         for earlier in self.verdicts.values():
             if earlier.violation is None or not earlier.rule.is_among(grounds):
                 continue
@@ -128,20 +155,38 @@ class _Decider:
         return ""
 
     def _first_unaccepted(self, causes: Iterable[Finding]) -> str:
+        """Return the name of the rule of the first cause that is not accepted, or ""."""
         for cause in causes:
-            if not self._settings.accepted.covers(cause):
+            if not self._is_accepted(cause):
                 return cause.rule
         return ""
 
-    def _follows_from_accepted(self, rule: Rule, occurrence: Occurrence) -> bool:
-        """Another seed may stumble on an accepted fault, where the accepted report's did not."""
-        if occurrence.finding.place != GENERATED_INPUT:
-            return False
-        grounds = grounds_of(rule, occurrence.violation)
-        for earlier in self.verdicts.values():
-            if "accepted" in earlier.findings.values() and earlier.rule.is_among(grounds):
-                return True
-        return False
+    def _is_accepted(self, finding: Finding) -> bool:
+        """Whether the accept file has the finding, or a written case that it only repeats."""
+        return self._settings.accepted.covers(finding) or _repeats(finding, self._accepted_symptoms)
+
+
+def _repeats(finding: Finding, symptoms: Iterable[Symptom]) -> bool:
+    """Whether a finding is of a generated input, and repeats one of these symptoms."""
+    return finding.is_generated and any(map(finding.symptom.repeats, symptoms))
+
+
+def _merged(outcomes: Iterable[tuple[Finding, Outcome]]) -> dict[Finding, Outcome]:
+    """Give each finding once, with the oddities that all its occurrences have in common.
+
+    It counts as accepted only if they all are.
+    """
+    common: dict[Finding, tuple[str, ...]] = {}
+    merged: dict[Finding, Outcome] = {}
+    for finding, outcome in outcomes:
+        own = finding.symptom.oddities
+        common[finding] = tuple(each for each in common.get(finding, own) if each in own)
+        if merged.get(finding, "accepted") == "accepted":
+            merged[finding] = outcome
+    return {
+        evolve(finding, symptom=Symptom(oddities=common[finding])): outcome
+        for finding, outcome in merged.items()
+    }
 
 
 def _to_show(rule: Rule, occurrences: list[Occurrence]) -> Violation:
@@ -153,4 +198,4 @@ def _to_show(rule: Rule, occurrences: list[Occurrence]) -> Violation:
     actual = "; ".join(texts[:_TEXTS_SHOWN])
     if len(texts) > _TEXTS_SHOWN:
         actual += f"; and {len(texts) - _TEXTS_SHOWN} more"
-    return Violation(first.exchange, first.expected, actual, kind=occurrences[0].finding.kind)
+    return violation_from(rule, first.exchange, evolve(occurrences[0].finding, text=actual))

@@ -19,6 +19,8 @@ class Violation(Exception):
         caused_by: Findings in these very answers that account for it.
         unless: A request that excuses it by getting the same status.
         assumed: It rests on something that the vendor has not promised.
+        harmful: It is certain that a consumer would get the wrong version, the wrong code or
+            somebody's secret.
     """
 
     def __init__(
@@ -33,6 +35,7 @@ class Violation(Exception):
         caused_by: Sequence[Finding] = (),
         unless: Request | None = None,
         assumed: bool = False,
+        harmful: bool = False,
     ) -> None:
         super().__init__()
         self.exchange = exchange
@@ -44,11 +47,13 @@ class Violation(Exception):
         self.caused_by = tuple(caused_by)
         self.unless = unless
         self.assumed = assumed
+        self.harmful = harmful
 
     @property
     def is_contradiction(self) -> bool:
-        """Whether it is about two lookups that disagree."""
-        return self.against is not None and self.exchange.download is None
+        """Whether it is about two lookups that disagree, beyond one being taken as malformed."""
+        is_lookup = self.exchange.download is None
+        return self.against is not None and is_lookup and self.exchange.status != 400
 
 
 class Inconclusive(Exception):

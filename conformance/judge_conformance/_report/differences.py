@@ -7,10 +7,12 @@ from typing import Any, Self
 from attrs import Factory, asdict, frozen
 
 from .._contract.operation import refusal_statuses, response_key
-from .._engine.findings import Finding
+from .._engine.findings import Finding, Premise
 from .._engine.run import Run
 from .._engine.verdicts import Verdict
 from .._text import printable
+from ..checks.leaks import leaks as leaks_rule
+from ..checks.response import extra_fields as extra_fields_rule
 
 _MAX_EDITS_SHOWN = 60
 _MAX_KEY = 80
@@ -58,13 +60,15 @@ class Differences:
 
     @classmethod
     def of(cls, run: Run, verdicts: Sequence[Verdict]) -> Self:
-        edits = _edits(run, verdicts)
+        leaks = _places_of_leaks(run)
+        edits = _edits(run, verdicts, leaks)
         refusals = _refusals(run)
         if not edits and not any(_is_about_refusals(run, verdict) for verdict in verdicts):
             return cls()
         error_bodies = {}
         for status, shape in sorted(run.reader.error_bodies.by_status.items()):
-            error_bodies[status] = {_safe(run, key)[:_MAX_KEY]: shape[key] for key in shape}
+            keys = [key for key in shape if not _holds_any(f"HTTP {status}: {key}", leaks)]
+            error_bodies[status] = {_safe(run, key)[:_MAX_KEY]: shape[key] for key in keys}
         return cls(edits, refusals, error_bodies)
 
     def __bool__(self) -> bool:
@@ -91,13 +95,28 @@ class Differences:
         return lines
 
 
-def _edits(run: Run, verdicts: Sequence[Verdict]) -> list[Edit]:
-    """Give each edit once, however many responses, paths and types call for it."""
+def _places_of_leaks(run: Run) -> set[str]:
+    """Return where any response may have leaked something, accepted or not, certain or not."""
+    places = set()
+    for exchange in run.ledger.received:
+        places |= {finding.place for finding in exchange.findings_that_break(Premise.NO_LEAK)}
+    return places
+
+
+def _holds_any(place: str, leaks: set[str]) -> bool:
+    """Whether one of the leaks is at this place, or inside the value there."""
+    return any(leak == place or leak.startswith((f"{place}.", f"{place}[")) for leak in leaks)
+
+
+def _edits(run: Run, verdicts: Sequence[Verdict], leaks: set[str]) -> list[Edit]:
+    """Give each edit once, however many responses call for it. None adopts a leak."""
     # For each place in the spec and its edit. The inner dictionaries are sets that keep order.
     seen: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
     paths: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
     for finding in _open_findings(run, verdicts):
-        if correction := finding.correction:
+        is_unsearched = finding.rule == extra_fields_rule.name and leaks_rule not in run.rules
+        correction = finding.correction
+        if correction and not is_unsearched and not _holds_any(finding.place, leaks):
             seen[correction.where, correction.edit][correction.seen] = None
             paths[correction.where, correction.edit][finding.place] = None
     edits = []

@@ -57,10 +57,8 @@ def as_json(report: Report) -> str:
         "variants_seen": report.variants_seen,
         "variants_not_seen": report.variants_not_seen,
         "rules": [_rule_entry(result) for result in report.results],
-        "findings": [
-            {**_identity(finding), "outcome": outcome}
-            for finding, outcome in report.findings.items()
-        ],
+        "findings": [_finding_entry(*each) for each in report.findings.items()],
+        "detailed_kinds": True,
         "accepted_but_gone": [_identity(finding) for finding in report.accepted_but_gone],
         "differences": report.differences.as_json(),
     }
@@ -76,6 +74,13 @@ def _rule_entry(result: Result) -> dict[str, object]:
         "blocked_by": result.blocked_by or None,
         "violation": result.details or None,
     }
+
+
+def _finding_entry(finding: Finding, outcome: str) -> dict[str, object]:
+    entry: dict[str, object] = {**_identity(finding), "outcome": outcome}
+    if finding.is_generated:
+        entry["oddities"] = finding.symptom.oddities
+    return entry
 
 
 def _identity(finding: Finding) -> dict[str, str]:

@@ -9,7 +9,7 @@ from attrs import Factory, frozen
 from .._contract.operation import RESPONSE
 from .._contract.schema import all_schemas
 from .._engine.accepted import as_reported
-from .._engine.findings import GENERATED_INPUT, Finding
+from .._engine.findings import Finding
 from .._engine.rules import Basis
 from .._engine.run import Run
 from .._engine.verdicts import Outcome, Verdict
@@ -22,6 +22,7 @@ _VARIANTS = {variant.name for schema in all_schemas(RESPONSE) for variant in sch
 _MAX_TEXT = 1000
 _MAX_FINDINGS_SHOWN = 20
 
+_WHY_IT_FAILS = " This would harm a consumer, so it is more than a warning."
 DIFFERENCES_TITLE = "To correct openapi/openapi.yaml"
 
 
@@ -45,8 +46,9 @@ class Result:
         details = {}
         if violation:
             request = violation.exchange.request
+            is_for_harm = basis == "assumed" and violation.harmful
             details = {
-                "rule": f"{rule.text} ({basis})",
+                "rule": f"{rule.text} ({basis}){_WHY_IT_FAILS if is_for_harm else ''}",
                 "expected": mask(violation.expected)[:_MAX_TEXT],
                 "actual": mask(violation.actual)[:_MAX_TEXT],
                 "input": str(request),
@@ -228,8 +230,9 @@ def _accepted_but_gone(
         return []
     judged = {result.rule for result in results if result.outcome not in ("skipped", "not run")}
     gone = []
-    for finding in run.settings.accepted.findings - findings.keys():
+    accepted = run.settings.accepted
+    for finding in accepted.findings - set(map(accepted.entry_for, findings)):
         # Whether a generated input finds a fault depends on the seed.
-        if finding.rule in judged and finding.place != GENERATED_INPUT:
+        if finding.rule in judged and not finding.is_generated:
             gone.append(finding)
     return sorted(gone, key=str)

@@ -15,7 +15,9 @@ from . import (
     versions,
 )
 
-# From the general to the particular, since a rule can be blocked only by an earlier one.
+# The order matters. Where two rules could explain each other's failure, the earlier one fails and
+# the later is blocked. Response rules are judged first. Otherwise the order is that of these
+# modules, and within a module that of the functions. So go from the general to the particular.
 _MODULES = lookup, auth, versions, code_url, bundle, body, uuids, fuzz, response, plausible, leaks
 
 RULES: dict[str, Rule] = {}

@@ -132,7 +132,7 @@ def parts_maximum(discovery: Discovery) -> Iterator[Case]:
     "body.whole-floats",
     "assumed",
     "`2.0` counts as the integer 2, as JSON Schema has it.",
-    rests_on=[versions.by_number],
+    explained_by=[versions.by_number],
 )
 def whole_floats(discovery: Discovery) -> Iterator[Case]:
     judge_id, (major, minor) = discovery.subject
@@ -191,11 +191,12 @@ def _with_parameters(discovery: Discovery, judge_id: str) -> Iterator[Request]:
     "body.extra-fields",
     "documented",
     "Unknown fields, also inside `version`, change nothing.",
-    rests_on=[versions.by_number],
+    explained_by=[versions.by_number],
 )
 def extra_fields(discovery: Discovery) -> Iterator[Case]:
     # One request serves this rule and `body.json-spellings`. If it fails, a second tells which.
-    yield sharing(_respelled(_with_extras(discovery)), _respelled(_plain(discovery)))
+    extras = _with_extras(discovery)
+    yield sharing(_respelled(extras), _respelled(_plain(discovery)), extras)
     camel = {"includeCodeUrl": True, "Version": "production"}
     patched = {"version": _real(discovery) | {"patch": 1}}
     yield from _bodies(discovery, FULL, [LATEST | {"extra": None, "\0": "\0"}, camel, patched])
@@ -225,8 +226,12 @@ def _respelled(request: Request) -> Request:
     explained_by=[Premise.RIGHT_VERSION, extra_fields],
 )
 def json_spellings(discovery: Discovery) -> Iterator[Case]:
-    yield Case(_respelled(_with_extras(discovery)), verify, QUICK)
-    yield Case(_respelled(_plain(discovery)), verify)
+    plain = _plain(discovery)
+    respelled = _respelled(plain)
+    charset_alone = evolve(plain, content_type=respelled.content_type)
+    text_alone = evolve(plain, content=respelled.content)
+    for request, rank in (_respelled(_with_extras(discovery)), QUICK), (respelled, FULL):
+        yield Case(request, verify, rank, plainer=[charset_alone, text_alone])
 
 
 @_body_rule(

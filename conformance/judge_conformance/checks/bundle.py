@@ -3,6 +3,7 @@
 import base64
 import binascii
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import httpx
@@ -26,9 +27,11 @@ _TAR_MAGIC = b"ustar"
 _TAR_MAGIC_OFFSET = 257
 
 
-def _for_each_link(discovery: Discovery, verify: Verify) -> Iterator[Case]:
+def _for_each_link(discovery: Discovery, *checks: Verify) -> Iterator[Case]:
+    """Make a case of each check, so that one finding, perhaps accepted, hides no other."""
     for link in discovery.links:
-        yield Case(link.lookup.request, verify, Rank.CONSUMER)
+        for check in checks:
+            yield Case(link.lookup.request, check, Rank.CONSUMER)
 
 
 def _downloaded(lookup: Exchange, discovery: Discovery) -> tuple[Exchange, Archive]:
@@ -68,32 +71,43 @@ def _expiry_note(lookup: Exchange, download: Exchange) -> str:
 @rule(
     "bundle.archive",
     "documented",
-    "The URL serves a tar.gz with the entrypoint. Safe paths and the requirements are assumed.",
+    "The URL serves a tar.gz with the entrypoint. "
+    "Safe paths, the requirements file and no Content-Encoding are assumed.",
     needs=Needs.BUNDLES,
     shows=[Premise.BUNDLE_READABLE],
 )
 def archive(discovery: Discovery) -> Iterator[Case]:
-    return _for_each_link(discovery, _verify_files)
+    files = (partial(_verify_file, field) for field in ("entrypoint_path", "requirements_path"))
+    return _for_each_link(discovery, *files, _verify_safe, _verify_not_encoded)
 
 
-def _verify_files(lookup: Exchange, discovery: Discovery) -> None:
+def _verify_file(field: str, lookup: Exchange, discovery: Discovery) -> None:
     download, archive = _downloaded(lookup, discovery)
-    for field in "entrypoint_path", "requirements_path":
-        path = lookup.definition(field)
-        if path and member_name(path) not in archive.files:
-            raise Violation(
-                download,
-                f"a file at {field}",
-                "there is none",
-                kind=f"no file at {field}",
-                against=lookup,
-                # The vendor's uploader may leave the requirements file out.
-                assumed=field == "requirements_path",
-            )
-    if archive.hazard:
+    path = lookup.definition(field)
+    if path and member_name(path) not in archive.files:
         raise Violation(
-            download, "an archive that is safe to extract", archive.hazard, assumed=True
+            download,
+            f"a file at {field}",
+            "the bundle has none; it may be another version's",
+            kind=f"no file at {field}",
+            against=lookup,
+            # The vendor's uploader may leave the requirements file out.
+            assumed=field == "requirements_path",
         )
+
+
+def _verify_safe(lookup: Exchange, discovery: Discovery) -> None:
+    download, archive = _downloaded(lookup, discovery)
+    if archive.hazard:
+        expected = "an archive that is safe to extract"
+        raise Violation(download, expected, archive.hazard, assumed=True)
+
+
+def _verify_not_encoded(lookup: Exchange, discovery: Discovery) -> None:
+    download, _ = _downloaded(lookup, discovery)
+    if "gzip" in download.content_encoding:
+        actual = "Content-Encoding: gzip, so most HTTP clients get a bare tar"
+        raise Violation(download, "a tar.gz with no Content-Encoding", actual, assumed=True)
 
 
 @rule(

@@ -7,7 +7,7 @@ import httpx
 from .._engine.discovery import Discovery
 from .._engine.exchange import Exchange
 from .._engine.expectations import verify
-from .._engine.expiry import seconds_left
+from .._engine.expiry import roughly, seconds_left
 from .._engine.findings import Premise
 from .._engine.request import LATEST, PRODUCTION, WITH_URL, WITHOUT_URL, exact
 from .._engine.rules import Case, Needs, Rank, rule
@@ -29,7 +29,8 @@ def asked(discovery: Discovery) -> Iterator[Case]:
     for history in discovery.code_judges:
         for link in history.links:
             yield Case(link.lookup.request, _expect_url, Rank.CONSUMER)
-        yield Case(discovery.request(history.id, WITH_URL), _expect_url)
+        for body in {}, PRODUCTION:
+            yield Case(discovery.request(history.id, body | WITH_URL), _expect_url)
 
 
 def _expect_url(exchange: Exchange, discovery: Discovery) -> None:
@@ -118,4 +119,5 @@ def _verify_lifetime(exchange: Exchange, discovery: Discovery) -> None:
     if left is None:
         raise Inconclusive("the URL does not show its expiry in a form that is known here")
     if left > MAX_LIFETIME:
-        raise Violation(exchange, f"{MAX_LIFETIME} s or less", f"{left:.0f} s", kind="too long")
+        kind = f"too long ({roughly(left)})"
+        raise Violation(exchange, f"{MAX_LIFETIME} s or less", f"{left:.0f} s", kind=kind)

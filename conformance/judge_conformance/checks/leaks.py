@@ -1,4 +1,7 @@
-"""What a response gives away. A finding says where, and never what."""
+"""What a response gives away. A finding says where, and never what.
+
+A value that can be nothing but a secret is `harmful`. A name or a pattern alone is a guess.
+"""
 
 import base64
 import re
@@ -6,9 +9,11 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
+from attrs import evolve
+
 from .._contract.document import unknown_names
 from .._contract.json_values import Steps, walk_json
-from .._contract.secrets import SECRET_FIELDS
+from .._contract.secrets import SECRET_FIELDS, SECRET_NAME
 from .._engine.exchange import Response
 from .._engine.findings import Finding, Premise
 from .._engine.request import Request
@@ -31,13 +36,35 @@ _INTERNALS = {
     "a signed URL": re.compile(r"(?i)[?&](?:x-amz-|x-goog-)?(?:signature|sig)=[^&\s*]{8}"),
     "a private key": re.compile(r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY"),
 }
-_SECRET_NAME = re.compile(r"(?i)secret|passw(?:or)?d|api_?key|private_?key|credential|token$")
+_LOGIN = re.compile(r"""://([^\s/:@?#"']{0,200}):([^\s/@?#"']{1,200})@[\w\[]""")
+# What a manual or a careful logger puts where the password would be.
+_STAND_IN = re.compile(
+    r"(?i)[<\[{($%].*[>\]})%]|\$[A-Z_]+|(%2A|[*x.\u2022])+|redacted|hidden|masked"
+)
+_EXAMPLE_LOGIN = re.compile(r"(?i)(your_?)?user(name)?:(your_?)?pass(word)?")
+_KEY_MATERIAL = re.compile(r"PRIVATE KEY(?: BLOCK)?-----(?:\s|\\[rn])*[\w+/-]{8}")
+# The formats of bcrypt, Argon2, scrypt, crypt(3), Django and Werkzeug.
+_PASSWORD_HASH = re.compile(
+    r"\$(?:2[abxy]?\$\d\d|argon2(?:id|i|d)|scrypt|pbkdf2[\w-]{0,9}|[156y])\$[\w./+=,$-]{20}"
+    r"|\bpbkdf2_sha\d+\$\d+\$\S{16}|\b(?:pbkdf2|scrypt):[\w:]{1,40}\$\w{1,64}\$\w{16}"
+)
+# Where the name says that it is a password's hash, any hash will do.
+_HASH_NAME = re.compile(
+    r"(?i)(?:hashed|encrypted)?[_-]?(?:passw(?:or)?d|pwd?)[_-]?(?:hash|digest)?"
+)
+_ANY_HASH = re.compile(r"\$?[\w:-]{1,40}\$\S*\w\S*|(?=.*\d)(?=.*[A-Za-z])[\w+/=.:]{20,}")
+_SHORTEST_SECRET = 12
 _SHARED_CACHING = re.compile(r"(?i)\bpublic\b|\bs-maxage=0*[1-9]")
 
 
-@response_rule("response.credentials", "documented", "A 200 does not hold the caller's API key.")
+@response_rule(
+    "response.credentials",
+    "assumed",
+    "A 200 does not hold the caller's API key.",
+    shows=[Premise.NO_LEAK],
+)
 def credentials(response: Response, request: Request, target: Target) -> Iterator[Finding]:
-    return _api_key_in(response, target)
+    return _api_key_in(response, request, target)
 
 
 @response_rule(
@@ -45,6 +72,7 @@ def credentials(response: Response, request: Request, target: Target) -> Iterato
     "assumed",
     "No error, and no undocumented field, holds a secret or the server's insides.",
     statuses=range(200, 600),
+    shows=[Premise.NO_LEAK],
     explained_by=[Premise.RIGHT_TAGS],
 )
 def leaks(response: Response, request: Request, target: Target) -> Iterator[Finding]:
@@ -52,11 +80,11 @@ def leaks(response: Response, request: Request, target: Target) -> Iterator[Find
         yield from _leaks_in_judge(response)
     elif response.status >= 400:
         prefix = f"HTTP {response.status}: "
-        for finding in chain(_api_key_in(response, target), _leaks_in_error(response)):
-            yield Finding(prefix + finding.place, finding.kind, prefix + finding.text)
+        for finding in chain(_api_key_in(response, request, target), _leaks_in_error(response)):
+            yield evolve(finding, place=prefix + finding.place, text=prefix + finding.text)
 
 
-def _api_key_in(response: Response, target: Target) -> Iterator[Finding]:
+def _api_key_in(response: Response, request: Request, target: Target) -> Iterator[Finding]:
     key = target.api_key
     if len(key) < _SHORTEST_KEY:
         return
@@ -64,19 +92,26 @@ def _api_key_in(response: Response, target: Target) -> Iterator[Finding]:
     headers = {f"the header {name}": value for name, value in response.headers.items()}
     for steps, text in chain(_texts(headers), _texts(_body(response))):
         if any(spelling in text for spelling in spellings):
-            yield Finding.at(steps, "holds the API key")
+            # A refusal that quotes a key which we spoiled says nothing of how real keys are kept.
+            is_echo = response.status != 200 and not request.has_right_key
+            yield _leak(steps, "holds the API key", "the real one", is_certain=not is_echo)
 
 
 def _leaks_in_judge(response: Response) -> Iterator[Finding]:
-    """The documented fields hold what the user wrote, which may rightly be anything."""
+    """Search the undocumented fields. The rest hold the user's own text, which may be anything."""
     for node in response.objects:
         for name in unknown_names(node):
             if name == "code_url":
                 continue  # The rules on that URL say where it may stand.
             for steps, text in _texts(node.value[name], *node.steps, name):
                 yield from _internals_in(steps, text)
-                if text.strip("*") and _SECRET_NAME.search(str(steps[-1])):
-                    yield Finding.at(steps, "is named like a secret")
+                if text.strip("*") and SECRET_NAME.search(str(steps[-1])):
+                    is_hash = _is_password_hash(steps, text)
+                    yield _leak(
+                        steps, "is named like a secret", "it holds a password hash", is_hash
+                    )
+                elif _is_password_hash(steps, text):
+                    yield Finding.at(steps, "holds a password hash", harmful=True)
     if _SHARED_CACHING.search(response.headers.get("cache-control", "")):
         yield Finding.at(("the header cache-control",), "lets a shared cache keep the judge")
 
@@ -84,14 +119,46 @@ def _leaks_in_judge(response: Response) -> Iterator[Finding]:
 def _leaks_in_error(response: Response) -> Iterator[Finding]:
     for steps, text in _texts(_body(response)):
         yield from _internals_in(steps, text)
-        if text.strip("*") and not SECRET_FIELDS.isdisjoint(steps):
-            yield Finding.at(steps, "holds a judge's secret")
+        if _is_password_hash(steps, text):
+            yield Finding.at(steps, "holds a password hash", harmful=True)
+        was_served = any(_is_distinct(each) and each in text for each in response.served_secrets)
+        if was_served or (text.strip("*") and not SECRET_FIELDS.isdisjoint(steps)):
+            yield _leak(steps, "holds a judge's secret", "one that a 200 has held", was_served)
 
 
 def _internals_in(steps: Steps, text: str) -> Iterator[Finding]:
+    text = text[:_MAX_TEXT]
+    is_certain = {
+        "a URL with a password": any(map(_is_real_login, _LOGIN.finditer(text))),
+        "a private key": _KEY_MATERIAL.search(text) is not None,
+    }
     for what, pattern in _INTERNALS.items():
-        if pattern.search(text, endpos=_MAX_TEXT):
-            yield Finding.at(steps, f"holds {what}")
+        if pattern.search(text):
+            yield _leak(steps, f"holds {what}", "no placeholder", is_certain.get(what, False))
+
+
+def _leak(steps: Steps, kind: str, proof: str, is_certain: bool) -> Finding:
+    """Return a finding. A certain one has a kind of its own, which no accepted guess covers."""
+    if is_certain:
+        return Finding.at(steps, f"{kind} ({proof})", harmful=True)
+    return Finding.at(steps, kind)
+
+
+def _is_real_login(login: re.Match[str]) -> bool:
+    user, password = login.groups()
+    return not _STAND_IN.fullmatch(password) and not _EXAMPLE_LOGIN.fullmatch(f"{user}:{password}")
+
+
+def _is_password_hash(steps: Steps, text: str) -> bool:
+    if _PASSWORD_HASH.search(text, endpos=_MAX_TEXT):
+        return True
+    is_named_so = bool(steps) and _HASH_NAME.fullmatch(str(steps[-1])) is not None
+    return is_named_so and _ANY_HASH.fullmatch(text[:1000]) is not None
+
+
+def _is_distinct(secret: str) -> bool:
+    """Whether a secret is too long and varied to turn up by chance, or to be a row of stars."""
+    return len(secret) >= _SHORTEST_SECRET and len(set(secret)) > _SHORTEST_SECRET // 2
 
 
 def _body(response: Response) -> Any:

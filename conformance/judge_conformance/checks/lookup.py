@@ -37,6 +37,7 @@ def found(discovery: Discovery) -> Iterator[Case]:
 def _expect_served(exchange: Exchange, discovery: Discovery) -> None:
     if exchange.status != 200:
         advice = "; are --base-url, --project-id and --judge-id right?" if exchange.refused else ""
+        advice = discovery.target.proxy_advice + advice
         raise Violation(exchange, "HTTP 200", f"{exchange}{advice}", kind=f"HTTP {exchange.status}")
 
 
@@ -118,7 +119,8 @@ def _expect_steady(exchange: Exchange, discovery: Discovery) -> None:
         actual = f"{second}; the answers keep changing"
         if first.status == second.status:
             actual += f" in {shown(second.differences_from(first))}"
-        raise Violation(second, expected, actual, kind="the answers keep changing")
+        what = "fields" if first.version == second.version else "version"
+        raise Violation(second, expected, actual, kind=f"the answers keep changing (its {what})")
 
 
 @rule("lookup.statuses", "assumed", "Each kind of refusal has a status that the spec lists for it.")

@@ -10,7 +10,7 @@ from judge_api.models import DecodeError, LookupResponse
 from .._contract import corrections
 from .._contract.corrections import Correction
 from .._contract.document import Mismatch, mismatches, unknown_names, walk_objects
-from .._contract.json_values import format_path, generic_path, generic_path_of
+from .._contract.json_values import REPEATED_KEY, format_path, generic_path, generic_path_of
 from .._contract.operation import (
     error_media_types,
     error_schema,
@@ -18,6 +18,7 @@ from .._contract.operation import (
     response_key,
     usual_error_schema,
 )
+from .._contract.secrets import SECRET_NAME
 from .._engine.exchange import Response
 from .._engine.findings import Finding, Premise
 from .._engine.request import Request
@@ -90,7 +91,7 @@ def _is_sent_as_json(response: Response) -> bool:
 @response_rule(
     "response.json",
     "documented",
-    "A 200 is strict JSON: UTF-8, no BOM, NaN or repeated key.",
+    "A 200 is strict JSON: UTF-8, with no BOM or NaN. That no key is repeated is assumed.",
     shows=[Premise.VALID_DOCUMENT],
 )
 def strict_json(response: Response, request: Request, target: Target) -> Iterator[Finding]:
@@ -102,7 +103,10 @@ def strict_json(response: Response, request: Request, target: Target) -> Iterato
     spoils = None if response.parsed.readable else _WHOLE_DOCUMENT
     for error in errors:
         kind, _, _position = error.partition(":")
-        yield Finding(_THE_BODY, kind, error, spoils=spoils)
+        # JSON only discourages a repeated key. But parsers differ in which value they keep, so two
+        # consumers would read two different judges.
+        is_repeat = error == REPEATED_KEY
+        yield Finding(_THE_BODY, kind, error, spoils=spoils, assumed=is_repeat, harmful=is_repeat)
 
 
 @response_rule(
@@ -184,7 +188,9 @@ def extra_fields(response: Response, request: Request, target: Target) -> Iterat
     for node in response.objects:
         for name in unknown_names(node):
             steps = (*node.steps, name)
-            correction = corrections.for_unknown_field(node, name)
+            # Such a field may be null today, and a secret tomorrow.
+            is_suspect = SECRET_NAME.search(name)
+            correction = None if is_suspect else corrections.for_unknown_field(node, name)
             yield Finding(
                 generic_path(steps), "not in the spec", format_path(steps), correction=correction
             )

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import cache, partial
 from uuid import UUID
 
+from attrs import evolve
 from hypothesis import strategies as st
 
 from .._contract.operation import JUDGE_ID, is_judge_id
@@ -55,7 +56,8 @@ def version_digit(discovery: Discovery) -> Iterator[Case]:
     yield from _digits(discovery, _VERSION, {QUICK: "9", IF_ROOM: "01", FULL: "235678af"})
     # One request tries both version 8 and upper case. If it fails, a second tells which it was.
     upper_case_alone = discovery.request(_edited(_UPPER_CASE, _VERSION, "4"), LATEST)
-    yield sharing(discovery.request(_UPPER_CASE, LATEST), upper_case_alone)
+    version_alone = discovery.request(_edited(UNKNOWN_ID, _VERSION, "8"), LATEST)
+    yield sharing(discovery.request(_UPPER_CASE, LATEST), upper_case_alone, version_alone)
 
 
 @_pattern_rule("uuid.variant", "documented", "The variant digit is 8, 9, a or b, in either case.")
@@ -70,7 +72,10 @@ def variant_digit(discovery: Discovery) -> Iterator[Case]:
     explained_by=[version_digit, variant_digit],
 )
 def hexadecimal(discovery: Discovery) -> Iterator[Case]:
-    yield from _ids(discovery, QUICK, _UPPER_CASE, UNKNOWN_ID[:-1] + "g")
+    yield from _ids(discovery, QUICK, UNKNOWN_ID[:-1] + "g")
+    case_alone = discovery.request(_edited(_UPPER_CASE, _VERSION, "4"), LATEST)
+    for case in _ids(discovery, QUICK, _UPPER_CASE):
+        yield evolve(case, plainer=[case_alone])
     yield from _ids(discovery, FULL, "01234567-89ab-4cde-8f01-23456789abcd")
     for at in _GROUP_ENDS:
         yield from _digits(discovery, at, {FULL: "g"})

@@ -94,19 +94,25 @@ def _verify_production(answer: Exchange, discovery: Discovery) -> None:
     claimants = _claimants(history, "is_production")
     for other in claimants:
         if other.version != answer.version:
-            raise Violation(
-                answer,
-                f"the version in production: {other}",
-                kind="another version than the one in production",
-                against=other,
-                caused_by=why_no_version(answer),
-            )
+            raise _rival_in_production(answer, other)
     if not claimants:
         _verify_with_none_in_production(answer, history, discovery)
     elif _disagree_on_flag(answer, history.latest):
         expected = f"the same flags as for `latest`, which is that version: {history.latest}"
         kind = "is_production depends on how the version is named"
         raise Violation(answer, expected, kind=kind, against=history.latest)
+
+
+def _rival_in_production(answer: Exchange, other: Exchange) -> Violation:
+    """Return the violation for another version than `production`'s that has `is_production`."""
+    kind = "another version than the one in production"
+    if answer.version and other.version and answer.flag("is_production"):
+        both = "{}.{} and {}.{}".format(*answer.version, *other.version)
+        actual = f"two versions claim to be in production: {both}"
+        expected = "is_production=true in one version only"
+        return Violation(answer, expected, actual, kind=f"{kind} (two claim it)", against=other)
+    expected = f"the version in production: {other}"
+    return Violation(answer, expected, kind=kind, against=other, caused_by=why_no_version(answer))
 
 
 def _disagree_on_flag(first: Exchange, second: Exchange) -> bool:
@@ -117,7 +123,7 @@ def _disagree_on_flag(first: Exchange, second: Exchange) -> bool:
 def _verify_with_none_in_production(
     answer: Exchange, history: History, discovery: Discovery
 ) -> None:
-    """Nobody documents the answer for a judge that has no version in production."""
+    """Check that `production` is refused, when no version that was read is in production."""
     if not answer.refused:
         is_latest = answer.version == history.latest.version
         unreadable = why_no_version(answer) + answer.invalid_at("judge.is_production")
@@ -125,8 +131,9 @@ def _verify_with_none_in_production(
             answer,
             "is_production=true, or a 4xx if no version is in production",
             kind="the latest version, not in production" if is_latest else "not in production",
-            # The latest version is a plausible stand-in, though a consumer would run a draft.
+            # Nobody documents the answer here. But a consumer who asks for production gets a draft.
             assumed=is_latest,
+            harmful=True,
             against=None if is_latest else history.latest,
             caused_by=unreadable,
         )
@@ -228,30 +235,44 @@ def definition(discovery: Discovery) -> Iterator[Case]:
 
 
 def _verify_own_definitions(latest: Exchange, discovery: Discovery) -> None:
-    """One repeat proves nothing, as a version may change only a setting. A pattern is suspect."""
+    """Check that a judge's older versions do not all repeat the latest one's definition.
+
+    One repeat proves nothing, as a version may change only a setting. A pattern is suspect.
+    With definition ids of their own, it takes two repeats that no change of name accounts for.
+    """
     history = _history(latest, discovery)
     older = _older_answers(history)
-    if not older or not _repeats_its_definition(history):
+    if not older:
         return
-    is_server_wide = all(map(_repeats_its_definition, discovery.judges))
-    if is_server_wide or len(older) > 1:
-        actual = f"all {len(older) + 1} versions that were read have the same one, even its id"
-        kind = "every version has the same definition"
-        raise Violation(older[0], "a definition of its own", actual, kind=kind, against=latest)
+    name = latest.facts_under("judge.name")
+    not_renamed = [answer for answer in older if answer.facts_under("judge.name") == name]
+    whole = partial(_repeats, paths="judge.definition.")
+    if whole(history) and (len(older) > 1 or all(map(whole, discovery.judges))):
+        same, kind = "the same one, even its id", "every version has the same definition"
+    elif len(not_renamed) > 1 and _repeats(history, paths=_what_it_does(latest)):
+        same, kind = "the same prompt or expression", "every version does the same"
+    else:
+        return
+    actual = f"all {len(older) + 1} versions that were read have {same}"
+    raise Violation(older[0], "a definition of its own", actual, kind=kind, against=latest)
+
+
+def _what_it_does(answer: Exchange) -> str:
+    """Return the path of an Agent judge's prompt, or else of a Condition judge's expression."""
+    prompt = "judge.definition.prompt"
+    return prompt if prompt in answer.facts else "judge.definition.expression"
 
 
 def _older_answers(history: History) -> list[Exchange]:
     """Return the versions besides the latest, if the definition says what such a judge does."""
     # A Code judge's definition only locates its source, and `bundle.version` compares that.
-    if history.latest.has_code or not _definition(history.latest):
+    if history.latest.has_code or not history.latest.facts_under("judge.definition."):
         return []
     return [answer for answer in history.versions.values() if answer is not history.latest]
 
 
-def _repeats_its_definition(history: History) -> bool:
-    of_latest = _definition(history.latest)
-    return all(_definition(answer) == of_latest for answer in _older_answers(history))
-
-
-def _definition(answer: Exchange) -> dict[str, bytes]:
-    return {path: fact for path, fact in answer.facts.items() if "judge.definition." in path}
+def _repeats(history: History, paths: str) -> bool:
+    """Whether every older version has the latest one's values at the paths that start so."""
+    of_latest = history.latest.facts_under(paths)
+    older = [answer.facts_under(paths) for answer in _older_answers(history)]
+    return all(facts and facts == of_latest for facts in older)

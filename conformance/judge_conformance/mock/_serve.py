@@ -2,7 +2,9 @@
 
 import contextlib
 import os
+import shlex
 import time
+import urllib.request
 from pathlib import Path
 
 from .._contract.operation import JUDGE
@@ -19,13 +21,23 @@ def serve(port: int, data: list[Path]) -> int:
         except OSError as error:
             reason = os.strerror(error.errno) if error.errno else error
             raise CannotRun(f"cannot listen on port {port}: {reason}; try --port 0") from None
-        lines = [f"export {name}={value}" for name, value in mock.env.items()]
+        has_proxy = not urllib.request.getproxies().keys().isdisjoint({"http", "all"})
+        variables = mock.env | (no_proxy_variables() if has_proxy else {})
+        lines = [f"export {name}={shlex.quote(value)}" for name, value in variables.items()]
         for judge_id, history in mock._service.judges.items():
             lines.append(_comment(judge_id, history))
         print(*lines, sep="\n", flush=True)
         while True:
             time.sleep(3600)
     return 0
+
+
+def no_proxy_variables() -> dict[str, str]:
+    """Return `NO_PROXY`, in both spellings, with this machine added. No proxy could reach it."""
+    hosts = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
+    if hosts != "*":
+        hosts = f"{hosts},127.0.0.1" if hosts else "127.0.0.1"
+    return {"no_proxy": hosts, "NO_PROXY": hosts}
 
 
 def _comment(judge_id: str, history: Versions) -> str:
