@@ -23,6 +23,7 @@ BUILT_IN = {
 AGENT, CODE, CONDITION = list(BUILT_IN)[:3]
 # Fitted, so that the tests go on working when the spec gains a required field.
 EXAMPLE = fitted(RESPONSE, SPEC["components"]["examples"]["AgentJudge"]["value"])
+UNKNOWN = "11111111-1111-4111-8111-111111111111"
 SECRET = "example-webhook-secret"
 GROUP = "judge.action_config.action_groups[0]"
 ACTION = f"{GROUP}.actions[0]"
@@ -43,7 +44,7 @@ def edited(document, changes):
         if value is DROP:
             del holder[last]
         elif isinstance(holder, list) and last == len(holder):
-            holder.append(value)
+            holder.append(copy.deepcopy(value))
         else:
             holder[last] = copy.deepcopy(value)
     return document
@@ -65,6 +66,11 @@ def blocks(page, language):
 def save(path, document):
     path.write_text(json.dumps(document, indent=2))
     return path
+
+
+def files(folder):
+    paths = (path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
 
 
 def python(*args, executable=sys.executable, **options):

@@ -14,7 +14,7 @@ from judge_api.api.judges.get_judge import (
 )
 from judge_api.client import ORGANIZATION_HEADER, SERVER_URL, Client, Keyword, is_header_text
 from judge_api.masking import masked
-from judge_api.types import broken_fields, to_json, to_masked_dict
+from judge_api.types import broken_fields, to_json, to_masked_dict, unknown_fields
 
 __all__ = [
     "DEPRECATED",
@@ -33,4 +33,5 @@ __all__ = [
     "parse_response",
     "to_json",
     "to_masked_dict",
+    "unknown_fields",
 ]

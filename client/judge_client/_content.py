@@ -1,6 +1,8 @@
 """The content of a version: what the judge does, apart from which version it is."""
 
 from collections.abc import Iterator
+from functools import reduce
+from operator import getitem
 from typing import Any
 
 from . import _api
@@ -27,6 +29,29 @@ def _remove(value: Any, path: tuple[str, ...]) -> None:
             value.pop(path[0], None)
         else:
             _remove(value.get(path[0]), path[1:])
+
+
+def without_new_fields(
+    response: LookupResponse, earlier: LookupResponse
+) -> tuple[LookupResponse, set[str]]:
+    """Return a response without the fields that the server has gained, and the paths of those.
+
+    A field is new if neither the spec nor the earlier response has it, in any item of a list.
+    """
+    seen = set(map(_path_without_indexes, _api.unknown_fields(earlier)))
+    document: Any = response.to_dict()
+    new_fields = set()
+    for steps in _api.unknown_fields(response):
+        path = _path_without_indexes(steps)
+        if path not in seen:
+            new_fields.add(path)
+            holder = reduce(getitem, steps[:-1], document)
+            del holder[steps[-1]]
+    return _api.parse_response(document, strict=False), new_fields
+
+
+def _path_without_indexes(steps: tuple[str | int, ...]) -> str:
+    return ".".join(step for step in steps if isinstance(step, str))
 
 
 def number_of(judge: Judge) -> tuple[float, float]:

@@ -71,6 +71,8 @@ class JsonObject(_WithBrokenFields):
     """
 
     _literals: ClassVar[dict[str, list[Any]]] = {}
+    # Whether the spec gives `additionalProperties` a schema.
+    _describes_other_fields: ClassVar[bool] = False
 
     # None for none, since most objects have none and an empty dict would double their size.
     _unknown: dict[str, Any] | None = field(default=None, repr=False, alias="additional_properties")
@@ -224,6 +226,13 @@ def broken_fields(model: JsonObject) -> list[DecodeError]:
     for _, inner in _models_in(model):
         errors += [broken.error for broken in (inner._broken or {}).values()]
     return errors
+
+
+def unknown_fields(model: JsonObject) -> Iterator[Steps]:
+    """Yield the path of each field in a model, at any depth, that the spec does not describe."""
+    for steps, inner in _models_in(model):
+        if not inner._describes_other_fields:
+            yield from ((*steps, key) for key in inner._unknown or ())
 
 
 def to_masked_dict(model: JsonObject) -> dict[str, Any]:

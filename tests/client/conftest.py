@@ -7,6 +7,7 @@ from driven_cache import Driven
 from judge_client import AsyncJudgeClient, JudgeClient
 from judge_client._cli import main
 from judge_client._http import retries
+from support import AGENT
 from wire import Wire, reply
 
 
@@ -79,3 +80,17 @@ def cli(mock, capsys):
         return status, captured.out + captured.err
 
     return cli
+
+
+@pytest.fixture
+def code(mock):
+    """A Code judge on the mock."""
+    source = {"s.py": "A = 1\n", "lib/old.py": "", ".git/config": "x"}
+    return mock.add_judge("custom", definition={"entrypoint_path": "s.py"}, files=source)
+
+
+@pytest.fixture
+def folder(cli, code, tmp_path):
+    """A pulled folder, with the built-in Agent judge and that Code judge."""
+    assert cli("pull", tmp_path / "judges", AGENT.upper(), code.id)[0] == 0
+    return tmp_path / "judges"

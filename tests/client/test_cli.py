@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -37,6 +38,15 @@ def test_the_summary(cli):
     assert "Valid: Every call fits its schema." in cli("get", CODE)[1]
     assert "Action group 1" in cli("get", CODE)[1]
     assert "whsec" in cli("get", AGENT, "--show-secrets")[1]
+
+
+@pytest.mark.parametrize(
+    "holder",
+    ["", "judge", "judge.updated_by", "judge.action_config", GROUP, f"{GROUP}.frequency", ACTION],
+)
+def test_a_field_that_the_summary_has_no_line_for_is_shown(cli, holder):
+    text = cli("get", AGENT, serving=[example({f"{holder}.novelty": {"depth": "deep"}})])[1]
+    assert re.search("novelty.*deep", text)
 
 
 @pytest.mark.parametrize("judge_id", BUILT_IN)

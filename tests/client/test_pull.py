@@ -5,26 +5,8 @@ import pytest
 
 from judge_client._files.folders import walk
 from judge_conformance.mock import MockServer
-from support import AGENT, CODE, DROP, EXAMPLE, edited, example, git, python, save
+from support import AGENT, CODE, DROP, EXAMPLE, UNKNOWN, edited, example, files, git, python, save
 from wire import Wire, reply
-
-UNKNOWN = "11111111-1111-4111-8111-111111111111"
-
-
-def files(folder):
-    return {name: path.read_bytes() for name, path in walk(folder).items()}
-
-
-@pytest.fixture
-def code(mock):
-    source = {"s.py": "A = 1\n", "lib/old.py": "", ".git/config": "x"}
-    return mock.add_judge("custom", definition={"entrypoint_path": "s.py"}, files=source)
-
-
-@pytest.fixture
-def folder(cli, code, tmp_path):
-    assert cli("pull", tmp_path / "judges", AGENT.upper(), code.id)[0] == 0
-    return tmp_path / "judges"
 
 
 def test_what_a_pull_saves(folder, code):
@@ -237,7 +219,7 @@ def kill(event, arguments):
         renames_left -= 1
 
 sys.addaudithook(kill)
-main(["pull", sys.argv[2]])
+main(["pull", *sys.argv[2:]])
 """
 
 
@@ -251,6 +233,17 @@ def test_check_is_never_green_by_accident_after_a_killed_pull(cli, mock, folder,
     assert "2 of 2 judges differ" in text
     assert cli("pull", folder)[1].count("saved") == 2
     assert not list(folder.glob(".judge-client*"))
+
+
+@pytest.mark.parametrize("renames", [0, 1])
+def test_a_killed_prune_that_only_removes_is_undone(cli, folder, renames):
+    for judge_id in UNKNOWN, UNKNOWN.replace("1", "2"):
+        save(folder / f"{judge_id}.json", example({"judge.id": judge_id}))
+    before = files(folder)
+    killed = python("-c", KILLED_AT_A_RENAME, renames, folder, "--prune")
+    assert killed.returncode == -signal.SIGKILL
+    assert "2 of 4 judges differ" in cli("check", folder)[1]
+    assert files(folder) == before
 
 
 def test_a_field_that_sounds_like_a_secret_is_masked(cli, tmp_path):

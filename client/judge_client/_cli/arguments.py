@@ -12,9 +12,10 @@ from .. import _api, _version
 from .._about import __version__
 from ..models import DecodeError
 from . import vendor
+from .check import check
 from .diff import diff
 from .get import bundle, get
-from .pull import check, pull
+from .pull import pull
 from .server import OPTION_PREFIX, QUOTE_HEADERS
 
 _VERSIONS = f"{', '.join(_version.NAMES)}, or a number such as 2.10"
@@ -95,6 +96,9 @@ def _add_pull(parser: argparse.ArgumentParser) -> None:
     _add_check(parser)
     parser.add_argument(
         "judge_ids", metavar="JUDGE_ID", nargs="*", default=[], help="default: those in FOLDER"
+    )
+    parser.add_argument(
+        "--prune", action="store_true", help="remove the judges that the API says are gone"
     )
 
 

@@ -17,7 +17,7 @@ OPTION_PREFIX = "option:"
 
 QUOTE_HEADERS = 'put each header in quotes: --header "Name: value"'
 
-_GONE = (404, 410, 422)  # Some servers answer 422 to an unknown version.
+_ABSENT = (404, 410, 422)  # Some servers answer 422 to an unknown version.
 
 
 class Server:
@@ -55,11 +55,21 @@ class Server:
             raise mismatch
         return snapshot
 
-    def says_gone(self, error: JudgeError) -> bool:
-        """Whether an error is the API's own word that it has no such judge or version."""
+    def says_absent(self, error: JudgeError) -> bool:
+        """Return whether an error is the API's own word that it has no such judge or version."""
         if _inputs.has_doubled_prefix(self.client._flows.account.base_url):
             return False
-        return isinstance(error, StatusError) and is_refusal(error) and error.status_code in _GONE
+        return isinstance(error, StatusError) and is_refusal(error) and error.status_code in _ABSENT
+
+    def has_judge(self, judge_id: str) -> bool:
+        """Return whether the judge exists in any version. Raises if the API does not say."""
+        try:
+            self.fetch(judge_id, "latest")
+        except JudgeError as error:
+            if self.says_absent(error):
+                return False
+            raise
+        return True
 
     def fetch_with_source(self, judge_id: str, version: object) -> Snapshot:
         """Fetch a version, and its source if it is a Code judge's."""

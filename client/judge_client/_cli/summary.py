@@ -1,14 +1,21 @@
 """The text that `judge-client get` prints.
 
-It works on JSON, so a new field shows by itself, and one that the spec drops is left out.
+It works on JSON, and shows a field that it has no line for by name. So a spec edit needs none here.
 """
 
 import json
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 Document = dict[str, Any]
+
+_IN_THE_HEADING = (
+    *("id", "name", "judge_type"),
+    *("judge_major_version", "judge_minor_version", "is_latest", "is_production"),
+    *("version_updated_at", "updated_by"),
+)
 
 
 def version_of(judge: Document) -> str:
@@ -28,8 +35,9 @@ def last_edit(judge: Document) -> str:
 
 
 def summary(document: Document, kind: str) -> Iterator[str]:
-    """`kind` is the name of the judge's class."""
+    """Yield the lines that describe a response. `kind` is the name of the judge's class."""
     judge = document["judge"]
+    rest = _without(judge, *_IN_THE_HEADING)  # Each section takes its own fields out of this.
     yield _filled("{name}", judge)
     yield from _fields(
         {
@@ -37,25 +45,33 @@ def summary(document: Document, kind: str) -> Iterator[str]:
             "id": judge.get("id"),
             "version": version_of(judge),
             "updated": last_edit(judge),
-            "description": judge.get("judge_description"),
-            "score_type": judge.get("score_type"),
+            "description": rest.pop("judge_description", None),
+            "score_type": rest.pop("score_type", None),
         }
     )
-    yield from _section("Definition", _definition(judge, kind))
-    yield from _section("Outputs", _outputs(judge))
-    yield from _section("Online evaluation", _online_evaluation(judge))
-    yield from _section("Actions", _actions(judge))
+    yield from _section("Definition", _definition(rest.pop("definition", None), kind))
+    yield from _section("Outputs", _outputs(rest.pop("outputs", None)))
+
+    online = {name: rest.pop(name) for name in judge if name.startswith(("online_", "session_"))}
+    if online:
+        yield from _section("Online evaluation", _online_evaluation(online))
+    yield from _section("Actions", _actions(_object(rest.pop("action_config", None))))
+
     eligibility = _object(document.get("optimistic_eval_eligibility"))
-    eligibility = {**eligibility, "enabled": judge.get("optimistic_eval_enabled")}
+    eligibility = {**eligibility, "enabled": rest.pop("optimistic_eval_enabled", None)}
     yield from _section("Optimistic evaluation eligibility", _fields(eligibility))
+
+    editor = _without(judge.get("updated_by"), "user_id", "first_name", "last_name", "user_email")
+    rest |= {f"updated_by.{name}": value for name, value in editor.items()}
+    beside_the_judge = _without(document, "judge", "optimistic_eval_eligibility")
+    yield from _section("Other fields", chain(_fields(rest), _fields(beside_the_judge)))
 
 
 def _section(title: str, lines: Iterator[str]) -> list[str]:
     return ["", title, *(list(lines) or ["  none"])]
 
 
-def _definition(judge: Document, kind: str) -> Iterator[str]:
-    definition = judge.get("definition")
+def _definition(definition: Any, kind: str) -> Iterator[str]:
     if kind == "UnknownJudge":
         yield "  not known to this client"
     elif isinstance(definition, dict):
@@ -64,34 +80,50 @@ def _definition(judge: Document, kind: str) -> Iterator[str]:
         yield f"  {_shown(definition)}"
 
 
-def _outputs(judge: Document) -> Iterator[str]:
-    for output in _objects(judge.get("outputs")):
-        yield _filled("  {name}: {description}", output)
+def _outputs(outputs: Any) -> Iterator[str]:
+    for output in _objects(outputs):
+        rest = _without(output, "behavior_id", "name", "description")
+        yield _filled("  {name}: {description}", output) + _inline(rest)
 
 
-def _online_evaluation(judge: Document) -> Iterator[str]:
-    settings = {}
-    for name, value in judge.items():
-        if name.startswith(("online_", "session_")):
-            settings[name.removeprefix("online_")] = value
+def _online_evaluation(fields: Document) -> Iterator[str]:
+    settings = {name.removeprefix("online_"): value for name, value in fields.items()}
     if settings.get("environment_names") == []:
         settings["environment_names"] = "all"
     return _fields(settings)
 
 
-def _actions(judge: Document) -> Iterator[str]:
-    groups = _objects(_object(judge.get("action_config")).get("action_groups"))
-    for position, group in enumerate(groups, 1):
-        yield f"  {group.get('name') or f'Action group {position}'}{_state(group)}"
-        when = " ".join(map(_shown, _object(group.get("when")).values())) or "(no condition)"
-        rate = _filled("{count} in {window_seconds} s", group.get("frequency"))
-        cooldown = _filled("cooldown {cooldown_seconds} s", group)
-        where = _shown(group.get("environment_names") or "all environments")
-        yield f"    when {when}; {rate}; {cooldown}; in {where}"
-        for action in _objects(group.get("actions")):
-            config = _object(action.get("config"))
-            details = "".join(f"  {key}={_shown(value)}" for key, value in config.items())
-            yield f"    - {_shown(action.get('type'))}{_state(action)}{details}"
+def _actions(config: Document) -> Iterator[str]:
+    for position, group in enumerate(_objects(config.get("action_groups")), 1):
+        yield from _action_group(group, position)
+    yield from _fields(_without(config, "action_groups"))
+
+
+def _action_group(group: Document, position: int) -> Iterator[str]:
+    rest = _without(group, "id", "enabled")
+    title = rest.pop("name", None) or f"Action group {position}"
+    when = " ".join(map(_shown, _object(rest.pop("when", None)).values())) or "(no condition)"
+    frequency = rest.pop("frequency", None)
+    rate = _filled("{count} in {window_seconds} s", frequency)
+    rate += _inline(_without(frequency, "count", "window_seconds"))
+    cooldown = _shown(rest.pop("cooldown_seconds", "?"))
+    where = _shown(rest.pop("environment_names", None) or "all environments")
+    actions = _objects(rest.pop("actions", None))
+
+    yield f"  {title}{_state(group)}{_inline(rest)}"
+    yield f"    when {when}; {rate}; cooldown {cooldown} s; in {where}"
+    for action in actions:
+        details = _inline(_object(action.get("config")))
+        details += _inline(_without(action, "id", "enabled", "type", "config"))
+        yield f"    - {_shown(action.get('type'))}{_state(action)}{details}"
+
+
+def _without(value: Any, *names: str) -> Document:
+    return {name: item for name, item in _object(value).items() if name not in names}
+
+
+def _inline(fields: Document) -> str:
+    return "".join(f"  {name}={_shown(value)}" for name, value in fields.items())
 
 
 def _object(value: Any) -> Document:

@@ -65,7 +65,7 @@ def _members(
     archive: bytearray, checkpoint: Checkpoint
 ) -> Iterator[tuple[_Gunzipped, tarfile.TarInfo]]:
     stream = _Gunzipped(fileobj=io.BytesIO(archive))
-    with stream, tarfile.open(fileobj=stream, mode="r:") as tar:
+    with stream, tarfile.open(fileobj=stream, mode="r:", encoding="utf-8") as tar:
         size = 0
         for count, member in enumerate(tar, 1):
             checkpoint()

@@ -27,7 +27,7 @@ def entrypoint_of(judge: CodeJudge) -> str:
     """Return the entrypoint's path inside the bundle."""
     try:
         return "/".join(steps_of(judge.definition.entrypoint_path))
-    except DecodeError as error:
+    except (DecodeError, UnicodeError) as error:
         raise BundleError(f"the bundle's entrypoint is not known: {error}") from None
 
 

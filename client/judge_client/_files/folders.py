@@ -43,6 +43,19 @@ class FolderChange(NamedTuple):
     """Paths inside those children that are carried over as they are."""
 
 
+def local_name(name: str) -> str:
+    """Return the text by which this process names a file whose name is stored as UTF-8.
+
+    That is the same text, unless the locale has another encoding, as under `LC_ALL=C`.
+    """
+    return os.fsdecode(name.encode(errors="surrogateescape"))
+
+
+def portable_name(name: str) -> str:
+    """Undo `local_name`."""
+    return os.fsencode(name).decode(errors="surrogateescape")
+
+
 # Reading
 
 
@@ -143,7 +156,7 @@ def _apply(
 ) -> bool:
     """Returns False, having changed nothing, if a name that is to arrive has been taken."""
     scratch = base / f"{SCRATCH_PREFIX}{os.urandom(6).hex()}"
-    new, old = scratch / "new", scratch / "old"
+    new, old, journal = scratch / "new", scratch / "old", scratch / "journal"
     top = new.joinpath(*missing)
     try:
         old.mkdir(parents=True)
@@ -154,7 +167,7 @@ def _apply(
         for name in change.keeps:
             _copy(base / name, top / name)
         arriving = os.listdir(new)
-        (scratch / "journal").write_bytes(b"\0".join(map(os.fsencode, arriving)))
+        journal.write_bytes(b"\0".join(map(os.fsencode, arriving)))
         checkpoint()
         with signals_held():
             for name in change.replaces:
@@ -163,6 +176,7 @@ def _apply(
                 if os.path.lexists(base / name):
                     return False
                 (new / name).rename(base / name)
+            journal.unlink()  # From here on, the change stands.
     finally:
         with signals_held():
             _clear(scratch)
@@ -193,8 +207,8 @@ def _clear_leftovers(base: Path) -> None:
 
 
 def _is_unfinished(scratch: Path) -> bool:
-    """Whether the renames have begun, and something has yet to arrive."""
-    return (scratch / "journal").exists() and bool(children(scratch / "new"))
+    """Return whether the renames have begun, and were not seen through."""
+    return (scratch / "journal").exists()
 
 
 def _clear(scratch: Path) -> None:

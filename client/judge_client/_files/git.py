@@ -1,9 +1,21 @@
-"""What we ask of git. Without git, or outside a repository, every answer is empty."""
+"""What we ask of git. Without git, or outside a repository, its answers are empty."""
 
+import os
 import subprocess
 from collections import Counter
-from collections.abc import Iterable
-from pathlib import Path
+from collections.abc import Collection, Iterable
+from pathlib import Path, PurePosixPath
+
+
+def warnings(folder: Path, names: Collection[str]) -> list[str]:
+    """Return a warning for each way in which git may not keep these files as they are."""
+    rewriting = [
+        f"git obeys {name}, and may rewrite the files beside it; if a fresh clone then differs, "
+        f"put `**/{PurePosixPath(name).parent}/** -text` in .git/info/attributes and add them again"
+        for name in names
+        if PurePosixPath(name).name == ".gitattributes"
+    ]
+    return rewriting + ignore_warnings(folder, names)
 
 
 def ignore_warnings(folder: Path, names: Iterable[str]) -> list[str]:
@@ -32,7 +44,7 @@ def clean_commit(checkout: Path, *folders: str) -> str | None:
 
 
 def _git(folder: Path, *arguments: str, stdin: str = "") -> str:
-    data = stdin.encode(errors="surrogateescape")
+    data = os.fsencode(stdin)
     try:
         done = subprocess.run(
             ["git", *arguments], cwd=folder, input=data, capture_output=True, check=False

@@ -5,7 +5,7 @@ from pathlib import PurePath, PureWindowsPath
 
 from .._errors import BundleError
 from .._log import LOGGER
-from .folders import SCRATCH_PREFIX
+from .folders import SCRATCH_PREFIX, local_name
 
 MAX_EXTRACTED = 256 * 2**20
 MAX_ENTRIES = 10_000
@@ -36,8 +36,9 @@ def steps_of(name: str, system: type[PurePath] = _THIS_SYSTEM) -> MemberPath:
 
 
 def _split(name: str) -> MemberPath:
-    """An uploader on Windows writes backslashes, so they separate too."""
-    return tuple(step for step in name.replace("\\", "/").split("/") if step not in ("", "."))
+    """Split a path at slashes, and at the backslashes that an uploader on Windows writes."""
+    steps = local_name(name).replace("\\", "/").split("/")
+    return tuple(step for step in steps if step not in ("", "."))
 
 
 def _is_special_on_windows(step: str) -> bool:

@@ -34,15 +34,20 @@ FilesOfSavedVersion = Callable[[LookupResponse], Collection[str]]
 class PullResult:
     changed: set[str] = Factory(set)
     """The ids of the judges whose files have changed."""
+    removed: dict[str, str] = Factory(dict)
+    """The names of the judges that were removed, by id."""
     written: list[str] = Factory(list)
     """Every path that belongs to these judges, for git to be asked about."""
     warnings: list[str] = Factory(list)
 
 
 def write(
-    folder: Path, snapshots: Mapping[str, Snapshot], files_of_saved_version: FilesOfSavedVersion
+    folder: Path,
+    snapshots: Mapping[str, Snapshot],
+    gone: Collection[str],
+    files_of_saved_version: FilesOfSavedVersion,
 ) -> PullResult:
-    """Save all the snapshots, or none of them."""
+    """Save the snapshots and remove the judges whose ids are in `gone`: all of it, or nothing."""
     result = PullResult()
 
     def plan() -> folders.FolderChange | None:
@@ -50,6 +55,8 @@ def write(
         planner = _Planner(folder, files_of_saved_version)
         for judge_id, snapshot in snapshots.items():
             planner.add_judge(judge_id, snapshot)
+        for judge_id in gone:
+            planner.remove_judge(judge_id)
         result = planner.result
         return planner.finish()
 
@@ -66,7 +73,12 @@ class _Planner:
         self._files_of_saved_version = files_of_saved_version
         self._saved_paths = pulled.saved_files(folder)
         self._old_record = _read_record(folder / RECORD)
-        self._record = dict(self._old_record)
+        # This forgets the judges that somebody has removed by hand.
+        self._record = {
+            judge_id: names
+            for judge_id, names in self._old_record.items()
+            if judge_id in self._saved_paths
+        }
         self._files: dict[str, bytes] = {}
         self._replaced: set[str] = set()
         self._kept: list[str] = []
@@ -78,10 +90,31 @@ class _Planner:
         if snapshot.source is not None:
             self._add_source(judge_id, path, snapshot.source)
 
+    def remove_judge(self, judge_id: str) -> None:
+        path = self._saved_paths.get(judge_id)
+        if path is None:  # Another pull was quicker.
+            return
+        self.result.removed[judge_id] = _saved_name(path)
+        self._replaced.add(path.name)
+
+        written = set(self._record.pop(judge_id, ()))
+        folder = pulled.source_folder(path)
+        if folder.is_symlink() or not folder.is_dir():
+            return
+        present = _entries(folder)
+        foreign = [name for name in present if name not in written]
+        if foreign:
+            self.result.warnings.append(
+                f"{folder.name}/ is kept for {len(foreign)} of its files, such as {foreign[0]}, "
+                f"as {RECORD} does not say that pull wrote them"
+            )
+        if written:
+            self._kept += [f"{folder.name}/{name}" for name in foreign]
+            self._replaced.add(folder.name)
+
     def finish(self) -> folders.FolderChange | None:
         if self._record != self._old_record:
-            record = {"format": RECORD_FORMAT, "sources": dict(sorted(self._record.items()))}
-            self._put(RECORD, json.dumps(record, indent=2) + "\n")
+            self._put(RECORD, _record_text(self._record))
         self._add_guards()
         if not self._replaced:
             return None
@@ -109,7 +142,7 @@ class _Planner:
                 f"{folder.name}/{name} is kept, as pull did not write it; "
                 "`check` counts it as a difference until you move it"
             )
-        self._record[judge_id] = sorted(source)
+        self._record[judge_id] = set(source)
         self.result.written += [f"{folder.name}/{name}" for name in source]
 
         ours = set(present) - set(foreign)
@@ -199,12 +232,26 @@ def _holds(path: Path, response: LookupResponse) -> bool:
     return _content.is_same(saved, document)
 
 
-def _read_record(path: Path) -> dict[str, list[str]]:
-    """An absent or damaged record counts as empty, and is written anew."""
+def _saved_name(path: Path) -> str:
+    try:
+        return str(pulled.read_response(path).judge.to_dict().get("name"))
+    except InvalidInputError:
+        return "(its file was damaged)"
+
+
+def _record_text(record: Mapping[str, set[str]]) -> str:
+    sources = {key: sorted(map(folders.portable_name, record[key])) for key in sorted(record)}
+    return json.dumps({"format": RECORD_FORMAT, "sources": sources}, indent=2) + "\n"
+
+
+def _read_record(path: Path) -> dict[str, set[str]]:
+    """Return the names that pull wrote, by judge. An absent or damaged record is empty."""
     try:
         record = json.loads(path.read_bytes())
         is_newer = record["format"] > RECORD_FORMAT
-        sources = {key: list(map(str, names)) for key, names in record["sources"].items()}
+        sources = {
+            key: set(map(folders.local_name, names)) for key, names in record["sources"].items()
+        }
     except (FileNotFoundError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
         return {}
     if is_newer:
