@@ -15,7 +15,6 @@ from .schema import Schema
 
 EVERY_TYPE: list[Any] = [None, True, 0, 1, 1.5, "", "true", [], [True], {}]
 
-_MAX_DEPTH = 30  # Only a schema that requires itself goes deeper.
 _MAX_LENGTH = 2048  # A longer value would test the server's limit on requests, not the schema.
 _WRONG_FOR_MOST_FIELDS: list[Any] = [[]]
 _FORMATS = {
@@ -32,8 +31,16 @@ _FORMATS = {
 }
 
 
+_Enclosing = tuple[list[Schema], ...]
+"""The schemas of the values that are being made around this one."""
+
+
 class NoExample(CannotRun):
     """No valid value can be made for a field."""
+
+
+class _Endless(NoExample):
+    """A value would have to hold another like itself, and so on for ever."""
 
 
 def example(schema: Schema, *steps: str | int, given: Sequence[Any] = ()) -> Any:
@@ -41,16 +48,26 @@ def example(schema: Schema, *steps: str | int, given: Sequence[Any] = ()) -> Any
 
     `steps` are the path of the field that the value is for.
     """
+    return _example(schema, steps, given, enclosing=())
+
+
+def _example(schema: Schema, steps: Steps, given: Sequence[Any], enclosing: _Enclosing) -> Any:
+    # Every reference to a union is a schema of its own, but they all have the same members.
+    identity = schema.members or [schema]
+    if identity in enclosing:
+        raise _Endless(f"no value can be made for {format_path(steps)}, since it requires itself")
+
     inner_errors = []
     for alternative in alternatives(schema):
         try:
-            for candidate in _candidates(alternative, steps, given):
+            for candidate in _candidates(alternative, steps, given, (*enclosing, identity)):
                 if schema.allows(candidate):
                     return candidate
         except NoExample as error:
             inner_errors.append(error)
     if inner_errors:
-        raise inner_errors[0]  # It names the innermost field, which is the one to mend.
+        # It names the innermost field. That is the one to mend, unless it merely recurs.
+        raise min(inner_errors, key=lambda error: isinstance(error, _Endless))
     raise NoExample(
         f"no valid value can be made for {format_path(steps)}; "
         "add `examples: [VALUE]` to its schema in the spec"
@@ -68,7 +85,9 @@ def alternatives(schema: Schema) -> list[Schema]:
     return split
 
 
-def _candidates(schema: Schema, steps: Steps, given: Sequence[Any]) -> Iterator[Any]:
+def _candidates(
+    schema: Schema, steps: Steps, given: Sequence[Any], enclosing: _Enclosing
+) -> Iterator[Any]:
     """Yield values that may fit, the most telling first."""
     yield from given
     for examples in schema.values_of("examples"):
@@ -83,15 +102,16 @@ def _candidates(schema: Schema, steps: Steps, given: Sequence[Any]) -> Iterator[
     yield from _numbers_near_bounds(schema)
     yield None
 
-    if len(steps) >= _MAX_DEPTH:
-        return
+    def inner(inner_schema: Schema, step: str | int) -> Any:
+        return _example(inner_schema, (*steps, step), (), enclosing)
+
     if schema.may_be("array"):
         length = schema.get("minItems", 0)
-        yield [example(schema.item(index), *steps, index) for index in range(length)]
+        yield [inner(schema.item(index), index) for index in range(length)]
         # With `uniqueItems`, the same example cannot stand twice.
         yield schema.item(0).literals[:length]
     if schema.may_be("object"):
-        yield {name: example(schema.field(name), *steps, name) for name in schema.required}
+        yield {name: inner(schema.field(name), name) for name in schema.required}
 
 
 def _likely_text(schema: Schema, steps: Steps) -> str:

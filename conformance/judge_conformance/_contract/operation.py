@@ -5,6 +5,7 @@ from typing import Any
 
 from .._errors import CannotRun
 from .._openapi import Place, place_of
+from .examples import alternatives
 from .parameters import Parameter
 from .schema import SPEC, Schema, node_at, schema_at
 
@@ -119,6 +120,18 @@ def _require(schema: Schema, path: str) -> None:
         schema = schema.fields[name]
 
 
+def _require_known_forms_of_version() -> None:
+    """Refuse a spec in which a version can be more than a listed name, or its two numbers."""
+    for form in alternatives(VERSION):
+        is_a_name = form.literals and all(isinstance(name, str) for name in form.literals)
+        if not is_a_name and set(form.required) != {"major", "minor"}:
+            fields = f" with {', '.join(form.fields)}" if form.fields else ""
+            raise CannotRun(
+                f"`version` has a new form, of type {form.get('type', 'any')}{fields}; "
+                "client/ and conformance/ know only listed names and {major, minor}"
+            )
+
+
 def _require_known_fields() -> None:
     for path in "include_code_url", "version.major", "version.minor":
         _require(REQUEST, path)
@@ -150,3 +163,4 @@ ORGANIZATION_HEADER: str = next(
 )
 
 _require_known_fields()
+_require_known_forms_of_version()

@@ -164,8 +164,8 @@ class Schema:
                 places.append((*place, "items"))
         return schema_at(*places)
 
-    # Unions. A union's alternatives are its members. In a union with a `discriminator`, the
-    # members that have the tag field are its variants.
+    # Unions. A union's alternatives are its members. In a union that a tag field tells apart,
+    # the members that have that field are its variants.
 
     @cached_property
     def _unions(self) -> list[list["Schema"]]:
@@ -187,10 +187,15 @@ class Schema:
 
     @cached_property
     def tag_field(self) -> str | None:
+        """The `discriminator`, or else a required field whose listed values differ by member."""
         if not self.members:
             return None
-        name: str | None = self.get("discriminator", {}).get("propertyName")
-        return name
+        if discriminator := self.get("discriminator"):
+            return str(discriminator["propertyName"])
+        objects = [member for member in self.members if member.may_be("object")]
+        if len(objects) < 2:
+            return None
+        return next((name for name in objects[0].required if _tells_apart(name, objects)), None)
 
     @cached_property
     def variants(self) -> list["Schema"]:
@@ -216,7 +221,7 @@ class Schema:
         selected = [variant for variant in self.variants if variant.field(field).allows(tag)]
         if not selected:
             return None
-        return _prefer_valid(selected, value)[0]
+        return prefer_valid(selected, value)[0]
 
     def narrow(self, value: Any) -> "Schema":
         """Return this schema together with the members of its unions that the value is meant as.
@@ -236,11 +241,19 @@ class Schema:
             if any(member.is_anything for member in union):
                 continue  # Beside "anything", the other members are only hints.
             of_that_type = [member for member in union if member.may_be(json_type(value))]
-            meant += _prefer_valid(of_that_type, value)
+            meant += prefer_valid(of_that_type, value)
         return meant
 
 
-def _prefer_valid(schemas: list[Schema], value: Any) -> list[Schema]:
+def _tells_apart(field: str, members: list[Schema]) -> bool:
+    """Return whether every member requires the field, and lists values that no other does."""
+    if not all(field in each.required and each.field(field).literals for each in members):
+        return False
+    tags = [json.dumps(tag) for each in members for tag in each.field(field).literals]
+    return len(set(tags)) == len(tags)
+
+
+def prefer_valid(schemas: list[Schema], value: Any) -> list[Schema]:
     """Return the schemas that allow the value. If none does, return them all."""
     if len(schemas) <= 1:
         return schemas  # Spares a validation that could change nothing.

@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from .._contract.document import mismatches, unknown_fields
-from .._contract.examples import example
-from .._contract.schema import Schema
+from .._contract.examples import alternatives, example
+from .._contract.json_values import json_type
+from .._contract.schema import Schema, prefer_valid
 
 
 def fitted(schema: Schema, value: Any, *steps: str | int) -> Any:
@@ -14,9 +15,7 @@ def fitted(schema: Schema, value: Any, *steps: str | int) -> Any:
 
     Fields that the spec lacks are dropped. Whatever is missing or invalid becomes an example.
     """
-    if isinstance(value, dict):
-        value = _retagged(schema.narrow(value), value)
-    narrow = schema.narrow(value)
+    narrow = _nearest_alternative(schema, value)
     if isinstance(value, list):
         value = [fitted(narrow.item(n), item, *steps, n) for n, item in enumerate(value)]
     elif isinstance(value, dict) and narrow.fields:
@@ -31,26 +30,12 @@ def fitted(schema: Schema, value: Any, *steps: str | int) -> Any:
     return value if schema.allows(value) else example(schema, *steps)
 
 
-def _retagged(union: Schema, value: dict[str, Any]) -> dict[str, Any]:
-    """If the spec has renamed a tag, the fields say which variant was meant."""
-    if not union.variants or union.variant_of(value):
-        return value
-
-    def distance(variant: Schema) -> int:
-        return len([*mismatches(variant, value), *unknown_fields(variant, value)])
-
-    nearest = min(union.variants, key=distance)
-    return {**value, union.tag_field or "": union.tags(nearest)[0]}
-
-
 def completed(schema: Schema, value: Any, defaults: Mapping[str, Any], *steps: str | int) -> Any:
     """Add the required fields that a test has left out of a value, at every depth.
 
     Unlike `fitted`, this keeps all that was given, so that a mistake in it can be reported.
     """
-    if isinstance(value, dict):
-        value = _with_inferred_tag(schema.narrow(value), value)
-    narrow = schema.narrow(value)
+    narrow = _nearest_alternative(schema, value)
     if isinstance(value, list):
         return [
             completed(narrow.item(n), item, defaults, *steps, n) for n, item in enumerate(value)
@@ -67,14 +52,23 @@ def completed(schema: Schema, value: Any, defaults: Mapping[str, Any], *steps: s
     }
 
 
-def _with_inferred_tag(union: Schema, value: dict[str, Any]) -> dict[str, Any]:
-    """Give a value with no tag that of the first variant which has all its fields."""
-    if union.tag_field is None or union.tag_field in value:
-        return value
-    for variant in union.variants:
-        if not any(unknown_fields(variant, value)):
-            return {**value, union.tag_field: union.tags(variant)[0]}
-    return value
+def _nearest_alternative(schema: Schema, value: Any) -> Schema:
+    """Return the one member of a union that a value is meant as, or the schema if it is no union.
+
+    The value may lack fields, and its tag may be absent or one that the spec has since renamed.
+    """
+    of_that_type = [each for each in alternatives(schema) if each.may_be(json_type(value))]
+    candidates = prefer_valid(of_that_type, value) or [schema]
+    if len(candidates) == 1 or not isinstance(value, dict):
+        return candidates[0]
+
+    def distance(candidate: Schema) -> tuple[int, int]:
+        listing = [name for name in value if candidate.field(name).literals]
+        wrong_tags = [name for name in listing if not candidate.field(name).allows(value[name])]
+        wrong = [each for each in mismatches(candidate, value) if each.keyword != "required"]
+        return len(wrong_tags), len([*wrong, *unknown_fields(candidate, value)])
+
+    return min(candidates, key=distance)
 
 
 def _default(
