@@ -7,7 +7,7 @@ BIN := $(VENV)/bin
 WHEELS := $(VENV)/wheels
 PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
 
-.PHONY: help setup conformance test lint generate check-generated spec-diff vendor bench
+.PHONY: help setup conformance check test mutants lint generate check-generated spec-diff vendor bench
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-16s %s\n", $$1, $$2}' Makefile
@@ -32,6 +32,12 @@ $(WHEELS)/.filled: $(VENV)/.installed
 
 conformance: check-generated ## Run the conformance suite, on the mock unless ARGS has --base-url
 	$(BIN)/judge-conformance run $(ARGS)
+
+check: export PYTHONDONTWRITEBYTECODE = 1
+check: check-generated ## Check a spec edit: generated/, types, the suite on the mock, every variant
+	$(BIN)/mypy --cache-dir=/dev/null
+	$(BIN)/judge-conformance run
+	$(BIN)/python scripts/check_variants.py
 
 test: setup ## Run lint, types and every test
 	@$(MAKE) --no-print-directory -j2 $(WHEELS)/.filled lint check-generated

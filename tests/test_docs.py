@@ -41,6 +41,7 @@ def test_the_ci_workflow(mock, tmp_path):
     save(published, edited(SPEC, {"components.schemas.User.required": []}))
     env = os.environ | {
         "JUDGE_IDS": f"{AGENT} {CODE}",
+        "SUITE_JUDGE_IDS": AGENT,
         "SPEC_URL": published.as_uri(),
         "QUICK": "yes",
         "GITHUB_STEP_SUMMARY": str(tmp_path / "summary.md"),
@@ -49,12 +50,29 @@ def test_the_ci_workflow(mock, tmp_path):
     def status(script):
         return shell(script, env, tmp_path).returncode
 
-    assert [status(script) for script in (preparation, *steps)] == [1, 0, 0, 0, 0]
+    assert status(preparation) == 1
+    (tmp_path / "acme/__init__.py").write_text("import a_framework_that_the_job_lacks")
+    assert [status(script) for script in steps] == [0, 0, 0, 0]
     assert "quick contract check passed" in (tmp_path / "summary.md").read_text()
     (tmp_path / "acme/_vendor/judges/extra.py").touch()
     mock.judge(AGENT).promote()
     save(published, edited(SPEC, {"components.schemas.Output.required": []}))
     assert [status(script) for script in steps[:3]] == [1, 1, 1]
+
+
+def test_the_ci_workflows_time_limit_fits_its_judges():
+    page = (ROOT / "docs/ci.md").read_text()
+    minutes = (FULL_LIMIT + FULL_PER_JUDGE) / GENTLE_RATE / 60
+    assert f"With four, a full run takes up\n  to {minutes:.0f} minutes" in page
+    assert FULL_PER_JUDGE / GENTLE_RATE == 120
+    assert int(re.search(r"timeout-minutes: (\d+)", page)[1]) > minutes + 5
+
+
+def test_the_page_prunes_a_deleted_judge(mock, tmp_path):
+    (transcript,) = blocks("docs/ci.md", "console")
+    assert shell(f"judge-client pull judges {AGENT} {CODE}", os.environ, tmp_path).returncode == 0
+    del mock._service.judges[CODE]
+    assert follow(transcript, os.environ, tmp_path) == [0]
 
 
 def test_the_ci_workflow_calls_the_api_only_when_it_has_a_key():

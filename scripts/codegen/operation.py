@@ -2,7 +2,7 @@
 
 import re
 
-from judge_conformance._openapi import CannotRun, SpecNode, parts, reachable, resolved
+from judge_conformance._openapi import CannotRun, SpecFile, SpecNode, parts, reachable, resolved
 
 NAME = "get_judge"
 
@@ -66,13 +66,20 @@ def organization_header(spec: SpecNode) -> str:
 
 
 def keep_only_get_judge(spec: SpecNode) -> None:
-    """The client, the suite and the mock know one operation."""
-    posts = {path: item for path, item in spec.get("paths", {}).items() if "post" in item}
-    named = [path for path, item in posts.items() if item["post"].get("operationId") == NAME]
-    if len(named or posts) != 1:
-        raise CannotRun(f"the spec needs a POST operation whose operationId is {NAME}")
-    path = next(iter(named or posts))
-    spec["paths"] = {path: posts[path]}
+    """Refuse a spec with any other operation, and drop the paths that have none."""
+    operations = SpecFile(spec, "the spec").operations
+    posts = [each for each in operations if each.method == "post"]
+    ours = [each for each in posts if each.own.get("operationId") == NAME] or posts
+    if len(ours) != 1:
+        raise CannotRun(f"the spec needs one POST operation whose operationId is {NAME}")
+    others = [each.name for each in operations if each is not ours[0]]
+    others += [f"the webhook {name}" for name in spec.get("webhooks", ())]
+    if others:
+        raise CannotRun(
+            f"remove {', '.join(others)} from the spec: "
+            f"the client, the mock and the suite know one operation, {NAME}"
+        )
+    spec["paths"] = {ours[0].path: resolved(spec, spec["paths"][ours[0].path])}
 
 
 def drop_reserved_headers(spec: SpecNode) -> None:

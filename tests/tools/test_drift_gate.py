@@ -118,6 +118,33 @@ def test_an_accepted_change_cannot_spread_to_another_field_unseen(diff, accept):
     assert diff(old, edited(once, {f"{BASE}.second": robot}), *accept(once, old))[0] == 1
 
 
+def test_an_accepted_field_that_becomes_optional_or_goes_fares_as_the_page_says(diff, accept):
+    field = {f"{BASE}.x": {"type": "string"}}
+    flags = accept(release(field | {f"{S}.JudgeBase.required[+]": "x"}))
+    status, lines = diff(SPEC, release(field), *flags)
+    assert (status, lines[0].split(" [")[0]) == (0, "safe response.200.judge.x: new optional field")
+    assert diff(SPEC, release(field), *flags, "--fail-on", "any")[0] == 1
+    status, lines = diff(SPEC, vendors(), *flags, "--fail-on", "any")
+    assert (status, lines[0]) == (0, "no longer applies: response.200.judge.x: new required field")
+
+
+ACTIONS = "response.200.judge.action_config.action_groups[].actions[]"
+
+
+def test_an_action_that_every_judge_loses_is_one_line_about_them_all(diff):
+    status, (line,) = diff(SPEC, release({f"{S}.Action.oneOf[0]": DROP}))
+    assert status == 0
+    assert line.startswith(f"safe {ACTIONS}: the variant type=")
+
+
+def test_an_accept_file_that_names_only_the_first_variant_still_works(diff, accept):
+    new = release({f"{S}.Action.oneOf[0]": DROP})
+    flag, path = accept(new)
+    path.write_text(path.read_text().replace("200.judge.", "200.judge<prompt>."))
+    passed_over = 0, ["accepted changes passed over: 1"]
+    assert diff(SPEC, new, flag, path, "--fail-on", "any") == passed_over
+
+
 def test_a_lost_operation_cannot_be_accepted(diff, accept):
     gone = edited(vendors(), {("paths", PATH): DROP})
     assert diff(SPEC, gone, *accept(gone))[0] == 1

@@ -10,6 +10,9 @@ from support import ACTION, DROP, GROUP, ROOT, checkout, edited, example, packag
 
 SCHEMAS = "components.schemas"
 REF = "#/components/schemas/"
+PARAMETERS = SPEC["paths"][PATH]["post"]["parameters"]
+ANOTHER = {"responses": {"204": {"description": "Done."}}, "parameters": PARAMETERS}
+BY_TAG = {"type": "object", "required": ["tag"], "properties": {"tag": {"type": "string"}}}
 
 
 @pytest.fixture
@@ -66,6 +69,12 @@ def test_check_names_changed_missing_and_extra_files_and_writes_nothing(copy):
         ({f"{SCHEMAS}.User.description": 5}, "the spec is invalid"),
         ({f"{SCHEMAS}.User.properties.x": {"title": "Mapping", "enum": ["a"]}}, "called Mapping"),
         ({f"{SCHEMAS}.BinaryCondition.properties.kind.const": "any"}, "have the tag 'any'"),
+        ({("paths", f"{PATH}/log"): {"get": ANOTHER}}, f"remove GET {PATH}/log from the spec"),
+        ({("paths", PATH, "delete"): ANOTHER}, f"remove DELETE {PATH} from the spec"),
+        (
+            {f"{SCHEMAS}.LookupRequest.properties.version.anyOf[+]": BY_TAG},
+            "has a new form",
+        ),
     ],
 )
 def test_a_bad_spec_leaves_the_output_untouched(copy, changes, cause):

@@ -97,6 +97,49 @@ def test_a_renamed_tag_or_value_breaks_although_each_half_is_safe(diff):
         assert (status, [line.split()[0] for line in lines]) == (1, ["breaking", "safe"])
 
 
+def with_request_field(keyword, members):
+    return edited(SPEC, {f"{S}.LookupRequest.properties.x": {keyword: members}})
+
+
+def tagged(tag):
+    return {"type": "object", "required": ["kind"], "properties": {"kind": {"const": tag}}}
+
+
+@pytest.mark.parametrize(
+    ("members", "overlap"),
+    [
+        ([{"type": "integer"}, {"type": "number"}], True),
+        ([{"type": "string"}, {"enum": ["a"]}], True),
+        ([{"type": "object", "required": ["a"]}, {"type": "object", "required": ["b"]}], True),
+        ([{"type": "string"}, {"type": "number"}], False),
+        ([{"enum": ["a"]}, {"enum": ["b"]}], False),
+        ([tagged("a"), tagged("b")], False),
+    ],
+)
+def test_a_requests_any_of_may_become_a_one_of_unless_its_members_overlap(diff, members, overlap):
+    any_of, one_of = with_request_field("anyOf", members), with_request_field("oneOf", members)
+    status, (line,) = diff(any_of, one_of)
+    assert (status, line.startswith("unjudged request.body.x: ")) == (overlap, overlap)
+    assert diff(one_of, one_of)[0] == diff(one_of, any_of)[0] == 0
+
+
+def test_paths_that_differ_only_in_a_parameters_name_are_kept_apart(diff):
+    def shelf(name, kind):
+        parameter = {"name": name, "in": "path", "required": True, "schema": {"type": kind}}
+        return {f"/shelves/{{{name}}}": {"get": {"parameters": [parameter], "responses": {}}}}
+
+    spec = {"openapi": "3.1.0", "paths": shelf("slug", "string") | shelf("number", "integer")}
+    assert diff(spec, spec) == (0, ["no change in meaning"])
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_yaml_anchor_may_be_used_twice(diff, tmp_path):
+    path = tmp_path / "twice.yaml"
+    text = (ROOT / "openapi/openapi.yaml").read_text()
+    path.write_text(f"{text}\nx-first: &same 1\nx-second: &same 2\n")
+    assert diff(SPEC, path) == (0, ["no change in meaning"])
+
+
 def test_against_a_large_spec_only_our_operation_counts(diff):
     vendor = respelled(SPEC)
     item = vendor["paths"].pop(PATH)

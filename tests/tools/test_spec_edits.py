@@ -31,12 +31,33 @@ def regenerated(folder, edits):
     }
 
 
-@pytest.mark.parametrize("name", ["additions", "renames"])
+@pytest.mark.parametrize("name", ["additions", "grammar", "renames"])
 def test_a_spec_edit_reaches_the_client_the_mock_and_the_suite(name, tmp_path):
     env = regenerated(tmp_path, yaml.safe_load((EDITS / f"{name}.yaml").read_bytes()))
     options = "-q", "--tb=short", "--noconftest", "-pno:cacheprovider"
     result = python("-m", "pytest", *options, EDITS / f"after_{name}.py", env=env, cwd=tmp_path)
     assert result.returncode == 0, result.stdout + result.stderr
+    variants = python(tmp_path / "scripts/check_variants.py", env=env)
+    assert variants.returncode == 0, variants.stdout + variants.stderr
+
+
+def test_a_variant_that_the_mock_cannot_make_is_named(tmp_path):
+    properties = {"type": {"const": "pigeon"}, "ring": {"type": "string", "pattern": "^R[0-9]{4}$"}}
+    pigeon = {"type": "object", "required": ["type", "ring"], "properties": properties}
+    env = regenerated(tmp_path, {"S.Action.oneOf[+]": pigeon})
+    result = python(tmp_path / "scripts/check_variants.py", env=env)
+    assert result.returncode == 2
+    assert "actions[0].ring; add `examples: [VALUE]`" in result.stderr
+
+
+def test_a_variant_that_the_client_reads_wrongly_is_named(tmp_path):
+    models = checkout(tmp_path) / "generated/judge_api/models"
+    for module in models.glob("*.py"):
+        module.write_text(module.read_text().replace('"webhook"', '"hook"'))
+    env = os.environ | {"PYTHONPATH": package_path(tmp_path)}
+    result = python(tmp_path / "scripts/check_variants.py", env=env)
+    assert result.returncode == 1
+    assert result.stdout.startswith("a variant of judge.action_config.action_groups[0].actions[0]")
 
 
 def test_a_field_that_the_mock_cannot_fill_is_named(tmp_path):

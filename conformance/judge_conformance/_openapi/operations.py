@@ -46,13 +46,13 @@ class Operation:
         self.bare_path = _without_names(path)
         self.own: SpecNode = item[method]
         self._file = file
-        self._path = path
+        self.path = path
         self._item = item
 
     def check(self) -> None:
         self._file.checker.check(self.own, "operation", self.name)
         # A path and the document can hold some of an operation's parts on its behalf.
-        self._file.checker.check(self._item, "operation", self._path)
+        self._file.checker.check(self._item, "operation", self.path)
         self._file.checker.check(self._file.document, "operation", "#")
 
     def servers(self) -> set[str]:
@@ -70,7 +70,7 @@ class Operation:
 
     def parameters(self) -> dict[tuple[str, object], SpecNode]:
         """Return them by location and name. The operation's own override those of its path."""
-        positions = {name: at for at, name in enumerate(_PLACEHOLDER.findall(self._path))}
+        positions = {name: at for at, name in enumerate(_PLACEHOLDER.findall(self.path))}
         parameters = {}
         for listed in *self._item.get("parameters", ()), *self.own.get("parameters", ()):
             parameter = self._resolved(listed)

@@ -18,6 +18,7 @@ for _tag in "timestamp", "value":
 def parse_yaml(data: bytes) -> Any:
     yaml = YAML(typ="safe", pure=True)
     yaml.Constructor = _JsonConstructor
+    yaml.composer.warn_double_anchors = False  # YAML allows it: an alias means the nearest one.
     try:
         return yaml.load(data)
     except YAMLError as error:

@@ -1,4 +1,4 @@
-"""Holds the changes to those of an earlier JSON report."""
+"""Reads an earlier JSON report, and says which of today's changes it accepts."""
 
 from enum import Enum, auto
 from pathlib import Path
@@ -57,7 +57,8 @@ class AcceptFile:
         return any(entry.digest is None for entry in self.entries)
 
     def standing(self, change: Change) -> Standing:
-        entries = self._by_line.get((change.path, change.text))
+        """Return whether the file accepts a change, lacks it, or has an earlier state of it."""
+        entries = [entry for line in _lines(change) for entry in self._by_line.get(line, ())]
         if not entries or not change.can_be_accepted:
             return Standing.NEW
         for entry in entries:
@@ -68,12 +69,21 @@ class AcceptFile:
         return Standing.CHANGED
 
     def no_longer_applying(self, changes: list[Change]) -> list[Entry]:
-        lines = {(change.path, change.text) for change in changes}
+        """Return the entries that none of the changes matches."""
+        lines = {line for change in changes for line in _lines(change)}
         return [entry for entry in self.entries if (entry.path, entry.text) not in lines]
 
 
+def _lines(change: Change) -> set[tuple[str, str]]:
+    """Return each path and text under which an accept file may have the change."""
+    return {(path, change.text) for path in (change.path, change.first_path) if path}
+
+
 def _has_same_verdict(old_entry: Entry, change: Change) -> bool:
-    """Files without digests also rate the loss of a secret's mark as safe."""
+    """Return whether an entry without a digest has the change's verdict.
+
+    Such files rate the loss of a secret's mark as safe, so any verdict will do for that.
+    """
     return old_entry.verdict == change.verdict or change.text.startswith("x-sensitive was")
 
 

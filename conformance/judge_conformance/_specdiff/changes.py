@@ -25,6 +25,8 @@ class Change(NamedTuple):
     component: str = ""
     """Where in our own spec the edit belongs."""
     can_be_accepted: bool = True
+    first_path: str = ""
+    """The path with only the variants in which it was found first. Older accept files have this."""
 
 
 class Variants(NamedTuple):
@@ -71,6 +73,8 @@ class Difference:
     """What it is about, if it may be met again by another path."""
     owners: tuple[Owners, ...] = field(default=(), compare=False)
     """For each variant in which it was found."""
+    in_other_variants: tuple[ChangePath, ...] = field(default=(), compare=False)
+    """Its further paths that differ from `steps` only in their variants."""
 
 
 def short_digest(value: object) -> str:
@@ -112,6 +116,10 @@ def one_line_each(differences: Iterable[Difference]) -> list[Change]:
     return changes
 
 
+def differ_only_in_variants(one: ChangePath, another: ChangePath) -> bool:
+    return list(map(_without_tags, one)) == list(map(_without_tags, another))
+
+
 def _without_tags(step: object) -> object:
     return Variants((), step.total) if isinstance(step, Variants) else step
 
@@ -119,8 +127,7 @@ def _without_tags(step: object) -> object:
 def _lines(group: list[Difference]) -> list[tuple[Change, ChangePath]]:
     """Return one line for the group, unless its path would take in a variant that is unchanged."""
     paths = list(dict.fromkeys(difference.steps for difference in group))
-    merged = _merged(paths)
-    if _count(merged) == sum(map(_count, paths)):
+    if merged := _merged(paths):
         return [_line(merged, group)]
     lines = []
     for path in paths:
@@ -129,8 +136,11 @@ def _lines(group: list[Difference]) -> list[tuple[Change, ChangePath]]:
     return lines
 
 
-def _merged(paths: list[ChangePath]) -> ChangePath:
-    """Merge `judge<a>.name` and `judge<b>.name` into `judge<a|b>.name`."""
+def _merged(paths: list[ChangePath]) -> ChangePath | None:
+    """Merge `judge<a>.name` and `judge<b>.name` into `judge<a|b>.name`.
+
+    Return None if that would take in a combination of variants which none of the paths has.
+    """
     merged = []
     for steps_here in zip(*paths, strict=True):
         step = steps_here[0]
@@ -138,7 +148,8 @@ def _merged(paths: list[ChangePath]) -> ChangePath:
             tags = [tag for each in steps_here if isinstance(each, Variants) for tag in each.tags]
             step = Variants(tuple(dict.fromkeys(tags)), step.total)
         merged.append(step)
-    return tuple(merged)
+    is_exact = _count(tuple(merged)) == sum(map(_count, paths))
+    return tuple(merged) if is_exact else None
 
 
 def _count(steps: ChangePath) -> int:
@@ -152,7 +163,10 @@ def _line(steps: ChangePath, group: list[Difference]) -> tuple[Change, ChangePat
         unsaid = {path_text(each.steps) + each.unsaid for each in group}
     first = group[0]
     digest = short_digest(sorted(unsaid))
-    return Change(first.verdict, path_text(steps), first.text, digest, _owner(steps, group)), steps
+    elsewhere = [path for each in group for path in each.in_other_variants]
+    everywhere = _merged(list(dict.fromkeys([steps, *elsewhere]))) or steps
+    change = Change(first.verdict, path_text(everywhere), first.text, digest, _owner(steps, group))
+    return change._replace(first_path=path_text(steps)), steps
 
 
 def _owner(steps: ChangePath, group: list[Difference]) -> str:

@@ -17,6 +17,7 @@ class Index:
     def __init__(self, file: SpecFile) -> None:
         self._by_route: dict[tuple[str, str], Operation] = {}
         self._by_path: dict[tuple[str, str], Operation] = {}
+        self._by_name = {operation.name: operation for operation in file.operations}
         for operation in file.operations:
             self._by_path[operation.method, operation.bare_path] = operation
             for route in operation.routes():
@@ -24,6 +25,10 @@ class Index:
 
     def find(self, wanted: Operation) -> Operation | None:
         """Return the operation with the same URL path, or else with the same path as written."""
+        # A file may have two paths that differ only in their parameters' names.
+        namesake = self._by_name.get(wanted.name)
+        if namesake and namesake.routes() & wanted.routes():
+            return namesake
         for route in sorted(wanted.routes()):
             if operation := self._by_route.get((wanted.method, route)):
                 return operation

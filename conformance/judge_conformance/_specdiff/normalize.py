@@ -11,6 +11,7 @@ anything, all of which we report, and its `covers` has no verdict on a whole res
 import hashlib
 from dataclasses import replace
 from functools import reduce
+from itertools import combinations
 from typing import Any
 
 from .._openapi import SpecNode, follow, mapped_tags
@@ -30,6 +31,7 @@ class NormalForm:
         self._document = document
         self._options: dict[tuple[int, ...], list[Option]] = {}
         self._digests: dict[tuple[object, ...], str] = {}
+        self._overlaps: dict[int, bool] = {}
 
     def options(self, schemas: Conjunction) -> list[Option]:
         key = tuple(map(id, schemas))
@@ -52,6 +54,31 @@ class NormalForm:
             else:
                 return frozenset()
         return frozenset(values)
+
+    def has_overlapping_one_of(self, schemas: Conjunction) -> bool:
+        """Return whether a value might fit two members of a `oneOf`, and be refused for it.
+
+        The options do not show that, since they treat `oneOf` as `anyOf`.
+        """
+        for schema in schemas:
+            if not isinstance(schema, dict):
+                continue
+            if id(schema) not in self._overlaps:
+                inner = [*self._parts(schema), *schema.get("anyOf", ()), *schema.get("oneOf", ())]
+                found = self._members_overlap(schema) or self.has_overlapping_one_of(tuple(inner))
+                self._overlaps[id(schema)] = found
+            if self._overlaps[id(schema)]:
+                return True
+        return False
+
+    def _members_overlap(self, schema: SpecNode) -> bool:
+        members = [self._union_options(schema, [member]) for member in schema.get("oneOf", ())]
+        for one, another in combinations(members, 2):
+            for both in intersect(one, another):
+                # Two tags that differ leave no value for the field.
+                if all(self.options(both.schemas_of(name)) for name in both.required):
+                    return True
+        return False
 
     def fingerprint(self, options: list[Option]) -> str:
         """Return a digest that changes with anything that these options say, at any depth."""
@@ -88,10 +115,7 @@ class NormalForm:
         """Return the choices that its own keywords, its references and its unions each leave."""
         if isinstance(schema, bool):
             return [] if schema else [[]]
-        parts = list(schema.get("allOf", ()))
-        if "$ref" in schema:
-            parts.insert(0, follow(self._document, schema["$ref"]))
-        factors = [self.options((part,)) for part in parts]
+        factors = [self.options((part,)) for part in self._parts(schema)]
         for keyword in "oneOf", "anyOf":
             if schema.get(keyword):
                 factors.append(self._union_options(schema, schema[keyword]))
@@ -101,6 +125,11 @@ class NormalForm:
             null = Option("null", notes=keywords.notes(schema), sources=frozenset([id(schema)]))
             return [[*reduce(intersect, factors), null]]
         return factors
+
+    def _parts(self, schema: SpecNode) -> list[Any]:
+        """Return the schemas that its `$ref` and its `allOf` bring in."""
+        referred_to = [follow(self._document, schema["$ref"])] if "$ref" in schema else []
+        return [*referred_to, *schema.get("allOf", ())]
 
     def _union_options(self, union: SpecNode, members: list[Any]) -> list[Option]:
         options = []

@@ -22,10 +22,15 @@ class Pair:
     old: Conjunction
     new: Conjunction
     steps: ChangePath = ()
-    behind: Difference | None = None
-    """What to report of any change in them, if a keyword of unknown effect holds them."""
+    stand_in: Difference | None = None
+    """What to report in place of any change in them, if a keyword such as `not` holds them."""
     branch: str = ""
     """Which of several schemas at one path these are. It goes into a change's digest."""
+
+    @property
+    def is_opaque(self) -> bool:
+        """Whether the effect of a change in them is not known."""
+        return self.stand_in is not None
 
 
 Results = Iterator[Difference | Pair]
@@ -43,7 +48,7 @@ class SchemaComparer:
         """Return what is the same for two pairs that would give the same results."""
         old = tuple(option.identity for option in self._old.options(pair.old))
         new = tuple(option.identity for option in self._new.options(pair.new))
-        return pair.behind is not None, old, new
+        return pair.is_opaque, self._starts_refusing_overlaps(pair), old, new
 
     def compare(self, pair: Pair) -> Results:
         old, new = self._old.options(pair.old), self._new.options(pair.new)
@@ -54,11 +59,20 @@ class SchemaComparer:
         if gained := sorted(after - before):
             unsaid = self._new.fingerprint([option for option in new if option.type in gained])
             yield Difference(self._sides.wider, f"can now be {' or '.join(gained)}", unsaid=unsaid)
+        if self._starts_refusing_overlaps(pair):
+            text = "a value that fits several alternatives is now refused"
+            yield Difference("unjudged", text, unsaid=self._new.fingerprint(new))
         union = self._sides.named.referred_to(self._sides.of_named(pair.old, pair.new))
         for kind in sorted(before & after):
             old_of_kind = [option for option in old if option.type == kind]
             new_of_kind = [option for option in new if option.type == kind]
             yield from self._alternatives(old_of_kind, new_of_kind, union)
+
+    def _starts_refusing_overlaps(self, pair: Pair) -> bool:
+        """Return whether a request has gained a `oneOf` whose members may overlap."""
+        if not self._sides.is_request or self._old.has_overlapping_one_of(pair.old):
+            return False
+        return self._new.has_overlapping_one_of(pair.new)
 
     def _alternatives(self, old: list[Option], new: list[Option], union: Owners) -> Results:
         if len(old) == len(new) == 1:
@@ -200,8 +214,8 @@ class SchemaComparer:
             what = f"the keyword {place.partition('/')[0]}"
             text = unknown_effect(self._sides, what, self._new.options((after,)))
             unsaid = self._new.fingerprint(self._new.options((after,)))
-            behind = Difference("unjudged", text, unsaid=unsaid)
-            yield Pair((before,), (after,), behind=behind, branch=place)
+            stand_in = Difference("unjudged", text, unsaid=unsaid)
+            yield Pair((before,), (after,), stand_in=stand_in, branch=place)
 
     def _field(self, name: str, old: Option, new: Option, was_closed: bool) -> Results:
         before, after = old.schemas_of(name), new.schemas_of(name)
@@ -237,6 +251,7 @@ class SchemaComparer:
 
 
 def in_branch(result: Difference | Pair, branch: str) -> Difference | Pair:
+    """Return the result, marked as coming from one of several schemas at the same path."""
     if not branch:
         return result
     if isinstance(result, Pair):
