@@ -43,6 +43,10 @@ test: setup ## Run lint, types and every test
 	@$(MAKE) --no-print-directory -j2 $(WHEELS)/.filled lint check-generated
 	$(BIN)/pytest -q -n 2 --dist worksteal $(ARGS)
 
+mutants: setup ## Count the planted mistakes that tests/decisions notices; not part of test
+	$(PIP) install -c constraints.txt mutmut
+	$(BIN)/python scripts/mutants.py
+
 lint: setup ## Run ruff and mypy --strict
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
