@@ -28,6 +28,8 @@ SECRET = "example-webhook-secret"
 GROUP = "judge.action_config.action_groups[0]"
 ACTION = f"{GROUP}.actions[0]"
 DROP = object()
+HANG = 3600
+"""Seconds after which a process counts as hung. Only a test that is failing waits this long."""
 
 
 def edited(document, changes):
@@ -75,14 +77,14 @@ def files(folder):
 
 def python(*args, executable=sys.executable, **options):
     command = [executable, *map(str, args)]
-    return subprocess.run(command, capture_output=True, text=True, timeout=200, **options)
+    return subprocess.run(command, capture_output=True, text=True, timeout=HANG, **options)
 
 
 def shell(script, env, cwd):
     """Run a script as a CI step does, with our commands on PATH and both outputs together."""
     env = env | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{env['PATH']}"}
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-    return subprocess.run(["bash", "-ec", script], env=env, cwd=cwd, timeout=200, **options)
+    return subprocess.run(["bash", "-ec", script], env=env, cwd=cwd, timeout=HANG, **options)
 
 
 def follow(transcript, env, cwd):

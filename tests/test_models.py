@@ -94,7 +94,7 @@ def test_damage_is_refused_with_its_path_exactly_when_the_spec_minds(data):
         ("judge.is_latest", "false", "expected boolean, got string"),
         ("judge.is_latest", 1, "expected boolean, got number"),
         ("judge.updated_by", [], "expected object or null, got array"),
-        ("judge.online_environment_names[0]", None, "expected string, got null"),
+        ("optimistic_eval_eligibility.blockers[0]", None, "expected string, got null"),
         ("judge.definition.threshold", True, "expected number, got boolean"),
         ("judge.definition.threshold", float("inf"), "expected number, got NaN or infinity"),
         ("judge.definition.reasoning_level", 3, "expected string, got number"),
@@ -168,7 +168,7 @@ def test_absent_and_null_stay_apart_through_copies():
 def test_the_input_is_any_mapping_and_is_left_alone():
     document = example()
     result = LookupResponse.from_dict(MappingProxyType(document))
-    result.judge.online_environment_names.append("changed")
+    result.optimistic_eval_eligibility.blockers.append("changed")
     assert document == EXAMPLE
     assert result != LookupResponse.from_dict(document)
 

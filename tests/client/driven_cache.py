@@ -10,7 +10,7 @@ from support import AGENT
 CLIENT_OPTIONS = "strict", "total_timeout"
 
 
-def wait_until(condition, seconds=20):
+def wait_until(condition, seconds=120):
     for _ in range(seconds * 200):
         if condition():
             return

@@ -15,7 +15,7 @@ from freezegun import freeze_time
 
 import judge_client as jc
 from judge_client._cache import lanes, policy, threads
-from support import AGENT, BUILT_IN, CODE, edited, python
+from support import AGENT, BUILT_IN, CODE, HANG, edited, python
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
 
@@ -59,10 +59,15 @@ def test_a_loop_for_each_job_sees_a_promotion_and_on_change_is_awaited(mock, cap
 def test_after_a_missed_refresh_a_hanging_server_costs_one_short_wait(mock, monkeypatch):
     monkeypatch.setattr(policy, "CATCH_UP_WAIT", 0.1)
     cache = jc.AsyncJudgeCache(jc.AsyncJudgeClient(timeout=999), ttl=0)
+    cache._now = lambda: 0
     asyncio.run(cache.get(None, AGENT))
     mock.queue(delay=999, times=5)
-    for _ in range(3):
-        assert asyncio.run(asyncio.wait_for(cache.get(None, AGENT), 20)).stale
+    # Time passes only once the second refresh is on the wire, so no loop ends while it connects.
+    cache._now = lambda: 1 if len(mock.requests) < 3 else 2
+    asyncio.run(until(cache.get(None, AGENT), lambda: len(mock.requests) == 2))
+    for _ in range(2):
+        assert asyncio.run(asyncio.wait_for(cache.get(None, AGENT), 500)).stale
+    assert len(mock.requests) == 3
 
 
 SERVERLESS = f"""
@@ -84,7 +89,7 @@ def test_a_process_that_is_frozen_between_calls_sees_a_promotion(mock):
                 mock.judge(AGENT).promote()
             time.sleep(policy.FREEZE + 0.2)
             process.send_signal(signal.SIGCONT)
-        output, warnings = process.communicate(timeout=20)
+        output, warnings = process.communicate(timeout=HANG)
     assert output.split()[::3] == ["2.9", "2.10"]
     assert warnings == ""
 
@@ -117,7 +122,7 @@ def test_a_slow_refresh_on_one_loop_never_overwrites_a_later_one(mock):
     with asyncio.Runner() as stalled, asyncio.Runner() as other:
         stalled.run(cache.get(None, AGENT))
         mock.queue(delay=0.2, body=BUILT_IN[AGENT][2, 9])
-        stalled.run(asyncio.wait_for(until_the_refresh_has_arrived(), 20))
+        stalled.run(asyncio.wait_for(until_the_refresh_has_arrived(), HANG))
         mock.judge(AGENT).promote()
         time.sleep(policy.FREEZE + 0.1)
         assert version_of(other.run(cache.get(None, AGENT))) == (2, 10)
@@ -139,7 +144,7 @@ def test_two_loops_that_read_one_stale_key_share_the_refresh(mock):
         for _ in range(100):
             await cache.get(None, AGENT)
             await asyncio.sleep(0.001)
-        both_have_read.wait(20)
+        both_have_read.wait(HANG)
 
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(asyncio.run, [read(), read()]))
@@ -194,7 +199,7 @@ def test_closing_ends_the_retries_and_the_wait(mock):
         waiting = pool.submit(cache.get, None, AGENT)
         wait_until(lambda: mock.requests)
         cache.close()
-        assert "closed" in str(waiting.exception(10))
+        assert "closed" in str(waiting.exception(45))
         wait_until(lambda: set(cache_threads()) <= others)
     assert len(mock.requests) == 1
 

@@ -21,6 +21,10 @@ from support import (
 from wire import Wire, reply
 
 
+def test_the_summary_shows_the_online_sampling_rate(cli):
+    assert "sampling_rate      25" in cli("get", AGENT, "--version", "production")[1]
+
+
 def test_the_summary(cli):
     status, text = cli("get", AGENT, "--version", "production")
     assert status == 0
@@ -29,7 +33,6 @@ def test_the_summary(cli):
         "Agent judge (prompt)",
         "2.9 (production)",
         "Compare the quoted refund",
-        "sampling_rate      25",
         "when numeric lt 0.5; 3 in 600 s",
         "- webhook  url=https://hooks.example.com/billing",
         "blockers      unsupported_output_type",

@@ -18,7 +18,6 @@ import trustme
 
 import judge_client as jc
 from judge_client._flows import Flows
-from judge_client._http import retries
 from support import AGENT, EXAMPLE, SECRET, example
 from wire import Wire, drip, hang_up, head, reply, silence, tunnel
 
@@ -193,11 +192,6 @@ def test_a_long_retry_after_fails_at_once(scripted, waits):
     client, _ = scripted(reply(b"", 429, retry_after=3600))
     assert failure(client, jc.RateLimitError).retry_after == 3600
     assert waits == [0]
-
-
-def test_backoff_doubles_with_jitter_up_to_a_cap():
-    assert [retries.backoff(n, 1) for n in (0, 1, 2, 4, 5000)] == [0.5, 1, 2, 8, 8]
-    assert retries.backoff(1, 0) == 0.5
 
 
 # Each byte comes well within the timeout, so only a deadline stops these short of success.

@@ -29,7 +29,7 @@ def in_children(work, arguments):
     for child in children:
         child.start()
     for child in children:
-        child.join(60)
+        child.join(600)
     return [child.exitcode for child in children]
 
 

@@ -762,7 +762,7 @@ wrong_fields(SCHEMA, "count_of_0", {f"{GROUP}.frequency.count": 0}, LIVE)
 wrong_fields(SCHEMA, "new_enum_value", {"optimistic_eval_eligibility.blockers": ["new"]})
 wrong_fields(SCHEMA, "secret_in_a_list", {f"{ACTION}.config.secret": [WEBHOOK_SECRET]}, LIVE)
 wrong_fields(SCHEMA, "config_is_its_secret", {f"{ACTION}.config": "whsec-other"}, DRAFT)
-wrong_fields(SCHEMA, "boolean_as_text", {"judge.online_session_scoring": "false"})
+wrong_fields(SCHEMA, "boolean_as_text", {"judge.optimistic_eval_enabled": "false"})
 wrong_fields(TAGS, "unknown_action", {f"{ACTION}.type": "no_such_type"}, LIVE)
 wrong_fields(TAGS, "secret_as_a_tag", {f"{ACTION}.type": WEBHOOK_SECRET}, LIVE)
 wrong_fields(TAGS, "condition_mislabelled", {f"{GROUP}.when.kind": "binary"}, LIVE)
@@ -776,14 +776,14 @@ wrong_fields("response.plausible", "sampling_above_100", {"judge.online_sampling
 
 PLAUSIBLE = "response.plausible"
 wrong_fields(PLAUSIBLE, "an_id_twice", {f"{GROUP}.actions[1].id": "page-billing"}, LIVE)
-wrong_fields(PLAUSIBLE, "a_name_twice", {"judge.online_environment_names": ["eu", "eu"]})
+wrong_fields(PLAUSIBLE, "a_name_twice", {f"{GROUP}.environment_names": ["eu", "eu"]}, LIVE)
 wrong_fields(PLAUSIBLE, "date_as_javascript_prints_it", {"judge.version_updated_at": "Tue Sep 01"})
 wrong_fields(PLAUSIBLE, "updated_before_created", {"judge.version_updated_at": "1970-01-01T00:00Z"})
 wrong_fields(PLAUSIBLE, "json_in_a_string", {"judge.online_span_triggers": '{"kind": "and"}'})
 wrong_fields(PLAUSIBLE, "supported_with_blockers", {"optimistic_eval_eligibility.supported": True})
 wrong_fields(PLAUSIBLE, "range_upside_down", {"judge.definition.min_score": 5}, LIVE)
 wrong_fields(PLAUSIBLE, "empty_prompt", {"judge.definition.prompt": ""}, LIVE)
-wrong_fields(PLAUSIBLE, "object_as_text", {"judge.judge_description": "[object Object]"})
+wrong_fields(PLAUSIBLE, "object_as_text", {"judge.name": "[object Object]"})
 wrong_fields(PLAUSIBLE, "garbled_text", {"judge.name": "Qualit\u00e9".encode().decode("latin-1")})
 
 # Leaks
@@ -791,7 +791,7 @@ wrong_fields(PLAUSIBLE, "garbled_text", {"judge.name": "Qualit\u00e9".encode().d
 LEAKS = "response.leaks"
 BCRYPT = "$2b$12$whsecQ1w2E3r4T5y6U7i8OuPaSdFgHjKlZxCvBnM0q9W8e7R6t5Y4"
 TRACE = "TypeError: x is undefined\n    at getJudge (/app/src/judges.ts:41:17)"
-wrong_fields("response.credentials", "key_in_a_field", {"judge.judge_description": f"by {API_KEY}"})
+wrong_fields("response.credentials", "key_in_a_field", {"judge.name": f"by {API_KEY}"})
 wrong_reply("response.credentials", "key_in_a_header", x_debug=f"Bearer {API_KEY}")
 wrong_reply(LEAKS, "cached_for_everyone", cache_control="public, max-age=60")
 wrong_errors(LEAKS, "stack_trace_in_a_404", 404, {"details": {"stack": TRACE}})

@@ -14,8 +14,8 @@ from wire import reply
 
 THREE_FAULTS = {
     "judge.updated_by.user_id": None,
-    "judge.online_session_scoring": DROP,
-    "judge.online_sampling_rate": "25",
+    "judge.optimistic_eval_enabled": DROP,
+    "judge.name": 25,
 }
 
 
@@ -26,7 +26,7 @@ THREE_FAULTS = {
         ({"judge.name": DROP}, "JudgeBase.name: take it out of `required`"),
         ({"judge.score_type": None}, "JudgeBase.score_type: also allow null"),
         ({"judge.score_type": "no_such_kind_of_score_at_all"}, 'ScoreType: add "no_such_kind_of'),
-        ({"judge.online_environment_names": [1]}, "online_environment_names[]: also allow a num"),
+        ({f"{GROUP}.environment_names": [1]}, "environment_names[]: also allow a number"),
         ({"judge.no_such_field": "eu"}, "JudgeBase.no_such_field: add this property, as a string"),
         ({f"{GROUP}.frequency.count": 0}, "Frequency.count: loosen or remove `minimum`"),
         ({f"{ACTION}.type": "no_such_type"}, 'Action: add a variant whose tag is "no_such_type"'),
@@ -90,7 +90,7 @@ def test_a_new_place_or_another_type_still_fails(accepted, serve, run, new):
     serve(THREE_FAULTS | new)
     result = run("--quick", "--accept", accepted)
     assert (result.status, result.having("failure")) == (1, {"response.schema"})
-    assert "online_session_scoring" not in result.output
+    assert "optimistic_eval_enabled" not in result.output
 
 
 def test_accepted_findings_hide_no_wrong_version(accepted, plant, run):
@@ -102,7 +102,7 @@ def test_an_accepted_finding_that_is_gone_is_named(accepted, serve, run):
     serve({"judge.updated_by.user_id": None})
     result = run("--quick", "--accept", accepted)
     assert result.status == 0
-    assert "no longer seen: response.schema at judge.online_session_scoring" in result.output
+    assert "no longer seen: response.schema at judge.optimistic_eval_enabled" in result.output
     assert len(result.json["accepted_but_gone"]) == 2
 
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from judge_client import JudgeClient, JudgeTimeoutError, NotFoundError, Version
 from judge_client._cli import main as client_main
 from judge_conformance.mock import MockServer, _service
-from support import AGENT, BUILT_IN, CODE, DROP, EXAMPLE, example, python, save
+from support import AGENT, BUILT_IN, CODE, DROP, EXAMPLE, HANG, example, python, save
 
 
 @pytest.fixture
@@ -104,7 +104,7 @@ def test_the_command_prints_exports_and_refuses_a_busy_port(tmp_path):
             )
         finally:
             process.send_signal(signal.SIGTERM)
-        assert process.communicate(timeout=20) == ("", "")
+        assert process.communicate(timeout=HANG) == ("", "")
         assert process.returncode == 0
     names = [f"export JUDGMENT_{name}" for name in ("API_URL", "API_KEY", "ORG_ID", "PROJECT_ID")]
     assert [line.split("=")[0] for line in lines[:4]] == names

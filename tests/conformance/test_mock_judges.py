@@ -44,16 +44,14 @@ def test_a_judge_of_any_type_is_in_production_from_the_start(mock, get, judge_ty
 
 
 def test_a_definition_merges_and_the_tests_own_objects_stay_its_own(mock, get):
-    names = ["staging"]
-    judge = mock.add_judge("prompt", definition={"prompt": "Hi"}, online_environment_names=names)
-    names.append("later")
+    outputs = [{"name": "Polite"}]
+    judge = mock.add_judge("prompt", definition={"prompt": "Hi"}, outputs=outputs)
+    outputs.append({"name": "Later"})
     judge.publish(definition={"threshold": 0.9})
     draft = get(judge, "latest").judge
     assert (draft.definition.prompt, draft.definition.threshold) == ("Hi", 0.9)
-    assert (draft.definition.model, draft.online_environment_names) == (
-        "example-model",
-        ["staging"],
-    )
+    assert draft.definition.model == "example-model"
+    assert [output.name for output in draft.outputs] == ["Polite"]
 
 
 @pytest.mark.parametrize(
@@ -121,7 +119,7 @@ def test_whatever_a_test_builds_passes_the_strict_suite(mock, run, no_sockets):
     for judge in judges:
         judge.publish(name="Draft")
         judge.promote()
-        judge.edit("production", online_sampling_rate=5)
+        judge.edit("production", name="Edited")
         judge.publish(judge_major_version=9)
     result = run("--strict", judges=[judge.id for judge in judges])
     assert result.status == 0, result.output

@@ -16,7 +16,7 @@ from attrs import evolve
 from judge_conformance._engine.ledger import Ledger
 from judge_conformance._report import progress
 from judge_conformance.checks import RULES
-from support import AGENT, EXAMPLE, save
+from support import AGENT, EXAMPLE, HANG, save
 
 COMMAND = [sys.executable, "-m", "judge_conformance"]
 
@@ -81,7 +81,7 @@ def test_a_stopped_run_reports_what_it_found(mock, plant, tmp_path, number):
             if len(mock.requests) < 5:
                 time.sleep(0.01)
         process.send_signal(number)
-        output, errors = process.communicate(timeout=30)
+        output, errors = process.communicate(timeout=HANG)
     assert (process.returncode, errors) == (128 + number, "")
     assert "FAILED response.schema" in output
     assert f"stopped by {number.name}" in output

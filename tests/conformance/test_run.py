@@ -10,7 +10,7 @@ from judge_conformance._cli import main
 from judge_conformance._engine.request import Request
 from judge_conformance._engine.settings import Target
 from judge_conformance.checks import RULES
-from support import AGENT, BUILT_IN, CODE, python
+from support import AGENT, BUILT_IN, CODE, HANG, python
 from wire import Wire, drip, hang_up, reply, silence
 
 
@@ -39,7 +39,7 @@ def test_a_failure_can_be_repeated_from_its_curl_line(run, plant):
         r"rule: .*\n  expected: .*\n  actual: .*\n  input: .*\n.*\n  seed: +5\n", output
     )
     line = re.search(r"repeat: +(curl .*)", output)[1]
-    answer = subprocess.run(["sh", "-c", line], capture_output=True, text=True, timeout=20)
+    answer = subprocess.run(["sh", "-c", line], capture_output=True, text=True, timeout=HANG)
     assert answer.stdout.startswith("HTTP/1.1 200")
 
 

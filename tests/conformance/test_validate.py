@@ -90,7 +90,7 @@ def test_memory_follows_the_size_of_a_deep_file(validate, monkeypatch):
     deep = ["x"] * 30_000
     for _ in range(190):
         deep = [deep]
-    content = json.dumps(example({"judge.online_span_triggers": deep})).encode()
+    content = json.dumps(example({"judge.no_such_field": deep})).encode()
     tracemalloc.start()
     try:
         assert validate(content)[0] == 0

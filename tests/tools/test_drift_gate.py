@@ -18,7 +18,7 @@ from support import DROP, edited
 
 QUIET = 0, ["no change in meaning"]
 BASE = f"{S}.JudgeBase.properties"
-TRIGGERS = f"{BASE}.online_span_triggers"
+ANY_VALUE = f"{S}.ConditionDefinition.properties.expression"
 VARIANT = {
     "allOf": [
         {"$ref": REF + "JudgeBase"},
@@ -94,7 +94,7 @@ def with_field(field):
         lambda kind: {f"{BASE}.no_such_field": {"type": kind}},
         lambda kind: {f"{BASE}.no_such_field": nested({"type": kind}, 20)},
         lambda kind: with_field({"type": kind}),
-        lambda kind: {TRIGGERS: {"type": "object", "properties": {"kind": {"type": kind}}}},
+        lambda kind: {ANY_VALUE: {"type": "object", "properties": {"kind": {"type": kind}}}},
         lambda kind: {f"{BASE}.name": {"anyOf": [{"type": "string"}, nested({"type": kind}, 1)]}},
         lambda kind: {
             (*POST, "parameters", "+"): {"in": "query", "name": "z", "schema": {"type": kind}}

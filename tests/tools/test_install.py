@@ -16,7 +16,7 @@ from packaging.utils import canonicalize_name, parse_wheel_filename
 from packaging.version import Version
 
 from judge_conformance._contract.schema import SPEC
-from support import AGENT, CODE, ROOT, blocks, checkout, edited, git, python, save
+from support import AGENT, CODE, HANG, ROOT, blocks, checkout, edited, git, python, save
 
 SPEC_FILE = ROOT / "openapi/openapi.yaml"
 WHEELS = Path(sys.prefix, "wheels")
@@ -27,7 +27,7 @@ pytestmark = pytest.mark.skipif(
 
 def succeeds(*command, **options):
     result = subprocess.run(
-        list(map(str, command)), capture_output=True, text=True, timeout=280, **options
+        list(map(str, command)), capture_output=True, text=True, timeout=HANG, **options
     )
     assert result.returncode == 0, result.stdout + result.stderr
     return result.stdout

@@ -40,7 +40,7 @@ def test_no_format_or_bound_is_invented():
         steps for steps in places(WRITTEN_EXAMPLE, str) if str(steps[-1]).endswith(placeholders)
     ]
     loose = dict.fromkeys(texts, "string")
-    loose |= {"judge.online_sampling_rate": -1.5, "judge.judge_major_version": 0.5}
+    loose |= {"judge.definition.threshold": -1.5, "judge.judge_major_version": 0.5}
     assert mismatches(RESPONSE, edited(EXAMPLE, loose)) == []
 
 

@@ -21,8 +21,8 @@ def test_spelling_makes_no_difference(diff):
         diff(ROOT / "openapi/openapi.yaml", respelled(SPEC)) == diff(respelled(SPEC), SPEC) == same
     )
     spellings = {
-        f"{S}.JudgeBase.properties.judge_description": {"type": "string", "nullable": True},
-        f"{S}.JudgeBase.properties.online_span_triggers": True,
+        f"{S}.AgentDefinition.properties.description": {"type": "string", "nullable": True},
+        f"{S}.ConditionDefinition.properties.expression": True,
         f"{MAJOR}": {"type": "integer", "exclusiveMinimum": -1, "allOf": [{"maximum": 2**53 - 1}]},
         f"{S}.User.additionalProperties": True,
         f"{NAME}.minLength": 0,

@@ -17,6 +17,7 @@ MAX_OPTIONS = 500
 
 
 def merge(table: Table) -> None:
+    """Resolve every `allOf` in the table, in place. Refuses a schema that no value can satisfy."""
     merger = _Merger(table)
     for shape in table.reachable():
         if _is_a_choice(shape) and not merger.options(shape):
@@ -28,6 +29,7 @@ def merge(table: Table) -> None:
 
 
 def _is_a_choice(shape: Shape) -> bool:
+    """Return whether a shape is an `allOf` or a union, and so stands for other shapes."""
     return bool(shape.all_of) or shape.options is not None
 
 
@@ -52,6 +54,7 @@ class _Merger:
         return list(shape.options or ())
 
     def _resolve(self, shape: Shape) -> None:
+        """Replace a shape's `allOf` or nested unions with a flat list of options."""
         members = shape.all_of or shape.options or []
         options_of = {member: self.options(member) for member in members}
         if shape.all_of:
@@ -68,6 +71,7 @@ class _Merger:
     def _merge_combinations(
         self, holder: Shape, left: list[Shape], right: list[Shape]
     ) -> list[Shape]:
+        """Return each left option merged with each right one, without the pairs that conflict."""
         if len(left) * len(right) > MAX_OPTIONS:
             raise CannotRun(f"{holder.name} has more than {MAX_OPTIONS} alternatives")
         left_is_union = len(objects_among(left)) > 1
@@ -85,6 +89,7 @@ class _Merger:
         return merged
 
     def _merge_two(self, a: Shape, b: Shape, named_after: Shape) -> Shape | None:
+        """Return the option that satisfies both, added to the table, or None if they conflict."""
         both = self._intersection(a, b)
         if both is None:
             return None
@@ -104,7 +109,7 @@ class _Merger:
         return self._table.add(both)
 
     def _intersection(self, a: Shape, b: Shape) -> Shape | None:
-        """Return what both options say, or None if no value can satisfy the two."""
+        """Return a new option with the constraints of both, or None if they conflict."""
         kinds = {a.type, b.type} - {None}
         if kinds == {"integer", "number"}:
             kinds = {"integer"}
@@ -132,7 +137,10 @@ class _Merger:
         return as_option(both, kind, enum)
 
     def _combine(self, *shapes: Shape | None) -> Shape:
-        """Return a choice of what satisfies them all. It is made only once, so recursion ends."""
+        """Return an `allOf` of these shapes, to be resolved later.
+
+        The same shapes always give the same object, so a schema that holds itself comes to an end.
+        """
         given = [shape for shape in dict.fromkeys(shapes) if shape is not None]
         if len(given) == 1:
             return given[0]
@@ -148,7 +156,11 @@ class _Merger:
 
 
 def _origin(shape: Shape, options_of: dict[Shape, list[Shape]]) -> Shape:
-    """A choice that only passes on another's objects, perhaps adding null, is no new union."""
+    """Return the union that first brought a shape's objects together, which may be the shape.
+
+    Action: {oneOf: [Email, Slack]}       its origin is Action
+    retry:  {anyOf: [Action, null]}       its origin is Action too, so it needs no new class
+    """
     if shape.discriminator is None:
         for member, options in options_of.items():
             if objects_among(options) == objects_among(shape.options):

@@ -1,4 +1,7 @@
-"""Unions of objects. The generator ignores `discriminator`, and takes the first that parses."""
+"""Works out how to tell a union's objects apart.
+
+The generator ignores `discriminator`, and takes the first member that parses.
+"""
 
 from collections import Counter
 from typing import Any
@@ -15,7 +18,7 @@ Tags = list[str | None]
 
 
 def name_tagged_unions(table: Table) -> None:
-    """Objects that a field tells apart become one named union, with a variant for the unknown.
+    """Turn objects that a field tells apart into one named union, and add an unknown variant.
 
        Action: {oneOf: [Email, Slack], discriminator: {propertyName: type}}
     -> Action = Email | Slack | UnknownAction, picked by `type`
@@ -33,7 +36,7 @@ def name_tagged_unions(table: Table) -> None:
 
 
 def note_literals(table: Table) -> None:
-    """Enums are open, so they cannot rule out a member of a union that has no tag.
+    """Record the enum values of each member of a union, for the decoder to choose by.
 
        {anyOf: [{properties: {unit: {enum: [s]}}}, {properties: {unit: {enum: [ms]}}}]}
     -> each member notes its values, and the decoder picks the one that fits best
@@ -48,7 +51,7 @@ def note_literals(table: Table) -> None:
 
 
 def _tagged_union(table: Table, origin: Shape, variants: list[Shape]) -> Shape | None:
-    """Return None if no field tells the variants apart."""
+    """Return the named union of the variants, or None if no field tells them apart."""
     if origin.discriminator:
         field = origin.discriminator.field
         tags = {variant: _tags_in_union(origin, variant) for variant in variants}
@@ -71,6 +74,7 @@ def _tagged_union(table: Table, origin: Shape, variants: list[Shape]) -> Shape |
 
 
 def _union(table: Table, origin: Shape, field: str, tags: dict[Shape, Tags]) -> Shape:
+    """Add a union to the table that picks its variant by `field`, and return it."""
     cases: list[TagCase] = []
     for variant, own_tags in tags.items():
         for tag in own_tags:
@@ -99,7 +103,7 @@ def _union(table: Table, origin: Shape, field: str, tags: dict[Shape, Tags]) -> 
 
 
 def _close(table: Table, variant: Shape, marks: dict[str, str | None]) -> None:
-    """Unlike any other constant, a tag admits no other value, and is its field's default."""
+    """Make each tag field of a variant admit only its own value, and default to it."""
     for name, value in marks.items():
         only = Shape(name=variant.name, type="string", enum=[value], is_const=True)
         if value is None:
@@ -128,7 +132,10 @@ def _unknown_variant(table: Table, origin: Shape, field: str, variants: list[Sha
 
 
 def _tags_in_union(union: Shape, variant: Shape) -> Tags:
-    """A variant that is also used elsewhere need not require its tag, nor say what it is."""
+    """Return the tags that select a variant in a union with a `discriminator`.
+
+    They may come from the `mapping` alone, as a variant that is also used elsewhere may lack them.
+    """
     assert union.discriminator is not None
     field = union.discriminator.field
     for member, pinned in union.discriminator.pinned.items():
