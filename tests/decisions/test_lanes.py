@@ -45,6 +45,13 @@ def test_a_queued_refresh_becomes_the_job_of_the_loop_that_waits_for_it():
     assert told.start(OTHER).slot.key == key_of("a")
 
 
+def test_a_lookup_that_its_caller_has_left_is_queued_only_once():
+    told = Told()
+    told.policy.leave(told.get())
+    lanes = told.policy._lanes
+    assert (len(lanes.urgent), len(lanes.background)) == (0, 1)
+
+
 def test_a_new_time_replaces_the_old_one():
     timetable = Timetable()
     first, second = object(), object()

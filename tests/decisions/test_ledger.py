@@ -175,6 +175,7 @@ def test_steadiness_is_tested_once(again, pairs):
     for _ in range(2):
         ledger.test_steadiness(violation)
     assert ([names(each) for each in ledger.unsteady], script.answers) == (pairs, [])
+    assert ledger.received[-1].document is None
 
 
 def drift(*answers, **changes):

@@ -216,6 +216,58 @@ def test_a_frozen_loops_request_is_abandoned_by_one_that_runs():
     assert isinstance(told.get(), Waiter)
 
 
+def test_a_frozen_loop_is_noticed_behind_one_that_runs():
+    told, _ = refreshing()
+    told.policy.leave(told.get("b", OTHER))
+    request = told.start(OTHER)
+    told.run_for(2)
+    assert told.abandoned() == [request]
+
+
+def test_the_requests_of_two_ended_loops_are_all_cancelled():
+    told, first = refreshing()
+    told.get("b", OTHER)
+    second = told.start(OTHER)
+    for runner in MAIN, OTHER:
+        told.policy.retire(runner, told.now)
+    assert told.abandoned() == [first, second]
+
+
+def test_a_cache_that_was_never_used_survives_a_fork_and_the_end_of_a_loop():
+    told = Told()
+    told.policy.after_fork()
+    told.policy.retire(MAIN, told.now)
+    assert told.look_up(loaded()) == entry_of(1)
+
+
+def test_a_queued_refresh_that_was_missed_is_left_to_the_next_caller():
+    told, _ = refreshing(OTHER)
+    told.policy.leave(told.get("b", OTHER))
+    told.policy.retire(OTHER, told.now)
+    assert told.start() is None
+
+
+def test_a_caller_does_not_rely_on_a_loop_that_is_known_to_be_frozen():
+    told = Told()
+    told.get(runner=OTHER)
+    frozen = told.start(OTHER)
+    told.run_for(2)
+    told.get()
+    assert told.start().slot is frozen.slot
+
+
+def test_an_answer_makes_a_queued_second_lookup_needless():
+    told = Told()
+    told.get(runner=OTHER)
+    first = told.start(OTHER)
+    told.get()
+    told.now = 0.31
+    told.policy.tick(MAIN, told.now)
+    assert told.policy.has_queued
+    told.finish(first, loaded())
+    assert not told.policy.has_queued
+
+
 def overtaken():
     """Two requests for one key: a silent loop's, and then that of a caller who would not wait."""
     told = Told()

@@ -88,6 +88,7 @@ def _has_same_verdict(old_entry: Entry, change: Change) -> bool:
 
 
 def _entry(change: Any) -> Entry:
+    """Return the entry for one of a report's `changes`, or raise if it is malformed."""
     entry = Entry(change["verdict"], change["path"], change["text"], change.get("digest"))
     are_texts = all(isinstance(part, str) for part in (entry.path, entry.text, entry.digest or ""))
     if entry.verdict not in get_args(Effect) or not are_texts:
