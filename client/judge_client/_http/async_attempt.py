@@ -18,7 +18,7 @@ async def send(connections: AsyncConnections, attempt: Attempt) -> Reply | Judge
     try:
         async with (
             asyncio.timeout(None if call_left == math.inf else call_left) as timeout,
-            connections.borrow(request.url) as pool,
+            connections.borrow(proxy) as pool,
         ):
             if not timeout.expired():  # The wait for a connection is no part of the attempt.
                 timeout.reschedule(asyncio.get_running_loop().time() + attempt.seconds_left())

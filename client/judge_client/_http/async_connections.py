@@ -52,7 +52,7 @@ class AsyncConnections(BaseConnections[httpx.AsyncBaseTransport]):
         self._loops: dict[tuple[int, asyncio.AbstractEventLoop], _LoopConnections] = {}
 
     @asynccontextmanager
-    async def borrow(self, url: httpx.URL) -> AsyncIterator[AsyncPool]:
+    async def borrow(self, proxy: str | None) -> AsyncIterator[AsyncPool]:
         """Lend a connection for one request, waiting if all are in use."""
         here = await self._of_this_loop()
         async with here.turns:
@@ -60,7 +60,6 @@ class AsyncConnections(BaseConnections[httpx.AsyncBaseTransport]):
             if self._given_pool:
                 yield self._given_pool
                 return
-            proxy = self.proxy_for(url)
             idle = here.idle.setdefault(proxy, [])
             connection = idle.pop() if idle else self._new_connection(proxy)
             try:

@@ -60,7 +60,7 @@ def send(connections: Connections, attempt: Attempt) -> Reply | JudgeError:
     try:
         timeouts = dict.fromkeys(TIMEOUT_PHASES, deadline.time_left())
         request.extensions = {"timeout": timeouts, "trace": deadline.trace}
-        pool = connections.pool_for(request.url, attempt.is_download)
+        pool = connections.pool_for(proxy, attempt.is_download)
         if attempt.is_download:
             response = pool.transport.handle_request(request)
         else:

@@ -76,7 +76,7 @@ class BaseConnections(Generic[Transport]):
 
 
 class Connections(BaseConnections[httpx.BaseTransport]):
-    """One pool for each process and proxy."""
+    """One pool for each process, proxy and client certificate."""
 
     def __init__(self, verify: VerifyOption, transport: httpx.BaseTransport | None) -> None:
         preload(for_asyncio=False)
@@ -89,9 +89,8 @@ class Connections(BaseConnections[httpx.BaseTransport]):
         self._tls_for_lookups = tls_context(self._verify)
         add_client_certificate(self._tls_for_lookups, path)
 
-    def pool_for(self, url: httpx.URL, is_download: bool) -> Pool:
+    def pool_for(self, proxy: str | None, is_download: bool) -> Pool:
         self._require_open()
-        proxy = self.proxy_for(url)
         tls = self._tls if is_download else self._tls_for_lookups
         key = os.getpid(), proxy, tls
         if key not in self._pools:

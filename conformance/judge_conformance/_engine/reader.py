@@ -41,9 +41,14 @@ class Reader:
     def read(self, asked: Request | Download, response: Response, number: int) -> Exchange:
         if isinstance(asked, Download):
             archive = read_archive(response.data, asked.entrypoint)
-            exchange = Exchange(asked.lookup, response.status, download=asked, archive=archive)
-            encoding = response.headers.get("content-encoding", "")
-            exchange = evolve(exchange, content_encoding=encoding.strip().lower())
+            encoding = response.headers.get("content-encoding", "").strip().lower()
+            exchange = Exchange(
+                asked.lookup,
+                response.status,
+                download=asked,
+                content_encoding=encoding,
+                archive=archive,
+            )
         else:
             exchange = self._read_lookup(asked, response)
         servers_clock = http_date(response.headers.get("date", "")) or 0

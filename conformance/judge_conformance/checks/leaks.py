@@ -128,13 +128,18 @@ def _leaks_in_error(response: Response) -> Iterator[Finding]:
 
 def _internals_in(steps: Steps, text: str) -> Iterator[Finding]:
     text = text[:_MAX_TEXT]
-    is_certain = {
-        "a URL with a password": any(map(_is_real_login, _LOGIN.finditer(text))),
-        "a private key": _KEY_MATERIAL.search(text) is not None,
-    }
     for what, pattern in _INTERNALS.items():
         if pattern.search(text):
-            yield _leak(steps, f"holds {what}", "no placeholder", is_certain.get(what, False))
+            yield _leak(steps, f"holds {what}", "no placeholder", _is_real_secret(what, text))
+
+
+def _is_real_secret(what: str, text: str) -> bool:
+    """Return whether what a pattern of `_INTERNALS` has found can only be a real secret."""
+    if what == "a URL with a password":
+        return any(map(_is_real_login, _LOGIN.finditer(text)))
+    if what == "a private key":
+        return _KEY_MATERIAL.search(text) is not None
+    return False
 
 
 def _leak(steps: Steps, kind: str, proof: str, is_certain: bool) -> Finding:
