@@ -18,7 +18,7 @@ from judge_conformance.mock._judge import add_judge
 from judge_conformance.mock._store import Versions
 
 Visited = list[list[Schema]]
-"""The schemas that have been walked. A union stands for its members, whoever refers to it."""
+"""The `identity` of each schema that has been walked."""
 
 
 def variants(schema: Schema, visited: Visited, *steps: str | int) -> Iterator[tuple[str, Any]]:
@@ -26,10 +26,9 @@ def variants(schema: Schema, visited: Visited, *steps: str | int) -> Iterator[tu
 
     An object that only leads to a union is left incomplete, as a test would give it to `add_judge`.
     """
-    identity = schema.members or [schema]
-    if identity in visited or not schema.places:
+    if schema.identity in visited or not schema.places:
         return
-    visited.append(identity)
+    visited.append(schema.identity)
 
     for alternative in alternatives(schema):
         around: dict[str, Any] = {}
@@ -55,7 +54,7 @@ def smallest(member: Schema, *steps: str | int) -> Any:
 
 def judges_to_add() -> Iterator[tuple[str, Any, dict[str, Any]]]:
     """Yield a name, a judge's type and the fields to give `add_judge`, for every variant."""
-    visited: Visited = [JUDGE.members]
+    visited: Visited = [JUDGE.identity]
     for judge_type in JUDGE.all_tags:
         yield "judge", judge_type, {}
         of_judge = JUDGE.narrow({JUDGE.tag_field: judge_type}).fields

@@ -6,9 +6,8 @@ import pytest
 from driven_cache import wait_until
 
 import judge_client as jc
-from support import AGENT, BUILT_IN, CODE, CONDITION, DROP, edited, save
+from support import AGENT, BUILT_IN, CODE, CONDITION, DROP, UNKNOWN, edited, save
 
-UNKNOWN = "11111111-1111-4111-8111-111111111111"
 PRODUCTION = BUILT_IN[AGENT][2, 9]
 
 

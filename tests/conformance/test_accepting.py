@@ -6,11 +6,10 @@ import re
 
 import pytest
 from faults import BCRYPT, FAULTS
+from test_faults import GENERATED, THREE
 
-from support import AGENT, CODE, CONDITION, save
+from support import save
 
-THREE = [AGENT, CODE, CONDITION]
-GENERATED = {"uuid.property", "body.property", "fuzz.valid", "fuzz.invalid", "fuzz.variants"}
 ONLY_GENERATED = [name for name, fault in FAULTS.items() if fault.rule in GENERATED]
 ONLY_GENERATED.append("odd_field_names_crash")
 # Their answers change from one request to the next, or they need --forbidden.

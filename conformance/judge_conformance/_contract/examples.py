@@ -32,7 +32,7 @@ _FORMATS = {
 
 
 _Enclosing = tuple[list[Schema], ...]
-"""The schemas of the values that are being made around this one."""
+"""The `identity` of the schema of each value that is being made around this one."""
 
 
 class NoExample(CannotRun):
@@ -52,15 +52,13 @@ def example(schema: Schema, *steps: str | int, given: Sequence[Any] = ()) -> Any
 
 
 def _example(schema: Schema, steps: Steps, given: Sequence[Any], enclosing: _Enclosing) -> Any:
-    # Every reference to a union is a schema of its own, but they all have the same members.
-    identity = schema.members or [schema]
-    if identity in enclosing:
+    if schema.identity in enclosing:
         raise _Endless(f"no value can be made for {format_path(steps)}, since it requires itself")
 
     inner_errors = []
     for alternative in alternatives(schema):
         try:
-            for candidate in _candidates(alternative, steps, given, (*enclosing, identity)):
+            for candidate in _candidates(alternative, steps, given, (*enclosing, schema.identity)):
                 if schema.allows(candidate):
                     return candidate
         except NoExample as error:

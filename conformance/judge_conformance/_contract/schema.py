@@ -185,6 +185,14 @@ class Schema:
             members += union
         return members
 
+    @property
+    def identity(self) -> list["Schema"]:
+        """A value by which a walk can tell that it has met this schema before.
+
+        Every reference to a union is a schema of its own, but they all have the same members.
+        """
+        return self.members or [self]
+
     @cached_property
     def tag_field(self) -> str | None:
         """The `discriminator`, or else a required field whose listed values differ by member."""

@@ -13,7 +13,7 @@ from .._engine.exchange import Exchange
 from .._engine.expectations import by_spec, expect_same, generated, sharing
 from .._engine.findings import Premise
 from .._engine.generation import LETTERS, draw
-from .._engine.request import LATEST, UNKNOWN_ID
+from .._engine.request import LATEST, UNKNOWN_ID, Request
 from .._engine.rules import Case, Needs, Rank, rule
 
 QUICK, IF_ROOM, FULL = Rank.QUICK, Rank.IF_ROOM, Rank.FULL
@@ -44,6 +44,11 @@ def _ids(discovery: Discovery, rank: Rank, *judge_ids: str) -> Iterator[Case]:
     yield from by_spec(requests, rank)
 
 
+def _upper_case_alone(discovery: Discovery) -> Request:
+    """Return a lookup whose id is in upper case, and has the usual version digit."""
+    return discovery.request(_edited(_UPPER_CASE, _VERSION, "4"), LATEST)
+
+
 def _digits(discovery: Discovery, at: int, digits_by_rank: dict[Rank, str]) -> Iterator[Case]:
     """Try each digit at one position of an id that is otherwise well formed."""
     for rank, digits in digits_by_rank.items():
@@ -55,9 +60,9 @@ def _digits(discovery: Discovery, at: int, digits_by_rank: dict[Rank, str]) -> I
 def version_digit(discovery: Discovery) -> Iterator[Case]:
     yield from _digits(discovery, _VERSION, {QUICK: "9", IF_ROOM: "01", FULL: "235678af"})
     # One request tries both version 8 and upper case. If it fails, a second tells which it was.
-    upper_case_alone = discovery.request(_edited(_UPPER_CASE, _VERSION, "4"), LATEST)
     version_alone = discovery.request(_edited(UNKNOWN_ID, _VERSION, "8"), LATEST)
-    yield sharing(discovery.request(_UPPER_CASE, LATEST), upper_case_alone, version_alone)
+    both = discovery.request(_UPPER_CASE, LATEST)
+    yield sharing(both, _upper_case_alone(discovery), version_alone)
 
 
 @_pattern_rule("uuid.variant", "documented", "The variant digit is 8, 9, a or b, in either case.")
@@ -73,9 +78,8 @@ def variant_digit(discovery: Discovery) -> Iterator[Case]:
 )
 def hexadecimal(discovery: Discovery) -> Iterator[Case]:
     yield from _ids(discovery, QUICK, UNKNOWN_ID[:-1] + "g")
-    case_alone = discovery.request(_edited(_UPPER_CASE, _VERSION, "4"), LATEST)
     for case in _ids(discovery, QUICK, _UPPER_CASE):
-        yield evolve(case, plainer=[case_alone])
+        yield evolve(case, plainer=[_upper_case_alone(discovery)])
     yield from _ids(discovery, FULL, "01234567-89ab-4cde-8f01-23456789abcd")
     for at in _GROUP_ENDS:
         yield from _digits(discovery, at, {FULL: "g"})
