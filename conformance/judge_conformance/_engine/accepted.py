@@ -54,26 +54,45 @@ class Accepted:
             raise CannotRun(message) from None
 
     def covers(self, finding: Finding) -> bool:
-        """Whether the report has this finding."""
+        """Return whether the report has this finding."""
         entry = self.entry_for(finding)
         if entry in self.findings:
-            # Inputs with nothing in common with the accepted ones show another fault.
-            common = self.oddities.get(entry)
-            return not common or not set(common).isdisjoint(finding.symptom.oddities)
-        text = generic_path_of(printable(finding.text))
-        texts = {(finding.rule, text), (finding.rule, _without_detail(text))}
-        return self._has_same_lifetime(finding) and not self.texts.isdisjoint(texts)
+            return self._shares_an_oddity(entry, finding)
+        return self._has_same_lifetime(finding) and self._has_text_of(finding)
 
     def entry_for(self, finding: Finding) -> Finding:
-        """Return a finding as this report would spell it."""
+        """Return a finding as this report would spell it.
+
+        A report from before 0.3.0 has "too long" where today's has "too long (on the order of
+        1 h)". So the detail is dropped, unless the report shows that it accepted another lifetime.
+        """
         entry = as_reported(finding)
-        if self.lacks_details and entry not in self.findings and self._has_same_lifetime(finding):
-            return evolve(entry, kind=_without_detail(entry.kind))
-        return entry
+        if not self.lacks_details or entry in self.findings:
+            return entry
+        if not self._has_same_lifetime(finding):
+            return entry
+        return evolve(entry, kind=_without_detail(entry.kind))
+
+    def _shares_an_oddity(self, entry: Finding, finding: Finding) -> bool:
+        """Return whether the finding's input has one of the entry's oddities, if it lists any.
+
+        All generated inputs have the same place, so only their oddities tell two faults apart.
+        """
+        accepted_oddities = self.oddities.get(entry)
+        if not accepted_oddities:
+            return True
+        return any(oddity in finding.symptom.oddities for oddity in accepted_oddities)
+
+    def _has_text_of(self, finding: Finding) -> bool:
+        """Return whether `texts` has the finding's text, with or without its detail."""
+        text = generic_path_of(printable(finding.text))
+        spellings = text, _without_detail(text)
+        return any((finding.rule, spelling) in self.texts for spelling in spellings)
 
     def _has_same_lifetime(self, finding: Finding) -> bool:
-        """Whether the finding fits the lifetime that the report tells for its rule, if any."""
-        return self.lifetimes.get(finding.rule, "") in finding.kind
+        """Return False if the report gives a lifetime for this rule, and the finding another."""
+        lifetime = self.lifetimes.get(finding.rule)
+        return lifetime is None or lifetime in finding.kind
 
 
 def as_reported(finding: Finding) -> Finding:

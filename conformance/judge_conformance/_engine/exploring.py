@@ -105,27 +105,34 @@ def _with_links(discovery: Discovery, ask: Ask, download: bool) -> Discovery:
 
 
 def _further_versions(history: History) -> tuple[list[VersionNumbers], list[VersionNumbers]]:
-    """Return the versions besides the live and the latest one, newest first, in two lists.
+    """Sort the versions besides the live and the latest one by how much a download could show.
 
-    Each in the first names files or a class that no version before it does. Only such a version
-    can show for certain that it was given another's bundle.
+    The first list has one version for each scorer that those two do not name. If such a version
+    is given another's bundle, a file or a class is missing, which is certain proof. The second
+    list has the rest, newest first.
     """
-    named = history.live_version, history.latest.version
-    seen = [_scorer(history.versions[version]) for version in named if version in history.versions]
+    versions = history.versions
+    live_and_latest = history.live_version, history.latest.version
+    known_scorers = [_scorer(versions[each]) for each in live_and_latest if each in versions]
     unlike, alike = [], []
-    for version, answer in reversed(history.versions.items()):
-        if _scorer(answer) not in seen:
-            seen.append(_scorer(answer))
+    for version, answer in reversed(versions.items()):
+        if _scorer(answer) not in known_scorers:
+            known_scorers.append(_scorer(answer))
             unlike.append(version)
-        elif version not in named:
+        elif version not in live_and_latest:
             alike.append(version)
-    # Another entrypoint is the plainest sign, so those versions go first.
-    versions, latest = history.versions, history.latest.definition("entrypoint_path")
-    unlike.sort(key=lambda version: versions[version].definition("entrypoint_path") == latest)
+
+    def has_latest_entrypoint(version: VersionNumbers) -> bool:
+        entrypoint = versions[version].definition("entrypoint_path")
+        return entrypoint == history.latest.definition("entrypoint_path")
+
+    # A missing entrypoint is the plainest proof, so the versions with another one go first.
+    unlike.sort(key=has_latest_entrypoint)
     return unlike, alike
 
 
 def _scorer(answer: Exchange) -> list[str]:
+    """Return the files and the class that a Code judge's definition names."""
     return list(map(answer.definition, ("entrypoint_path", "class_name", "requirements_path")))
 
 

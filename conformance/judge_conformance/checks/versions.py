@@ -16,6 +16,8 @@ from .._engine.violations import Inconclusive, Violation
 _version_rule = partial(rule, shows=[Premise.RIGHT_VERSION])
 _history_rule = partial(_version_rule, needs=Needs.HISTORY, explained_by=WRONG_SELECTION)
 
+_DEFINITION = "judge.definition."
+
 
 def _once_for_each_judge(discovery: Discovery, check: Verify) -> Iterator[Case]:
     """Such a check reads what discovery found, so its request costs nothing."""
@@ -235,26 +237,47 @@ def definition(discovery: Discovery) -> Iterator[Case]:
 
 
 def _verify_own_definitions(latest: Exchange, discovery: Discovery) -> None:
-    """Check that a judge's older versions do not all repeat the latest one's definition.
-
-    One repeat proves nothing, as a version may change only a setting. A pattern is suspect.
-    With definition ids of their own, it takes two repeats that no change of name accounts for.
-    """
+    """Check that a judge's older versions do not all repeat the latest one's definition."""
     history = _history(latest, discovery)
     older = _older_answers(history)
     if not older:
         return
-    name = latest.facts_under("judge.name")
-    not_renamed = [answer for answer in older if answer.facts_under("judge.name") == name]
-    whole = partial(_repeats, paths="judge.definition.")
-    if whole(history) and (len(older) > 1 or all(map(whole, discovery.judges))):
-        same, kind = "the same one, even its id", "every version has the same definition"
-    elif len(not_renamed) > 1 and _repeats(history, paths=_what_it_does(latest)):
-        same, kind = "the same prompt or expression", "every version does the same"
+    if _repeats_whole_definition(history, discovery):
+        same = "the same one, even its id"
+        kind = "every version has the same definition"
+    elif _repeats_prompt_or_expression(history, latest):
+        same = "the same prompt or expression"
+        kind = "every version does the same"
     else:
         return
     actual = f"all {len(older) + 1} versions that were read have {same}"
     raise Violation(older[0], "a definition of its own", actual, kind=kind, against=latest)
+
+
+def _repeats_whole_definition(history: History, discovery: Discovery) -> bool:
+    """Return whether the older versions have the latest one's definition, too often for chance.
+
+    One repeat proves nothing, as a version may change only a setting. It takes two older versions,
+    or else that every judge in the run repeats its definition too.
+    """
+    if not _repeats(history, _DEFINITION):
+        return False
+    if len(_older_answers(history)) > 1:
+        return True
+    return all(_repeats(judge, _DEFINITION) for judge in discovery.judges)
+
+
+def _repeats_prompt_or_expression(history: History, latest: Exchange) -> bool:
+    """Return whether the older versions do what the latest one does, too often for chance.
+
+    A version may exist only to rename the judge. So it takes two older versions that have the
+    latest one's name.
+    """
+    name = latest.facts_under("judge.name")
+    not_renamed = [
+        answer for answer in _older_answers(history) if answer.facts_under("judge.name") == name
+    ]
+    return len(not_renamed) > 1 and _repeats(history, _what_it_does(latest))
 
 
 def _what_it_does(answer: Exchange) -> str:
@@ -266,13 +289,13 @@ def _what_it_does(answer: Exchange) -> str:
 def _older_answers(history: History) -> list[Exchange]:
     """Return the versions besides the latest, if the definition says what such a judge does."""
     # A Code judge's definition only locates its source, and `bundle.version` compares that.
-    if history.latest.has_code or not history.latest.facts_under("judge.definition."):
+    if history.latest.has_code or not history.latest.facts_under(_DEFINITION):
         return []
     return [answer for answer in history.versions.values() if answer is not history.latest]
 
 
-def _repeats(history: History, paths: str) -> bool:
-    """Whether every older version has the latest one's values at the paths that start so."""
-    of_latest = history.latest.facts_under(paths)
-    older = [answer.facts_under(paths) for answer in _older_answers(history)]
+def _repeats(history: History, start: str) -> bool:
+    """Return whether every older version has the latest one's values under the path `start`."""
+    of_latest = history.latest.facts_under(start)
+    older = [answer.facts_under(start) for answer in _older_answers(history)]
     return all(facts and facts == of_latest for facts in older)
