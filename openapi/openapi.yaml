@@ -1,6 +1,8 @@
 # The one source of truth. After an edit, run `make generate`.
 #
 #   x-sensitive: true           the value is a secret: it stays out of reprs and reports
+#   x-mask: url                 beside x-sensitive: the secret is a URL, so its mask names the service
+#   x-unordered: true           assumed: the list is a set, and its order means nothing
 #   x-essential: true           without this field a response is an error, even with strict=False
 #   x-identifies-version: true  the field says which version this is, not what the judge does, so
 #                               `diff`, `check` and the cache's `on_change` pass over it
@@ -183,8 +185,9 @@ components:
           description: Result of the hosted-runtime check.
           type: boolean
         blockers:
-          description: What stands in the way.
+          description: What stands in the way. Assumed to come in no fixed order.
           type: array
+          x-unordered: true
           items: {$ref: '#/components/schemas/Blocker'}
 
     Blocker:
@@ -304,8 +307,11 @@ components:
             - $ref: '#/components/schemas/User'
             - type: 'null'
         online_environment_names:
-          description: Where the judge runs online. Empty means everywhere; null means not set up.
+          description: >-
+            Where the judge runs online. Empty means everywhere; null means not set up. Assumed to
+            come in no fixed order.
           type: [array, 'null']
+          x-unordered: true
           items: {type: string}
         online_evaluation_mode: {$ref: '#/components/schemas/EvaluationMode'}
         action_config:
@@ -494,8 +500,9 @@ components:
           type: string
         enabled: {type: boolean}
         environment_names:
-          description: Where the group applies. Empty means everywhere.
+          description: Where the group applies. Empty means everywhere. Assumed to come in no fixed order.
           type: array
+          x-unordered: true
           items: {type: string}
         when: {$ref: '#/components/schemas/Condition'}
         frequency: {$ref: '#/components/schemas/Frequency'}
@@ -551,7 +558,9 @@ components:
       properties:
         kind: {type: string, const: categorical}
         values:
+          description: Assumed to come in no fixed order.
           type: array
+          x-unordered: true
           minItems: 1
           items: {type: string, minLength: 1}
 
@@ -651,7 +660,12 @@ components:
       type: object
       required: [url, secret]
       properties:
-        url: {type: string, minLength: 1}
+        url:
+          description: Any part of it may be a token, as the path is for Slack.
+          type: string
+          minLength: 1
+          x-sensitive: true
+          x-mask: url
         secret: {type: string, minLength: 1, x-sensitive: true}
 
     EmailConfig:

@@ -17,6 +17,7 @@ from judge_conformance._openapi import CannotRun, load_spec
 
 SPEC = ROOT / "openapi" / "openapi.yaml"
 OUTPUT = ROOT / "generated" / "judge_api"
+HEADER = b"# Generated from the OpenAPI spec"
 
 
 def try_importing(scratch: str) -> None:
@@ -67,17 +68,21 @@ def main() -> int:
     check = parser.parse_args().check
     # The package's `__init__` imports the generated code, which may be stale or missing.
     import_without_init("client/judge_client")
-    from judge_client._files import folders
+    from judge_client._files import folders, updates
 
     files = build()
-    stale = folders.differences(folders.read_text_files(OUTPUT), files)
+    present = folders.read_text_files(OUTPUT)
+    stale = folders.differences(present, files)
     if not stale:
         print("generated/ matches the spec")
     elif check:
         print("generated/judge_api is stale; run `make generate`", *stale, sep="\n")
         return 1
     else:
-        folders.update(OUTPUT, lambda: folders.FolderChange(files, folders.children(OUTPUT)))
+        for name, content in present.items():
+            if name not in files and HEADER not in content:
+                raise CannotRun(f"{OUTPUT / name} was not generated; move it out of generated/")
+        updates.update(OUTPUT, lambda: updates.FolderChange(files, present.keys()))
         print(f"generated/judge_api: {len(stale)} of {len(files)} files updated")
     return 0
 

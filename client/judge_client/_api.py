@@ -13,8 +13,9 @@ from judge_api.api.judges.get_judge import (
     parse_response,
 )
 from judge_api.client import ORGANIZATION_HEADER, SERVER_URL, Client, Keyword, is_header_text
-from judge_api.masking import masked
-from judge_api.types import broken_fields, to_json, to_masked_dict, unknown_fields
+from judge_api.masking import is_mask_of, masked_by_name, with_urls_masked
+from judge_api.types import broken_fields, to_json, unknown_fields
+from judge_api.views import to_comparable_json, to_masked_json, withhold_masks
 
 __all__ = [
     "DEPRECATED",
@@ -29,9 +30,13 @@ __all__ = [
     "broken_fields",
     "build_request",
     "is_header_text",
-    "masked",
+    "is_mask_of",
+    "masked_by_name",
     "parse_response",
+    "to_comparable_json",
     "to_json",
-    "to_masked_dict",
+    "to_masked_json",
     "unknown_fields",
+    "with_urls_masked",
+    "withhold_masks",
 ]

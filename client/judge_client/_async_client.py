@@ -15,7 +15,7 @@ from ._http import async_attempt as http
 from ._http.async_connections import AsyncConnections, running_loop
 from ._http.retries import Flow, T
 from ._http.tls import VerifyOption
-from ._lookup import Lookup, checked_lookup
+from ._lookup import checked_lookup
 from ._version import VersionLike
 from .models import LookupResponse
 
@@ -32,7 +32,7 @@ class AsyncJudgeClient(BaseClient[httpx.AsyncBaseTransport]):
         include_code_url: bool = False,
         **options: Unpack[_api.Options],
     ) -> LookupResponse:
-        """See `JudgeClient.get_judge`."""
+        """Fetch one version of a judge. Arguments, result and errors are as in `JudgeClient`."""
         lookup = checked_lookup(project_id, judge_id, version, include_code_url, options)
         return await self._run(self._flows.lookup(lookup, self._flows.deadline()))
 
@@ -46,12 +46,23 @@ class AsyncJudgeClient(BaseClient[httpx.AsyncBaseTransport]):
         exist_ok: bool = False,
         **options: Unpack[_api.Options],
     ) -> Bundle:
-        """See `JudgeClient.download_bundle`. The extraction runs in a thread."""
+        """Download a Code judge's source, as `JudgeClient` does. It is extracted in a thread."""
         lookup = checked_lookup(project_id, judge_id, version, True, options)
         deadline = self._flows.deadline()
-        return await self._download_bundle(lookup, Destination(destination, exist_ok, deadline))
+        folder = Destination(destination, exist_ok, deadline)
+        response, archive = await self._run(self._flows.download(lookup, deadline))
+        loop = asyncio.get_running_loop()
+        filling = loop.run_in_executor(None, folder.fill, response, archive)
+        try:
+            return await asyncio.shield(filling)
+        except asyncio.CancelledError:
+            # A thread cannot be cancelled. Tell it to stop and wait, so that nothing lands later.
+            folder.cancelled.set()
+            await asyncio.gather(filling, return_exceptions=True)
+            raise
 
     async def aclose(self) -> None:
+        """Close the connections. Any later call raises a `JudgeError`."""
         await self._connections.aclose()
 
     async def __aenter__(self) -> Self:
@@ -64,18 +75,6 @@ class AsyncJudgeClient(BaseClient[httpx.AsyncBaseTransport]):
         _inputs.check_transport(transport, httpx.AsyncBaseTransport)
         self._connections = AsyncConnections(verify, transport)
 
-    async def _download_bundle(self, lookup: Lookup, destination: Destination) -> Bundle:
-        response, archive = await self._run(self._flows.download(lookup, destination.deadline))
-        loop = asyncio.get_running_loop()
-        filling = loop.run_in_executor(None, destination.fill, response, archive)
-        try:
-            return await asyncio.shield(filling)
-        except asyncio.CancelledError:
-            # A thread cannot be cancelled. Tell it to stop and wait, so that nothing lands later.
-            destination.cancelled.set()
-            await asyncio.gather(filling, return_exceptions=True)
-            raise
-
     async def _run(self, flow: Flow[T]) -> T:
         running_loop()
         try:
@@ -87,6 +86,6 @@ class AsyncJudgeClient(BaseClient[httpx.AsyncBaseTransport]):
         except StopIteration as done:
             result: T = done.value
             return result
-        except JudgeError as error:
+        except (JudgeError, asyncio.CancelledError) as error:
             error.__traceback__ = None  # As in `JudgeClient`.
             raise

@@ -13,14 +13,14 @@ from uuid import UUID
 import httpx
 
 from . import _api, _inputs
-from ._errors import InvalidInputError, JudgeError
+from ._errors import JudgeError
 from ._files.bundle import Bundle, Destination
 from ._flows import Flows
 from ._http import attempt as http
 from ._http.connections import Connections, Transport
 from ._http.retries import Flow, T
 from ._http.tls import VerifyOption
-from ._lookup import Lookup, checked_lookup
+from ._lookup import checked_lookup
 from ._version import VersionLike
 from .models import LookupResponse
 
@@ -53,26 +53,34 @@ class BaseClient(Generic[Transport]):
             verify: A CA file or folder, an `ssl.SSLContext`, or False to trust anyone.
             transport: An httpx transport. It takes over TLS and proxies.
             strict: If False, a missing or wrongly typed field raises only when you read it.
+
+        Raises:
+            InvalidInputError: A setting is missing or wrong.
         """
-        if not isinstance(strict, bool):
-            raise InvalidInputError("strict must be True or False")
-        if total_timeout is not None:
-            total_timeout = _inputs.seconds("total_timeout", total_timeout)
-        self._flows = Flows(
-            timeout=_inputs.seconds("timeout", timeout),
-            total_timeout=total_timeout,
-            max_retries=_inputs.count("max_retries", max_retries, least=0),
-            account=_inputs.account(api_key, organization_id, base_url),
-            headers=_inputs.headers({} if headers is None else headers),
-            strict=strict,
-        )
-        self._connect(verify, transport)
+        try:
+            if total_timeout is not None:
+                total_timeout = _inputs.seconds("total_timeout", total_timeout)
+            self._flows = Flows(
+                timeout=_inputs.seconds("timeout", timeout),
+                total_timeout=total_timeout,
+                max_retries=_inputs.count("max_retries", max_retries, least=0),
+                account=_inputs.account(api_key, organization_id, base_url),
+                headers=_inputs.headers({} if headers is None else headers),
+                strict=_inputs.flag("strict", strict),
+            )
+            self._connect(verify, transport)
+        except Exception as error:
+            # An error tracker records the local variables of every frame that an error has passed.
+            del api_key, organization_id, base_url, headers
+            error.__traceback__ = error.__context__ = None
+            raise
 
     def _connect(self, verify: VerifyOption, transport: Transport | None) -> None:
         raise NotImplementedError
 
     def __repr__(self) -> str:
-        return f"{type(self).__name__}(base_url={self._flows.account.base_url!r})"
+        base_url = self._flows.account.base_url if hasattr(self, "_flows") else None
+        return f"{type(self).__name__}(base_url={base_url!r})"
 
 
 class JudgeClient(BaseClient[httpx.BaseTransport]):
@@ -87,12 +95,23 @@ class JudgeClient(BaseClient[httpx.BaseTransport]):
         include_code_url: bool = False,
         **options: Unpack[_api.Options],
     ) -> LookupResponse:
-        """Fetch one version of a judge. It returns what the server sent, asked for or not.
+        """Fetch one version of a judge.
 
         Args:
             project_id: None means `JUDGMENT_PROJECT_ID`.
+            judge_id: A UUID.
             version: `"latest"`, `"production"`, `"2.10"`, `(2, 10)` or a `Version`.
+            include_code_url: Whether a Code judge comes with a signed link to its source.
             options: Any further body fields and parameters that the spec has.
+
+        Returns:
+            The response, whose `judge` is the judge and the version that were asked for.
+
+        Raises:
+            InvalidInputError: An argument is wrong. Nothing was sent.
+            StatusError: The server answered with another status than 200.
+            InvalidResponseError: The answer is malformed, or is another judge or version.
+            JudgeConnectionError, JudgeTimeoutError: No whole answer came.
         """
         lookup = checked_lookup(project_id, judge_id, version, include_code_url, options)
         return self._run(self._flows.lookup(lookup, self._flows.deadline()))
@@ -107,15 +126,27 @@ class JudgeClient(BaseClient[httpx.BaseTransport]):
         exist_ok: bool = False,
         **options: Unpack[_api.Options],
     ) -> Bundle:
-        """Extract a Code judge's source into `destination`, a new or an empty folder.
+        """Download a Code judge's source, and extract all of it or none.
 
-        With `exist_ok`, a folder that holds exactly this bundle will do too.
+        Args:
+            project_id, judge_id, version, options: As for `get_judge`.
+            destination: A new or an empty folder.
+            exist_ok: Also accept a folder that holds exactly this bundle.
+
+        Returns:
+            The folder, its entrypoint, and the judge that they belong to.
+
+        Raises:
+            BundleError: It is no Code judge, or its archive cannot be had or extracted safely.
+            JudgeError: The lookup failed, as for `get_judge`.
         """
         lookup = checked_lookup(project_id, judge_id, version, True, options)
         deadline = self._flows.deadline()
-        return self._download_bundle(lookup, Destination(destination, exist_ok, deadline))
+        folder = Destination(destination, exist_ok, deadline)
+        return folder.fill(*self._run(self._flows.download(lookup, deadline)))
 
     def close(self) -> None:
+        """Close the connections. Any later call raises a `JudgeError`."""
         self._connections.close()
 
     def __enter__(self) -> Self:
@@ -127,18 +158,6 @@ class JudgeClient(BaseClient[httpx.BaseTransport]):
     def _connect(self, verify: VerifyOption, transport: httpx.BaseTransport | None) -> None:
         _inputs.check_transport(transport, httpx.BaseTransport)
         self._connections = Connections(verify, transport)
-
-    # The cache and the commands call the next three, with arguments that they have checked.
-
-    def _lookup_with_archive(self, lookup: Lookup) -> tuple[LookupResponse, bytearray]:
-        """Return the response and its archive, which is empty for a judge with no code."""
-        return self._run(self._flows.download(lookup, self._flows.deadline()))
-
-    def _download_bundle(
-        self, lookup: Lookup, destination: Destination, stop: threading.Event | None = None
-    ) -> Bundle:
-        response, archive = self._run(self._flows.download(lookup, destination.deadline), stop)
-        return destination.fill(response, archive)
 
     def _run(self, flow: Flow[T], stop: threading.Event | None = None) -> T:
         """Make each attempt that the flow asks for. Setting `stop` cancels those still to come."""
@@ -154,6 +173,7 @@ class JudgeClient(BaseClient[httpx.BaseTransport]):
         except StopIteration as done:
             result: T = done.value
             return result
-        except JudgeError as error:
-            error.__traceback__ = None  # The flow's frames hold the response and any signed URL.
+        except (JudgeError, KeyboardInterrupt) as error:
+            # The frames below hold the key, the response and any signed URL.
+            error.__traceback__ = None
             raise

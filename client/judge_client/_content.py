@@ -1,17 +1,17 @@
 """The content of a version: what the judge does, apart from which version it is."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import reduce
 from operator import getitem
 from typing import Any
 
 from . import _api
-from .models import Judge, LookupResponse
+from .models import LookupResponse
 
 
 def settings_of(response: LookupResponse) -> dict[str, Any]:
     """Return the judge's JSON, without the fields that only identify a version."""
-    document = without_code_url(response.to_dict())
+    document = without_code_url(_api.to_comparable_json(response))
     for path in _api.VERSION_IDENTITY:
         _remove(document, path)
     settings: dict[str, Any] = document["judge"]
@@ -54,27 +54,33 @@ def _path_without_indexes(steps: tuple[str | int, ...]) -> str:
     return ".".join(step for step in steps if isinstance(step, str))
 
 
-def number_of(judge: Judge) -> tuple[float, float]:
-    return judge.judge_major_version, judge.judge_minor_version
+def number_of(judge: Mapping[str, Any]) -> tuple[float, float]:
+    """Return the major and the minor version number in a judge's JSON."""
+    return judge["judge_major_version"], judge["judge_minor_version"]
 
 
-def number_text(judge: Judge) -> str:
+def number_text(judge: Mapping[str, Any]) -> str:
     """Return a text such as `2.10`, even for numbers that are not whole."""
     return ".".join(str(part).removesuffix(".0") for part in number_of(judge))
 
 
+def is_same_version(one: LookupResponse, other: LookupResponse) -> bool:
+    return number_of(one.judge.to_dict()) == number_of(other.judge.to_dict())
+
+
 def secrets_of(response: LookupResponse) -> list[str]:
     """Return each text in a response that masking would hide or change."""
-    shown = set(_texts_in(_api.to_masked_dict(response)))
-    return [text for text in _texts_in(response.to_dict()) if text and text not in shown]
+    shown = set(texts_in(_api.to_masked_json(response)))
+    return [text for text in texts_in(response.to_dict()) if text and text not in shown]
 
 
-def _texts_in(value: Any) -> Iterator[str]:
+def texts_in(value: Any) -> Iterator[str]:
+    """Yield every string in a JSON value."""
     if isinstance(value, str):
         yield value
     elif isinstance(value, dict | list):
         for inner in value.values() if isinstance(value, dict) else value:
-            yield from _texts_in(inner)
+            yield from texts_in(inner)
 
 
 def without_code_url(document: dict[str, Any]) -> dict[str, Any]:

@@ -31,7 +31,7 @@ class JudgeTimeoutError(JudgeError):
 
 
 class InvalidResponseError(JudgeError):
-    """A 200 that is not the promised document. `path` names the field at fault, if one is."""
+    """A 200 that is malformed, or not what was asked for. `path` names any field at fault."""
 
     body: Any = None
     """The parsed JSON, secrets and all. None if it was not JSON."""

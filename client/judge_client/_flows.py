@@ -8,12 +8,13 @@ from attrs import define, field
 
 from . import _api, _clock, _inputs, _json
 from ._about import __version__
-from ._errors import BundleError, InvalidInputError, StatusError, is_retryable
+from ._errors import BundleError, InvalidInputError, is_retryable
 from ._http import replies
 from ._http.attempt import Attempt, Reply
 from ._http.retries import Flow, retrying
 from ._log import BrokenFieldLog
 from ._lookup import Lookup
+from ._redaction import sent_secrets
 from .models import CodeJudge, DecodeError, LookupResponse
 
 MAX_DOWNLOAD = 64 * 2**20
@@ -22,7 +23,6 @@ MAX_REDIRECTS = 5
 _AGENT = {"user-agent": f"judge-client/{__version__}"}
 _HEADERS = {**_AGENT, "accept": "application/json", "accept-encoding": "gzip"}
 _REDIRECTS = (301, 302, 303, 307, 308)
-_SHORTEST_SECRET = 8
 
 
 @define(eq=False, repr=False)
@@ -36,10 +36,11 @@ class Flows:
     _broken_fields: BrokenFieldLog = field(factory=BrokenFieldLog, init=False)
 
     def deadline(self) -> float:
-        """When a call that starts now must end."""
+        """Return when a call that starts now must end."""
         return _clock.now() + (self.total_timeout or math.inf)
 
     def lookup(self, lookup: Lookup, deadline: float) -> Flow[LookupResponse]:
+        """Look a judge up, with retries, and check the answer."""
         try:
             request = _api.build_request(
                 lookup.project_id,
@@ -53,8 +54,9 @@ class Flows:
         attempt = Attempt(request, _json.MAX_BYTES, self.timeout, deadline)
         reply = yield from retrying(attempt, self.max_retries)
         if reply.status != 200:
-            raise self._status_error(reply)
-        response = replies.lookup_response(reply, self.strict)
+            secrets = sent_secrets(self.account.api_key, self.headers)
+            raise replies.status_error(reply, secrets, self.account.base_url)
+        response = replies.lookup_response(reply, lookup, self.strict)
         if not self.strict:
             self._broken_fields.warn(response)
         return response
@@ -62,7 +64,7 @@ class Flows:
     def download(
         self, lookup: Lookup, deadline: float, may_refresh: bool = True
     ) -> Flow[tuple[LookupResponse, bytearray]]:
-        """A lookup that asks for the code URL, and then the archive, if it is a Code judge."""
+        """Look a judge up with its code URL, and download the archive if it is a Code judge."""
         response = yield from self.lookup(lookup, deadline)
         if not isinstance(response.judge, CodeJudge):
             return response, bytearray()
@@ -80,16 +82,8 @@ class Flows:
             raise failure
         return response, reply.body
 
-    def _status_error(self, reply: Reply) -> StatusError:
-        # The server may echo what we sent. A header such as "Bearer abc" has its secret last.
-        secrets = [self.account.api_key]
-        for value in self.headers.values():
-            parts = value, value.rpartition(" ")[2]
-            secrets += [part for part in parts if len(part) >= _SHORTEST_SECRET]
-        return replies.status_error(reply, secrets, self.account.base_url)
-
     def _following_redirects(self, url: httpx.URL, deadline: float) -> Flow[Reply]:
-        """No request to a store has our credentials or the caller's headers."""
+        """Download a URL, following redirects. It is sent no credentials or caller's headers."""
         for _ in range(MAX_REDIRECTS + 1):
             request = httpx.Request("GET", url, headers={**_AGENT, "accept-encoding": "identity"})
             attempt = Attempt(request, MAX_DOWNLOAD, self.timeout, deadline, is_download=True)

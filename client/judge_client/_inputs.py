@@ -116,6 +116,12 @@ def count(name: str, value: int, least: int) -> int:
     return value
 
 
+def flag(name: str, value: object) -> bool:
+    if not isinstance(value, bool):
+        raise InvalidInputError(f"{name} must be True or False")
+    return value
+
+
 def headers(given: Mapping[str, str]) -> dict[str, str]:
     if not isinstance(given, Mapping):
         raise InvalidInputError("headers must be a mapping of names to strings")

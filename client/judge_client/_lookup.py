@@ -7,8 +7,7 @@ from typing import Any
 from attrs import define, evolve
 
 from . import _api, _content, _inputs, _version
-from ._errors import InvalidInputError, InvalidResponseError
-from .models import Judge
+from ._errors import InvalidResponseError
 
 _REQUIRED = [name for name, keyword in _api.KEYWORDS.items() if keyword.required]
 _DEPRECATED = [name for name, keyword in _api.KEYWORDS.items() if keyword.deprecated]
@@ -26,21 +25,30 @@ class Lookup:
     def replace(self, **values: Any) -> "Lookup":
         return evolve(self, values={**self.values, **values})
 
-    def mismatch(self, judge: Judge) -> InvalidResponseError | None:
-        """Return an error if this is another judge or version than was asked for."""
-        asked = self.values["version"]
-        sent = _content.number_text(judge)
-        if judge.id.lower() != self.judge_id.lower():
-            problem = f"the server sent another judge, {judge.id[:64]!r}"
-            return InvalidResponseError(problem, "judge.id")
-        if isinstance(asked, str):
-            if asked == "production" and judge.to_dict().get("is_production") is False:
-                problem = f"the server sent version {sent} for production, with is_production false"
-                return InvalidResponseError(problem, "judge.is_production")
-        elif _content.number_of(judge) != (asked.major, asked.minor):
-            problem = f"the server sent version {sent} for version {asked.major}.{asked.minor}"
-            return InvalidResponseError(problem)
+    def wrong_answer(self, judge: Mapping[str, Any]) -> InvalidResponseError | None:
+        """Return an error if a judge's JSON is of another judge or version than was asked for."""
+        version = self.values["version"]
+        number = _content.number_text(judge)
+        if judge["id"].lower() != self.judge_id.lower():
+            sent = f"another judge, {_api.with_urls_masked(judge['id'])[:64]!r}"
+            return _asked_but_sent(f"judge {self.judge_id}", sent, "judge.id")
+        if not isinstance(version, str):
+            if _content.number_of(judge) == (version.major, version.minor):
+                return None
+            return _asked_but_sent(f"version {version.major}.{version.minor}", f"version {number}")
+        # With `strict=False` the flag may have another type, and still say the same.
+        is_draft = str(judge.get("is_production")).lower() in ("false", "0")
+        if version == "production" and is_draft:
+            sent = (
+                f"version {number}, with is_production false. Perhaps nothing is in production "
+                "yet; the version `latest` asks for a draft on purpose"
+            )
+            return _asked_but_sent("the production version", sent, "judge.is_production")
         return None
+
+
+def _asked_but_sent(asked: str, sent: str, path: str | None = None) -> InvalidResponseError:
+    return InvalidResponseError(f"asked for {asked}, but the server sent {sent}", path)
 
 
 def checked_lookup(
@@ -54,10 +62,8 @@ def checked_lookup(
 
     Call this from that method itself, so that a deprecation warning points at the user's line.
     """
-    if not isinstance(include_code_url, bool):
-        raise InvalidInputError("include_code_url must be True or False")
     values: dict[str, object] = {
-        "include_code_url": include_code_url,
+        "include_code_url": _inputs.flag("include_code_url", include_code_url),
         "version": _version.to_wire(version),
     }
     for name, value in options.items():

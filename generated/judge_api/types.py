@@ -9,13 +9,14 @@ attribute ever holds a value that its annotation excludes.
 
 import enum
 from collections.abc import Iterator, Mapping
+from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar, Final, Literal, NamedTuple, Self
 
 from attrs import NOTHING, Attribute, define, field, fields
 
 from .decoders import IS_STRICT, Misfit
 from .errors import DecodeError, located
-from .masking import HOLDS_SECRETS, masked
+from .masking import masked_secret
 
 Steps = tuple[str | int, ...]
 
@@ -119,13 +120,15 @@ class JsonObject(_WithBrokenFields):
         finally:
             IS_STRICT.reset(token)
         # Each error has its path within its own model so far. Put the rest of the path in front.
-        for steps, inner in _models_in(model):
+        for steps, inner in models_in(model):
             for key, broken in list((inner._broken or {}).items()):
                 inner._set_broken({key: BrokenField(located(broken.error, *steps), broken.value)})
         model._set_broken({})  # Tells `broken_fields` that it is worth looking.
         return model
 
-    def _spoil(self, key: str, error: KeyError | DecodeError, data: Mapping[str, Any]) -> None:
+    def _keep_broken(
+        self, key: str, error: KeyError | DecodeError, data: Mapping[str, Any]
+    ) -> None:
         """Raise the error of a field, or keep it for whoever reads that field."""
         if IS_STRICT.get():
             raise located(error, key) from None
@@ -133,7 +136,7 @@ class JsonObject(_WithBrokenFields):
         self._set_broken({key: BrokenField(located(error, key), value)})
 
     def _keep_unknown(self, error: DecodeError, rest: dict[str, Any]) -> None:
-        """Like `_spoil`, for the fields outside `properties`. They are `Any`, so they can stay."""
+        """Like `_keep_broken`, for the fields outside `properties`. They are `Any`, so they can stay."""
         if IS_STRICT.get():
             raise error from None
         key = str(error._steps[0])
@@ -151,6 +154,7 @@ class JsonObject(_WithBrokenFields):
         return values | (self._unknown or {})
 
     @classmethod
+    @cache
     def _attributes(cls) -> "dict[str, Attribute[Any]]":
         """The spec's fields, by their names on the wire."""
         known = fields(cls)[1:]  # The first is `_unknown`.
@@ -200,7 +204,9 @@ class JsonObject(_WithBrokenFields):
             if not attribute.repr:
                 continue
             try:
-                text = repr(masked(getattr(self, attribute.name), attribute.name))
+                value = getattr(self, attribute.name)
+                is_url = attribute.metadata.get("mask") == "url"
+                text = repr(masked_secret(to_json(value), is_url) if is_url else value)
             except DecodeError:
                 text = "<broken>"
             shown.append(f"{attribute.name}={text}")
@@ -223,43 +229,26 @@ def broken_fields(model: JsonObject) -> list[DecodeError]:
     if model._broken is None:
         return []
     errors: list[DecodeError] = []
-    for _, inner in _models_in(model):
+    for _, inner in models_in(model):
         errors += [broken.error for broken in (inner._broken or {}).values()]
     return errors
 
 
 def unknown_fields(model: JsonObject) -> Iterator[Steps]:
     """Yield the path of each field in a model, at any depth, that the spec does not describe."""
-    for steps, inner in _models_in(model):
+    for steps, inner in models_in(model):
         if not inner._describes_other_fields:
             yield from ((*steps, key) for key in inner._unknown or ())
 
 
-def to_masked_dict(model: JsonObject) -> dict[str, Any]:
-    """Return `model.to_dict()` without its secrets, even those inside a broken field."""
-    document: dict[str, Any] = masked(model.to_dict())
-    for error in broken_fields(model):
-        # Such as a webhook's whole `config`, sent as one string. No name marks the secret in it.
-        names = [step for step in error._steps if isinstance(step, str)]
-        if names[-1] not in HOLDS_SECRETS:
-            continue
-        *way, last = error._steps
-        holder: Any = document
-        for step in way:
-            holder = holder[step]
-        if isinstance(last, int) or last in holder:
-            holder[last] = masked(holder[last], secret=True)
-    return document
-
-
-def _models_in(value: Any, *steps: str | int) -> Iterator[tuple[Steps, JsonObject]]:
-    """Every model in a value, with the path that leads to it."""
+def models_in(value: Any, *steps: str | int) -> Iterator[tuple[Steps, JsonObject]]:
+    """Yield every model in a value, with the path that leads to it."""
     if isinstance(value, JsonObject):
         yield steps, value
         value = value._fields()
     if isinstance(value, dict):
         for key, item in value.items():
-            yield from _models_in(item, *steps, key)
+            yield from models_in(item, *steps, key)
     elif isinstance(value, list):
         for index, item in enumerate(value):
-            yield from _models_in(item, *steps, index)
+            yield from models_in(item, *steps, index)

@@ -70,7 +70,9 @@ class TemplateContext:
         servers = spec.get("servers")
         self.server_url = server_url(servers[0]) if servers else ""
         self.organization_header = operation.organization_header(spec)
-        self.sensitive_fields = marks.marked_names(table, lambda each: each.sensitive)
+        self.sensitive_fields = marks.marked_names(
+            table, lambda each: each.sensitive and not each.masked_as_url
+        )
         self.secret_holders = marks.names_that_hold_marked(table, lambda each: each.sensitive)
         self.version_identity = marks.marked_paths(table, lambda each: each.identifies_version)
 

@@ -74,7 +74,13 @@ class Field:
             metadata["maximum"] = annotations.maximum
         if self.wire_name != self.name:
             metadata["wire"] = self.wire_name
-        options = ["repr=False"] if annotations.sensitive else []
+        if annotations.sensitive:
+            metadata["mask"] = "url" if annotations.masked_as_url else "secret"
+        if annotations.unordered:
+            metadata["unordered"] = True
+        if self.shape.only_value and not self.typed.required:
+            metadata["only_value"] = self.shape.only_value[0]
+        options = ["repr=False"] if metadata.get("mask") == "secret" else []
         if metadata:
             options.append(f"metadata={metadata!r}")
         return options

@@ -41,9 +41,9 @@ def render(spec: SpecNode, package: Path) -> None:
     )
     project.env.globals["context"] = TemplateContext(spec, prepared.table, parsed)
     project.env.filters["repr"] = repr
-    # The generator knows nothing of these two modules, but its post hooks format them too.
+    # The generator knows nothing of these modules, but its post hooks format them too.
     package.mkdir()
-    for name in "decoders.py", "masking.py":
+    for name in "decoders.py", "masking.py", "views.py":
         text = project.env.get_template(f"{name}.jinja").render()
         (package / name).write_text(text, encoding="utf-8")
     with _pinned_ruff_first(), contextlib.redirect_stdout(io.StringIO()):

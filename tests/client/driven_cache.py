@@ -63,6 +63,10 @@ class Driven:
         finally:
             self.settle()
 
+    def refresh(self, judge_id=AGENT, after=1):
+        self.now += after
+        return self.result_of(self.cache.refresh(None, judge_id))
+
     def watch(self, judge_ids, **options):
         self.result_of(self.cache.watch(None, judge_ids, **options))
 

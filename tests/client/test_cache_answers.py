@@ -12,7 +12,7 @@ PRODUCTION, DRAFT = BUILT_IN[AGENT][2, 9], BUILT_IN[AGENT][2, 10]
 NULL_PROMPT = edited(PRODUCTION, {"judge.definition.prompt": None})
 NOT_ASKED_FOR = [
     ("production", DRAFT, "is_production false"),
-    ("2.9", DRAFT, "version 2.10 for version 2.9"),
+    ("2.9", DRAFT, "asked for version 2.9, but the server sent version 2.10"),
     ("production", BUILT_IN[CONDITION][1, 0], f"another judge, '{CONDITION}'"),
 ]
 
@@ -123,20 +123,12 @@ def test_what_was_not_asked_for_replaces_no_good_entry(make, mock, pulled, versi
 
 
 @pytest.mark.parametrize(("version", "answer", "cause"), NOT_ASKED_FOR)
-def test_a_stub_is_served_and_refreshed_but_unhealthy(make, mock, caplog, version, answer, cause):
-    changes = []
-    cache = make(on_change=lambda old, new: changes.append(new.judge.name))
+def test_with_no_good_entry_what_was_not_asked_for_is_raised(make, mock, version, answer, cause):
+    cache = make(strict=False)
     mock.queue(body=answer)
-    mock.queue(body=edited(answer, {"judge.name": "Edited"}))
+    with pytest.raises(jc.InvalidResponseError, match=cause):
+        cache.get(version=version)
     assert not cache.get(version=version).stale
-    assert not cache.get(version=version, after=59).stale
-    assert len(mock.requests) == 1
-    assert not status_of(cache).healthy
-    assert cause in caplog.text
-    cache.get(version=version, after=1)
-    assert changes == ["Edited"]
-    cache.get(version=version, after=60)
-    assert status_of(cache).healthy
 
 
 @pytest.mark.parametrize(("version", "answer", "cause"), NOT_ASKED_FOR)

@@ -6,7 +6,7 @@ import pytest
 
 import judge_client as jc
 from judge_client._files import locks
-from support import AGENT
+from support import AGENT, files
 
 
 @pytest.fixture
@@ -51,11 +51,72 @@ def test_a_version_that_another_cache_serves_is_never_cleared(make, code, tmp_pa
     assert versions_on_disk(tmp_path) == ["0", "3", "4"]
 
 
-def test_a_version_on_disk_is_not_downloaded_again(make, mock, code, tmp_path):
+def downloads(mock):
+    return [request.method for request in mock.requests].count("GET")
+
+
+def test_each_cache_downloads_a_version_once_and_they_share_the_copy(make, mock, code, tmp_path):
     for cache in make(bundles=tmp_path), make(bundles=tmp_path):
         cache.get(code.id)
         cache.get(code.id, after=60)
-    assert [request.method for request in mock.requests].count("GET") == 1
+    assert (downloads(mock), versions_on_disk(tmp_path)) == (2, ["0"])
+
+
+@pytest.mark.parametrize("wrong", [{"s.py": "wrong"}, {"s.py": "0", "extra.py": ""}])
+def test_a_restart_mends_a_wrong_archive_and_leaves_the_copy_in_use(
+    make, mock, code, tmp_path, wrong
+):
+    history = mock._service.judges[code.id]
+    right = history[1, 0]
+    history[1, 0] = type(right)(right.document, {name: wrong[name].encode() for name in wrong})
+    running = make(bundles=tmp_path)
+    in_use = running.get(code.id).bundle.path
+    before = files(in_use)
+    history[1, 0] = right
+    assert files(make(bundles=tmp_path).get(code.id).bundle.path) == {"s.py": b"0"}
+    running.get(code.id, after=60)
+    assert files(in_use) == before
+    mock.queue()
+    mock.queue(503)
+    assert files(make(bundles=tmp_path).get(code.id).bundle.path) == {"s.py": b"0"}
+
+
+def test_if_its_download_fails_a_new_cache_relies_on_the_disk_and_tries_again(
+    make, mock, code, tmp_path, caplog
+):
+    make(bundles=tmp_path).get(code.id)
+    mock.queue()
+    mock.queue(503)
+    cache = make(bundles=tmp_path)
+    assert cache.get(code.id).bundle.entrypoint.read_text() == "0"
+    assert "served with the source on disk" in caplog.text
+    cache.get(code.id, after=60)
+    assert downloads(mock) == 2
+
+
+def test_source_that_is_edited_in_place_gets_a_new_folder(make, code, tmp_path):
+    cache = make(bundles=tmp_path)
+    old = cache.get(code.id)
+    code.edit(files={"s.py": "edited"})
+    assert cache.refresh(code.id).bundle.entrypoint.read_text() == "edited"
+    assert old.bundle.entrypoint.read_text() == "0"
+
+
+def test_clearing_takes_only_what_a_lease_lists(make, code, tmp_path):
+    folder = tmp_path / ".judge-client-cache"
+    cache = make(bundles=folder)
+    first = cache.get(code.id).bundle.path
+    mine = [first / "notes.txt", first.parent / "mine/s.txt", first.parent / ".mine.lease"]
+    for path in *mine, first / "__pycache__/s.cpython-311.pyc":
+        path.parent.mkdir(exist_ok=True)
+        path.write_text("s.txt\0")
+    for text in "123":
+        release(code, text)
+        cache.get(code.id, after=60)
+        gc.collect()
+    assert [path.name for path in first.iterdir()] == ["notes.txt"]
+    assert all(path.exists() for path in mine)
+    assert versions_on_disk(folder) == ["2", "3"]
 
 
 def test_a_failed_download_is_a_failed_refresh(make, mock, code, tmp_path):
@@ -105,7 +166,7 @@ def test_a_folder_whose_leases_list_no_files_is_used_as_it_is(make, mock, code, 
     (lease,) = tmp_path.rglob("*.lease")
     lease.write_bytes(b"")
     assert make(bundles=tmp_path).get(code.id).bundle.entrypoint.read_text() == "0"
-    assert [request.method for request in mock.requests].count("GET") == 1
+    assert (versions_on_disk(tmp_path), lease.read_bytes()) == (["0"], b"s.py\0")
 
 
 def test_rejected_versions_leave_the_served_source_on_disk(make, mock, code, tmp_path):
@@ -132,7 +193,7 @@ def test_another_versions_source_is_never_taken(make, mock, code, tmp_path):
         draft = client.get_judge(None, code.id, include_code_url=True).to_dict()
     mock.queue()
     mock.queue(body=draft)
-    with pytest.raises(jc.BundleError, match="another judge or version"):
+    with pytest.raises(jc.InvalidResponseError, match="asked for version 1.0"):
         make(bundles=tmp_path).get(code.id)
     assert versions_on_disk(tmp_path) == []
 

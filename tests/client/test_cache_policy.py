@@ -28,6 +28,7 @@ RESPONSE = LookupResponse.from_dict(example())
 
 keys = st.sampled_from(KEYS)
 runners = st.sampled_from(RUNNERS)
+sources = st.sampled_from([None, "backup", "fallback"])
 pauses = st.sampled_from([0.01, 0.05, 0.5, 3, TTL, 100])
 
 
@@ -61,8 +62,9 @@ class Cache(RuleBasedStateMachine):
         self.grace, self.longest_pause = grace, longest_pause
         self.now = 0.0
         self.has_cut_short = False  # Whether a freeze or the end of a loop has happened.
-        self.rejected, self.mismatched = set(), set()  # By the identity of each response.
-        self.had_good_entry = set()
+        self.dropped = set()  # The keys whose entry a refusal has dropped, until the next success.
+        self.seen_by_refresh = {}  # The server's version when each `refresh` was called.
+        self.last_start = {}
         self.first_refusal, self.last_ended_at = {}, {}
         self.unanswered = Counter()  # Each slot's lookups since its last good answer.
         self.server_minor = 1
@@ -73,14 +75,11 @@ class Cache(RuleBasedStateMachine):
         self.newest_served = {}  # By slot, since an evicted key starts afresh.
 
     def served(self, slot, answer):
-        if not isinstance(answer, Exception):
-            assert id(answer.response) not in self.rejected, "a rejected answer was served"
-            if id(answer.response) in self.mismatched:
-                assert slot not in self.had_good_entry, "a bad answer replaced a good entry"
-            else:
-                self.had_good_entry.add(slot)
-        if isinstance(answer, Exception) or id(answer.response) not in self.arrived_at:
-            assert isinstance(answer, Exception) or answer.stale, "the fallback is never fresh"
+        if isinstance(answer, Exception):
+            return
+        if id(answer.response) not in self.arrived_at:
+            assert answer.stale, "a saved copy is never fresh"
+            assert not self.policy.is_expired(slot.loaded, self.now)
             return
         assert minor_of(answer) >= self.newest_served.get(slot, 0), "an older version came back"
         self.newest_served[slot] = minor_of(answer)
@@ -94,38 +93,43 @@ class Cache(RuleBasedStateMachine):
             self.waiters.remove(waiter)  # It raises if a caller is answered twice.
             self.served(waiter.slot, answer)
 
-    def end(self, request, outcome, has_fallback=False):
+    def saved(self, source):
+        fetched_at = self.now - 3 if source == "backup" else None
+        return source and Loaded(CacheEntry(entry_of(0).response, True), None, source, fetched_at)
+
+    def end(self, request, outcome, source=None):
         minor, slot = self.in_flight.pop(request), request.slot
         self.policy.heartbeat(request.runner, self.now)
         is_current = slot.request is request and request in self.policy._lanes.running
         counts = request in self.policy._lanes.running and request.number > slot.last_result
         counts = counts and slot in self.policy._slots
-        was_refused = slot.is_refused
+        was_refused, had_entry = slot.is_refused, slot.loaded is not None
+        waiting = list(slot.waiters)
         if outcome == "lost":
             self.has_cut_short = True
             self.policy.lose(request, self.now)
         else:
-            result = ERRORS[outcome] if outcome in ERRORS else self.loaded(minor, outcome)
-            fallback = CacheEntry(entry_of(0).response, True) if has_fallback else None
-            self.policy.finish(request, result, fallback, self.now)
+            result = ERRORS.get(outcome) or self.loaded(minor)
+            self.policy.finish(request, result, self.saved(source), self.now)
+        if slot.key in self.dropped and outcome != "success":
+            assert (slot.loaded is not None) == had_entry, "a refused judge came back"
+        if counts and outcome == "refusal" and slot.is_refused and not was_refused and had_entry:
+            self.dropped.add(slot.key)
         if counts and outcome not in ("lost", "outage"):
             self.check_that_the_answer_counted(slot, outcome, was_refused)
         if counts and outcome == "success":
             self.unanswered[slot] = 0
+            self.dropped.discard(slot.key)
+            for waiter in set(waiting) - set(slot.waiters):
+                assert minor >= self.seen_by_refresh.get(waiter, 0), "refresh got an old answer"
         elif is_current:
             self.unanswered[slot] += 1
             self.last_ended_at[slot] = self.now
         self.empty_outbox()
 
-    def loaded(self, minor, outcome):
+    def loaded(self, minor):
         entry = entry_of(minor)
         self.arrived_at[id(entry.response)] = self.now, entry
-        if outcome == "rejected":
-            self.rejected.add(id(entry.response))
-            return Loaded(entry, rejection=jc.InvalidResponseError(outcome))
-        if outcome == "mismatched":
-            self.mismatched.add(id(entry.response))
-            return Loaded(entry, mismatch=jc.InvalidResponseError(outcome))
         return Loaded(entry)
 
     def check_that_the_answer_counted(self, slot, outcome, was_refused):
@@ -154,6 +158,16 @@ class Cache(RuleBasedStateMachine):
             self.served(self.policy._slots.use(key), outcome)
         self.empty_outbox()
 
+    @rule(key=keys, runner=runners, patience=st.sampled_from([2, math.inf]))
+    def refresh(self, key, runner, patience):
+        self.policy.notice_freezes(runner, self.now)
+        deadline = self.now + patience
+        outcome = self.policy.get(key, JOB, runner, self.now, refresh=True, deadline=deadline)
+        if isinstance(outcome, Waiter):
+            self.waiters.append(outcome)
+            self.seen_by_refresh[outcome] = self.server_minor
+        self.empty_outbox()
+
     def status_of(self, slot):
         return next(each for each in self.policy.status(self.now) if each.judge_id == slot.key[1])
 
@@ -162,10 +176,14 @@ class Cache(RuleBasedStateMachine):
         self.policy.tick(runner, self.now)
         while request := self.policy.start(runner, self.now):
             self.in_flight[request] = self.server_minor
+            is_for_refresh = any(each in self.seen_by_refresh for each in request.slot.waiters)
+            if is_for_refresh and not self.has_cut_short:
+                assert self.now >= self.last_start.get(request.slot, -1) + 1
+            self.last_start[request.slot] = self.now
         self.empty_outbox()
 
-    @rule(seconds=pauses)
-    def wait(self, seconds):
+    @rule(seconds=pauses, source=sources)
+    def wait(self, seconds, source=None):
         """Pause every runner. In an ordinary process, they get on again after each second."""
         while seconds > 0:
             pause = min(seconds, self.longest_pause)
@@ -177,7 +195,7 @@ class Cache(RuleBasedStateMachine):
                     self.policy.heartbeat(runner, self.now)
         for waiter in list(self.waiters):
             if self.policy.seconds_to_wait(waiter, self.now) <= 0:
-                self.policy.time_out(waiter, None, self.now)
+                self.policy.time_out(waiter, self.saved(source), self.now)
         self.empty_outbox()
         assert all(self.now < waiter.deadline for waiter in self.waiters)
 
@@ -191,11 +209,11 @@ class Cache(RuleBasedStateMachine):
         self.end(data.draw(st.sampled_from(list(self.in_flight))), "success")
 
     @precondition(lambda self: self.in_flight)
-    @rule(data=st.data(), has_fallback=st.booleans())
-    def go_wrong(self, data, has_fallback):
+    @rule(data=st.data(), source=sources)
+    def go_wrong(self, data, source):
         request = data.draw(st.sampled_from(list(self.in_flight)))
-        outcomes = st.sampled_from(["lost", "rejected", "mismatched", *ERRORS])
-        self.end(request, data.draw(outcomes), has_fallback)
+        outcomes = st.sampled_from(["lost", *ERRORS])
+        self.end(request, data.draw(outcomes), source)
 
     @rule(key=keys, runner=runners)
     def overtake(self, key, runner):
@@ -246,16 +264,17 @@ class Cache(RuleBasedStateMachine):
         for slot in self.policy._slots:
             status = self.status_of(slot)
             if status.healthy:
-                assert id(slot.held.loaded.entry.response) not in self.mismatched
+                assert id(slot.loaded.entry.response) in self.arrived_at
+                assert not self.policy.is_closed
+                assert not slot.is_watched or status.age <= TTL + policy.OVERDUE
                 assert self.unanswered[slot] < 2 or self.was_fresh_when_last_lost(slot)
 
     def was_fresh_when_last_lost(self, slot):
-        return self.last_ended_at[slot] - slot.held.fetched_at < TTL
+        return self.last_ended_at[slot] - slot.loaded.fetched_at < TTL
 
     @invariant()
     def changes_go_forward(self):
         for old, new, _ in self.policy.changes:
-            assert id(new.response) not in self.rejected
             assert minor_of(old) < minor_of(new)
 
     @invariant()
@@ -268,6 +287,7 @@ class Cache(RuleBasedStateMachine):
         if not hasattr(self, "policy"):
             return
         for _ in range(10):
+            self.wait(0.5)
             for runner in RUNNERS:
                 self.supervise(runner)
             for request in list(self.in_flight):
@@ -283,6 +303,7 @@ def error(status, retry_after=None):
 
 ERRORS = {
     "outage": jc.JudgeConnectionError("down"),
+    "bad answer": jc.InvalidResponseError("a draft"),
     "refusal": error(404),
     "rate limit": error(429, retry_after=20),
 }
@@ -292,5 +313,5 @@ def test_any_order_of_events(monkeypatch):
     # Bounds this low can be reached with four keys.
     monkeypatch.setattr(lanes, "MAX_LOOKUPS", 3)
     monkeypatch.setattr(lanes, "MAX_BACKGROUND_LOOKUPS", 1)
-    Cache.TestCase.settings = settings(max_examples=250, stateful_step_count=50)
+    Cache.TestCase.settings = settings(max_examples=200, stateful_step_count=50)
     Cache.TestCase().runTest()

@@ -19,6 +19,7 @@ from told_policy import (
     key_of,
     loaded,
     response_of,
+    saved,
 )
 
 import judge_client as jc
@@ -106,8 +107,8 @@ def test_the_previous_bundle_keeps_its_lease_until_the_cache_closes():
     assert leases == [None, 1, 1, 1, 1]
     assert told.get().bundle.path == Path("three")
     told.policy.close()
-    assert (slot.previous_lease, slot.held.loaded.lease) == (None, None)
-    assert (told.status().age, told.status().served.minor) == (TTL, 1)
+    assert (slot.previous_lease, slot.loaded.lease) == (None, None)
+    assert (told.status().age, told.status().served) == (TTL, None)
 
 
 # Outages
@@ -130,10 +131,10 @@ def test_with_nothing_to_serve_each_caller_tries_again():
 
 def test_the_fallback_stands_in_only_for_a_missing_entry():
     told = Told()
-    assert told.look_up(DOWN, fallback=SAVED) == SAVED
+    assert told.look_up(DOWN, stand_in=saved()) == SAVED
     assert (told.status().source, told.status().age) == ("fallback", None)
     told = holding()
-    told.look_up(DOWN, fallback=SAVED)
+    told.look_up(DOWN, stand_in=saved())
     assert told.get().response is response_of(1)
 
 
@@ -182,22 +183,22 @@ def test_retry_after_holds_back_a_refresh():
 @pytest.mark.parametrize("error", [GONE, jc.InvalidInputError("no")])
 def test_a_refusal_drops_the_entry_and_is_raised_once_without_a_lookup(error):
     told = holding()
-    told.look_up(error, fallback=SAVED)
+    told.look_up(error, stand_in=saved())
     assert told.warnings() == [f"was refused, so its entry is dropped: {error}"]
     assert (told.status().source, told.status().served) == (None, None)
     assert told.get() is error
     assert told.look_up(error) is error
-    assert told.look_up(DOWN, fallback=SAVED) is DOWN
+    assert told.look_up(DOWN, stand_in=saved()) is DOWN
     assert told.warnings() == []
     assert told.look_up(loaded(2)) == told.get() == entry_of(2)
 
 
 def test_the_fallback_never_stands_in_for_a_refused_judge():
     told = Told()
-    assert told.look_up(GONE, fallback=SAVED) is GONE
-    assert told.look_up(DOWN, fallback=SAVED) is DOWN
+    assert told.look_up(GONE, stand_in=saved()) is GONE
+    assert told.look_up(DOWN, stand_in=saved()) is DOWN
     (slot,) = told.policy._slots
-    assert slot.held is None
+    assert slot.loaded is None
 
 
 def test_a_refusal_counts_as_an_outage_for_the_grace_and_no_longer():
@@ -212,14 +213,14 @@ def test_a_refusal_counts_as_an_outage_for_the_grace_and_no_longer():
 
 def test_any_200_starts_the_grace_again():
     told = holding(refusal_grace=5)
-    for result in GONE, loaded(rejection=BAD), GONE:
+    for result in GONE, BAD, GONE:
         told.look_up(result)
         told.now += 100
     assert told.status().served
 
 
 def test_within_the_grace_a_start_uses_the_fallback():
-    assert Told(refusal_grace=5).look_up(GONE, fallback=SAVED) == SAVED
+    assert Told(refusal_grace=5).look_up(GONE, stand_in=saved()) == SAVED
 
 
 def test_after_the_grace_a_watched_judge_backs_off_as_usual():
@@ -247,26 +248,16 @@ def test_a_watched_judge_that_is_gone_is_left_alone_for_a_second(error, is_spare
 # Bad answers
 
 
-@pytest.mark.parametrize("fault", ["rejection", "mismatch"])
-def test_a_bad_answer_never_replaces_a_good_entry(fault):
+def test_a_bad_answer_never_replaces_a_good_entry():
     told = holding()
-    told.look_up(loaded(2, **{fault: BAD}))
+    told.look_up(BAD)
     assert (told.get().response, told.status().error) == (response_of(1), BAD)
     assert not told.policy.changes
-    assert Told().look_up(loaded(2, **{fault: BAD}), fallback=SAVED) == SAVED
+    assert Told().look_up(BAD, stand_in=saved()) == SAVED
 
 
-def test_with_no_good_entry_a_rejection_is_raised():
-    assert Told().look_up(loaded(rejection=BAD)) is BAD
-
-
-def test_with_no_good_entry_a_mismatch_is_served_and_refreshed_but_not_healthy():
-    told = Told()
-    assert told.look_up(loaded(1, mismatch=BAD)) == entry_of(1)
-    assert told.warnings() == ["is served for want of a good entry, although it is a draft"]
-    told.now = TTL
-    told.look_up(loaded(2, mismatch=BAD))
-    assert (told.get(), told.status().error) == (entry_of(2), BAD)
+def test_with_no_good_entry_a_bad_answer_is_raised():
+    assert Told().look_up(BAD) is BAD
 
 
 # Callers who stop waiting
@@ -274,10 +265,10 @@ def test_with_no_good_entry_a_mismatch_is_served_and_refreshed_but_not_healthy()
 
 def test_a_caller_times_out_alone():
     told = Told()
-    first, second = told.get(deadline=2), told.get(deadline=5)
+    first, second = told.get(deadline=2), told.get(deadline=3.5)
     request = told.start()
     told.run_for(2)
-    assert [told.policy.seconds_to_wait(each, told.now) for each in (first, second)] == [0, 3]
+    assert [told.policy.seconds_to_wait(each, told.now) for each in (first, second)] == [0, 1.5]
     for _ in range(2):  # The second time, it has its answer already.
         told.policy.time_out(first, None, told.now)
     error = told.answer_to(first)
@@ -291,7 +282,7 @@ def test_a_caller_times_out_alone():
 def test_a_caller_who_times_out_gets_the_fallback_unless_the_entry_has_expired():
     for told, is_served in (Told(), True), (holding(at=99, max_stale=50), False):
         waiter, other = told.get(deadline=0), told.get()
-        told.policy.time_out(waiter, SAVED, told.now)
+        told.policy.time_out(waiter, saved(), told.now)
         assert (told.answer_to(waiter) == SAVED) == is_served
         assert (told.answer_to(other) is not None) == is_served
 

@@ -31,8 +31,14 @@ def entry_of(minor, stale=False, bundle=None):
     return CacheEntry(response_of(minor), stale, bundle)
 
 
-def loaded(minor=1, **faults):
-    return Loaded(entry_of(minor), **faults)
+def loaded(minor=1):
+    return Loaded(entry_of(minor))
+
+
+def saved(fetched_at=None):
+    """A copy from the fallback folder or, if it has a time, from the backup."""
+    source = "fallback" if fetched_at is None else "backup"
+    return Loaded(entry_of(0, stale=True), source=source, fetched_at=fetched_at)
 
 
 def http_error(status, retry_after=None):
@@ -65,14 +71,14 @@ class Told:
         self.policy.tick(runner, self.now)
         return self.policy.start(runner, self.now)
 
-    def finish(self, request, result, fallback=None):
+    def finish(self, request, result, stand_in=None):
         self.policy.heartbeat(request.runner, self.now)
-        self.policy.finish(request, result, fallback, self.now)
+        self.policy.finish(request, result, stand_in, self.now)
 
-    def look_up(self, result, name="a", fallback=None, **options):
+    def look_up(self, result, name="a", stand_in=None, **options):
         """Call `get`, and give its lookup this result. Returns what the caller gets."""
         outcome = self.get(name, **options)
-        self.finish(self.start(), result, fallback)
+        self.finish(self.start(), result, stand_in)
         return outcome if isinstance(outcome, CacheEntry) else self.answer_to(outcome)
 
     def run_for(self, seconds, runners=(MAIN,)):

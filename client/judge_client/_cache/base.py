@@ -5,6 +5,7 @@ import math
 import os
 import random
 import threading
+import time
 from collections.abc import Callable, Iterable, Sequence
 from contextvars import copy_context
 from typing import Any, Generic, TypeVar
@@ -12,18 +13,18 @@ from uuid import UUID
 
 from .. import _api, _clock, _inputs
 from .._client import BaseClient
-from .._errors import InvalidInputError, is_unanswered
+from .._errors import BundleError, InvalidInputError, JudgeError, is_refusal, is_unanswered
 from .._http.retries import Flow
 from .._log import LOGGER
 from .._lookup import Lookup
-from .._version import Version
-from ..models import LookupResponse
+from .._version import Version, to_wire
+from ..models import CodeJudge, LookupResponse
 from .bundles import BundleFolder, Lease
-from .fallback import Fallback
 from .policy import Policy
 from .records import CacheEntry, CacheStatus, without_code_url
 from .slots import Answer, CacheRequest, Job, Key, Loaded, Runner, Slot, Waiter
-from .validation import Validate, is_plain_function, rejection_of
+from .stand_ins import StandIns
+from .validation import Validate, is_plain_function, rejection_of, slot_being_validated
 
 ClientType = TypeVar("ClientType", bound=BaseClient[Any])
 
@@ -55,10 +56,12 @@ class BaseCache(Generic[ClientType]):
         bundles: str | os.PathLike[str] | None = None,
         validate: Validate | None = None,
         refusal_grace: float = 0,
+        backup: str | os.PathLike[str] | None = None,
     ) -> None:
         """Make an empty cache. Closing it leaves `client` open.
 
         Args:
+            client: Makes the lookups. Its `total_timeout` bounds each caller's wait.
             ttl: Seconds for which an entry is fresh.
             max_stale: The greatest age, in seconds, at which an entry is still served.
             fallback: A folder written by `judge-client pull`, for an outage with no entry yet.
@@ -67,6 +70,10 @@ class BaseCache(Generic[ClientType]):
             bundles: A folder in which to keep Code judges' source, for each entry's `bundle`.
             validate: Gets each new entry. If it raises, the last good entry is served instead.
             refusal_grace: Seconds, from the first refusal in a row, for which one is an outage.
+            backup: A folder in which to save each good entry, with its secrets, for a restart.
+
+        Raises:
+            InvalidInputError: An argument is unusable, or the fallback folder cannot be read.
         """
         if not isinstance(client, self._client_type):
             raise InvalidInputError(f"{type(self).__name__} needs a {self._client_type.__name__}")
@@ -87,8 +94,9 @@ class BaseCache(Generic[ClientType]):
             reports_changes=on_change is not None,
             jitter=random.random,
         )
-        self._fallback = Fallback(fallback, with_bundles=bundles is not None, validate=validate)
-        self._bundles = None if bundles is None else BundleFolder(bundles)
+        self._total_timeout = client._flows.total_timeout or math.inf
+        self._bundles = None if bundles is None else BundleFolder(bundles, self._total_timeout)
+        self._stand_ins = StandIns(backup, fallback, self._bundles, client._flows.account)
         self._now: Callable[[], float] = _clock.now
         self._locks = {os.getpid(): threading.Lock()}
         self._forget_workers()
@@ -96,7 +104,7 @@ class BaseCache(Generic[ClientType]):
     def status(self) -> list[CacheStatus]:
         """Return one record for each judge and version in the cache. It makes no request."""
         with self._lock():
-            self._rouse()
+            self._wake_supervisor()
             return self._policy.status(self._now())
 
     def __repr__(self) -> str:
@@ -108,7 +116,7 @@ class BaseCache(Generic[ClientType]):
         """Begin with no thread or task, as a new cache and a forked child do."""
         raise NotImplementedError
 
-    def _rouse(self) -> None:
+    def _wake_supervisor(self) -> None:
         """See that a supervisor is running, if there is anything for it to do."""
         raise NotImplementedError
 
@@ -134,17 +142,19 @@ class BaseCache(Generic[ClientType]):
             entry = self._policy.fresh_entry(key, self._now())
             # Work that was begun in a parent process, or on a loop that has ended, goes on here.
             if entry is not None and (self._policy.is_watching or self._policy.changes):
-                self._rouse()
+                self._wake_supervisor()
             return entry
 
     def _callers_deadline(self) -> float:
-        """Return when a `get` or a `watch` that begins now must end."""
-        return self._now() + (self._client._flows.total_timeout or math.inf) + _HEAD_START
+        """Return when a call that begins now must end."""
+        return self._now() + self._total_timeout + _HEAD_START
 
     def _ask(
-        self, lookups: Sequence[Lookup], runner: Runner, watch: bool, deadline: float
+        self, lookups: Sequence[Lookup], runner: Runner, deadline: float, **how: bool
     ) -> list[Answer | Waiter]:
+        """Tell the policy what a caller wants. `how` may set `watch` or `refresh`."""
         outcomes = []
+        validating = slot_being_validated()
         with self._lock():
             now = self._now()
             if runner is None:
@@ -153,27 +163,41 @@ class BaseCache(Generic[ClientType]):
                 self._policy.notice_freezes(runner, now)  # A task can run while its loop stalls.
             for lookup in lookups:
                 key, job = _key_of(lookup), Job(lookup, copy_context())
-                outcome = self._policy.get(key, job, runner, now, watch=watch, deadline=deadline)
+                outcome = self._policy.get(
+                    key, job, runner, now, deadline=deadline, validating=validating, **how
+                )
                 outcomes.append(outcome)
-            self._rouse()
+            self._wake_supervisor()
         return outcomes
 
-    def _next_wait(self, waiter: Waiter) -> float:
-        """Return how long a caller may sleep. If its time is up, have it answered first."""
+    def _seconds_to_wait(self, waiter: Waiter) -> float:
+        """Return how long a caller may sleep. At 0 or less, it must call `_time_out`."""
         with self._lock():
-            self._rouse()
-            seconds = self._policy.seconds_to_wait(waiter, self._now())
-        if seconds > 0:
-            return min(seconds, WAITER_PATIENCE)
-        fallback = self._fallback_for(waiter.slot)
-        with self._lock():
-            self._policy.time_out(waiter, fallback, self._now())
-        self._empty_outbox()
-        return WAITER_PATIENCE
+            self._wake_supervisor()
+            return min(self._policy.seconds_to_wait(waiter, self._now()), WAITER_PATIENCE)
 
-    def _fallback_for(self, slot: Slot) -> CacheEntry | None:
-        """Return the saved entry for a slot that has none. It may call `validate`."""
-        return None if slot.held else self._fallback.entry_for(slot.job.lookup)
+    def _time_out(self, waiter: Waiter, copies: list[Loaded]) -> None:
+        stand_in = self._best_copy(waiter.slot, copies)
+        with self._lock():
+            self._policy.time_out(waiter, stand_in, self._now())
+        self._empty_outbox()
+
+    def _saved_copies(self, slot: Slot) -> list[Loaded]:
+        """Read the copies that could stand in for a slot's missing entry."""
+        if not self._policy.needs_stand_in(slot):
+            return []
+        return self._stand_ins.copies_for(slot, self._now())
+
+    def _best_copy(self, slot: Slot, copies: list[Loaded]) -> Loaded | None:
+        """Return the first copy that `max_stale` and `validate` allow."""
+        for each in copies:
+            if self._policy.is_expired(each, self._now()):
+                continue
+            rejection = rejection_of(slot, each.entry, self._validate)
+            if rejection is None:
+                return each
+            self._stand_ins.warn_of_copy(slot, each.source, rejection)
+        return None
 
     def _has_work(self) -> bool:
         has_ticks = self._policy.seconds_until_tick(self._now()) is not None
@@ -194,6 +218,7 @@ class BaseCache(Generic[ClientType]):
         flow = flows.lookup(request.job.lookup, flows.deadline())
         attempt = next(flow)
         while True:
+            request.sent_at = time.time() + attempt.wait
             outcome = yield attempt
             with self._lock():
                 # This worker may wake before its supervisor, and so notices the freeze first.
@@ -205,27 +230,56 @@ class BaseCache(Generic[ClientType]):
             except StopIteration as done:
                 return without_code_url(done.value)
 
-    def _begin_download(self, request: CacheRequest) -> None:
+    def _download_flow(
+        self, request: CacheRequest, judge: CodeJudge, has_copy: bool
+    ) -> Flow[bytearray | JudgeError]:
+        """Download a version's archive. A failure is returned, as a copy on disk may do instead."""
         with self._lock():
             self._policy.begin_download(request, self._now())
+        # By number, since `production` may have moved on meanwhile.
+        version = to_wire(Version.of(judge))
+        lookup = request.job.lookup.replace(version=version, include_code_url=True)
+        # A download that hangs must fail while the caller is still there to get the copy.
+        seconds = self._total_timeout / 2 if has_copy else self._total_timeout
+        try:
+            _, archive = yield from self._client._flows.download(lookup, _clock.now() + seconds)
+        except JudgeError as error:
+            if is_refusal(error):  # The judge itself was just served, so this is an outage.
+                return BundleError(f"the bundle could not be asked for: {error}")
+            error.__traceback__ = None  # The frames below hold the key and the signed URL.
+            return error
+        return archive
 
-    def _examined(self, lookup: Lookup, response: LookupResponse, lease: Lease | None) -> Loaded:
-        """Make an entry of an answer, and find what is wrong with it. It calls `validate`."""
+    def _validated(
+        self, request: CacheRequest, response: LookupResponse, lease: Lease | None
+    ) -> Loaded:
+        """Make an entry of an answer. Raises if `validate` rejects it."""
         entry = CacheEntry(response, False, lease.bundle if lease else None)
-        mismatch = lookup.mismatch(response.judge)
-        rejection = rejection_of(entry, self._validate)
-        if lease and (mismatch or rejection):
-            lease.mark_as_oldest()
-        return Loaded(entry, lease, mismatch, rejection)
+        if rejection := rejection_of(request.slot, entry, self._validate):
+            raise rejection
+        return Loaded(entry, lease)
 
-    def _record(self, request: CacheRequest, result: Loaded | Exception) -> None:
+    def _update_backup(self, request: CacheRequest, result: Loaded | Exception) -> list[Loaded]:
+        """Save a result, and return the copies that could stand in for it if it is an error.
+
+        This comes before `_record`, so that whatever a caller has seen outlasts a restart.
+        """
+        if isinstance(result, Loaded):
+            self._stand_ins.save(request, result.entry.response)
+            return []
+        if self._policy.is_final_refusal(request.slot, result, self._now()):
+            self._stand_ins.save(request, None)
+        return self._saved_copies(request.slot)
+
+    def _record(
+        self, request: CacheRequest, result: Loaded | Exception, copies: list[Loaded]
+    ) -> None:
         """Tell the policy how a lookup ended."""
-        is_good = isinstance(result, Loaded) and not result.mismatch and not result.rejection
-        fallback = None if is_good else self._fallback_for(request.slot)
+        stand_in = self._best_copy(request.slot, copies)
         with self._lock():
             now = self._now()
             self._policy.heartbeat(request.runner, now)
-            self._policy.finish(request, result, fallback, now)
+            self._policy.finish(request, result, stand_in, now)
 
     def _empty_outbox(self) -> None:
         """Do what the policy has decided. Not under the lock, since a log handler may be slow."""

@@ -1,116 +1,134 @@
 """The folder in which caches keep Code judges' source. Several processes may share it.
 
     <judge id>/2.9-1f3a9c0e/         the source of one version
-    <judge id>/.2.9-1f3a9c0e.lease   locked, shared, by every cache that still needs that version;
-                                     it lists the version's files, each name ending in NUL
+    <judge id>/2.9-1f3a9c0e.1/       the same version, after the server has sent another archive
+    <judge id>/.2.9-1f3a9c0e.lease   locked, shared, by every cache that still needs that copy;
+                                     it lists the copy's files, each name ending in NUL
 
-The system drops a lock when its process dies, so a crash never leaves a version behind for good.
+The system drops a lock when its process dies, so a crash never leaves a copy behind for good. A
+lease file's modification time says when its copy was last served.
 """
 
 import hashlib
+import itertools
 import json
 import os
-import shutil
+import re
+import time
 import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from .. import _clock
-from .._errors import BundleError, InvalidInputError, JudgeError, JudgeTimeoutError, is_refusal
-from .._files import folders, locks
-from .._files.bundle import Bundle, Destination, entrypoint_of
+from .._errors import BundleError, InvalidInputError, JudgeError, JudgeTimeoutError
+from .._files import folders, locks, updates
+from .._files.bundle import Bundle, entrypoint_of, unpack
 from .._log import LOGGER
-from .._lookup import Lookup
-from .._version import Version, to_wire
+from .._version import Version
 from ..models import CodeJudge
 
-_ALWAYS_KEPT = 2  # The newest version and the one before it, which also outlast a restart.
+_ALWAYS_KEPT = 2  # The newest copy and the one before it, which also outlast a restart.
+_LEASE_NAME = re.compile(r"\.(\d+\.\d+-[0-9a-f]{8}(\.\d+)?)\.lease")
+
+# Modification times that keep a copy from counting among the newest.
+_WRONG_ARCHIVE = 0
+_NOT_SERVED_YET = 1
 
 
 class Lease:
-    """Keeps one version's folder from being cleared, for as long as this object lives."""
+    """Keeps one copy from being cleared, for as long as this object lives."""
 
     def __init__(self, folder: Path, judge: CodeJudge) -> None:
         self.bundle = Bundle(folder, folder / entrypoint_of(judge), judge)
         descriptor = os.open(_lease_file(folder), os.O_RDONLY | os.O_CREAT, 0o666)
         weakref.finalize(self, os.close, descriptor)
         locks.share(descriptor)
-        self.is_on_disk = self._has_all_files()
-        if not self.is_on_disk:
-            _remove_source(folder)  # A temp cleaner may have left some of it.
-
-    def lookup_for_download(self, lookup: Lookup) -> Lookup:
-        """Return a lookup by number, since `production` may have moved on meanwhile."""
-        version = to_wire(Version.of(self.bundle.judge))
-        return lookup.replace(version=version, include_code_url=True)
-
-    def destination(self, deadline: float) -> Destination:
-        return Destination(self.bundle.path, True, deadline, meant_for=self.bundle.judge)
-
-    def list_files(self) -> None:
-        """Write down the names of the downloaded files, so that a missing one is noticed."""
-        names = [os.fsencode(name) + b"\0" for name in folders.walk(self.bundle.path)]
-        with suppress(OSError):  # The file may be another user's. The entrypoint is still checked.
-            _lease_file(self.bundle.path).write_bytes(b"".join(names))
-
-    def mark_as_oldest(self) -> None:
-        """Keep this version from counting among the newest, which are never cleared."""
-        with suppress(OSError):
-            os.utime(_lease_file(self.bundle.path), (0, 0))
-
-    def _has_all_files(self) -> bool:
-        folder = self.bundle.path
-        # What follows the last NUL is nothing, or a name that is still being written.
-        *names, _ = _lease_file(folder).read_bytes().split(b"\0")
-        paths = [self.bundle.entrypoint, *(folder / os.fsdecode(name) for name in names)]
-        return all(path.is_file() for path in paths)
 
 
 class BundleFolder:
-    def __init__(self, path: str | os.PathLike[str]) -> None:
+    def __init__(self, path: str | os.PathLike[str], total_timeout: float) -> None:
+        self._total_timeout = total_timeout
+        self._checked: set[Path] = set()
+        """The copies that this cache has found to be the same as a download."""
         try:
             self._path = Path(os.path.realpath(path))
             self._path.mkdir(parents=True, exist_ok=True)
         except (TypeError, ValueError, OSError) as error:
             raise InvalidInputError(f"bundles is not a usable folder: {error}") from None
 
-    def lease(self, lookup: Lookup, judge: CodeJudge, deadline: float) -> Lease:
-        """Reserve the folder for this version, which may be there already."""
+    def find(self, judge: CodeJudge) -> Lease | None:
+        """Lease the best whole copy of a version's source, if there is one on disk."""
+        with self._locked(judge) as judge_folder:
+            copies = _copies_of(judge, judge_folder)
+            checked = [each for each in copies if each in self._checked]
+            trusted = [each for each in copies if _last_served(each) != _WRONG_ARCHIVE]
+            for folder in reversed(checked or trusted):
+                names = [entrypoint_of(judge), *_listed_source(folder)]
+                if all((folder / name).is_file() for name in names):
+                    return Lease(folder, judge)
+        return None
+
+    def is_checked(self, lease: Lease) -> bool:
+        return lease.bundle.path in self._checked
+
+    def store(
+        self, judge: CodeJudge, download: bytearray | JudgeError, copy: Lease | None
+    ) -> Lease:
+        """Lease a copy of a downloaded archive. If the download has failed, rely on `copy`."""
+        try:
+            if isinstance(download, JudgeError):
+                raise download
+            files = unpack(judge, download)
+        except JudgeError as error:
+            if copy is None:
+                raise
+            LOGGER.warning("judge %s is served with the source on disk, as %s", judge.id, error)
+            return copy
+        with self._locked(judge) as judge_folder:
+            folder = _folder_for(judge, judge_folder, files)
+            for other in set(_copies_of(judge, judge_folder)) - {folder}:
+                self._checked.discard(other)
+                _set_last_served(other, _WRONG_ARCHIVE)
+            last_served = max(_last_served(folder), _NOT_SERVED_YET)
+            lease = Lease(folder, judge)
+            _fill(folder, files)
+            _set_last_served(folder, last_served)  # `validate` may yet reject it.
+            self._checked.add(folder)
+            return lease
+
+    def keep(self, lease: Lease) -> None:
+        """Make a served copy its judge's newest, and remove those that no process needs."""
+        served = lease.bundle.path
+        if _last_served(served) != _WRONG_ARCHIVE:
+            _set_last_served(served, time.time())
+        judge_folder = served.parent
+        try:
+            with locks.locked(judge_folder, wait=False) as has_lock:
+                if has_lock:  # Otherwise a later refresh does it.
+                    for folder in _copies_in(judge_folder)[:-_ALWAYS_KEPT]:
+                        _remove_if_unused(folder)
+        except OSError as error:
+            LOGGER.warning("cannot clear old bundles in %r: %s", str(judge_folder), error.strerror)
+
+    @contextmanager
+    def _locked(self, judge: CodeJudge) -> Iterator[Path]:
+        """Give the judge's folder, and keep other caches out of it."""
+        judge_folder = self._path / judge.id.lower()
+        deadline = _clock.now() + self._total_timeout
 
         def checkpoint() -> None:
             if _clock.now() > deadline:
                 raise JudgeTimeoutError(f"{str(judge_folder)!r} stayed locked past total_timeout")
 
-        judge_folder = self._path / lookup.judge_id.lower()
         try:
             judge_folder.mkdir(parents=True, exist_ok=True)
-            with folders.steady(judge_folder, checkpoint):
-                return Lease(judge_folder / _folder_name(judge), judge)
+            with locks.locked(judge_folder, checkpoint):
+                yield judge_folder
         except OSError as error:
             raise BundleError(f"cannot write to {str(judge_folder)!r}: {error.strerror}") from None
-
-    def clear_old_versions(self, lookup: Lookup) -> None:
-        """Remove the judge's versions that no cache in any process needs."""
-        judge_folder = self._path / lookup.judge_id.lower()
-        try:
-            with locks.locked(judge_folder, wait=False) as has_lock:
-                if has_lock:  # Otherwise a later refresh does it.
-                    for folder in _candidates_for_clearing(judge_folder):
-                        _remove_if_unused(folder)
-        except OSError as error:
-            LOGGER.warning("cannot clear old bundles in %r: %s", str(judge_folder), error.strerror)
-
-
-@contextmanager
-def download_failures() -> Iterator[None]:
-    """Turn a refusal of a download into an outage, since the judge itself was just served."""
-    try:
-        yield
-    except JudgeError as error:
-        if is_refusal(error):
-            raise BundleError(f"the bundle could not be asked for: {error}") from None
-        raise
+        except InvalidInputError as error:  # A cache would take that for a refusal.
+            raise BundleError(str(error)) from None
 
 
 def _folder_name(judge: CodeJudge) -> str:
@@ -121,27 +139,92 @@ def _folder_name(judge: CodeJudge) -> str:
     return f"{Version.of(judge)}-{digest[:8]}"
 
 
+def _copies_in(judge_folder: Path) -> list[Path]:
+    """List the folders that have a lease file, from the least to the most recently served."""
+    matches = filter(None, map(_LEASE_NAME.fullmatch, os.listdir(judge_folder)))
+    return sorted((judge_folder / match[1] for match in matches), key=_last_served)
+
+
+def _copies_of(judge: CodeJudge, judge_folder: Path) -> list[Path]:
+    name = _folder_name(judge)
+    return [folder for folder in _copies_in(judge_folder) if folder.name.startswith(name)]
+
+
+def _folder_for(judge: CodeJudge, judge_folder: Path, files: folders.Files) -> Path:
+    """Return the first folder that holds these files or none. Others may be in use, and stay."""
+    name = _folder_name(judge)
+    numbered = (f"{name}.{number}" for number in itertools.count(1))
+    candidates = (judge_folder / each for each in itertools.chain([name], numbered))
+    return next(folder for folder in candidates if _can_hold(folder, files))
+
+
+def _can_hold(folder: Path, files: folders.Files) -> bool:
+    """Return whether a folder is a copy of these files, apart from any that have been deleted."""
+    present = folders.walk(folder)
+    wanted = {name for name in files if not name.endswith("/") and not folders.is_cache(name)}
+    # Some lease files list nothing, and then the folder speaks for itself.
+    recorded = _listed_source(folder) or set(present)
+    if recorded and recorded != wanted:
+        return False
+    return all(path.read_bytes() == files.get(name) for name, path in present.items())
+
+
+def _fill(folder: Path, files: folders.Files) -> None:
+    """Write the files that a copy lacks. They are listed first, so that half a copy is noticed."""
+    names = {name for name in files if not name.endswith("/")}
+    if _listed(folder) != names:
+        with suppress(OSError):  # The file may be another user's. The entrypoint is still checked.
+            _lease_file(folder).write_bytes(b"".join(os.fsencode(name) + b"\0" for name in names))
+
+    def plan() -> updates.FolderChange | None:
+        missing = {name: data for name, data in files.items() if not (folder / name).exists()}
+        return updates.FolderChange(missing) if missing else None
+
+    folder.mkdir(exist_ok=True)  # Otherwise `update` would wait for our lock on the judge's folder.
+    updates.update(folder, plan)
+
+
+def _remove_if_unused(folder: Path) -> None:
+    """Remove the files that a copy's lease lists, and their bytecode. Any others stay."""
+    with locks.locked(_lease_file(folder), wait=False) as is_unused:
+        if not is_unused or folder.is_symlink():
+            return
+        listed = _listed(folder)
+        ours = [name for name in folders.entries(folder) if {name, _source_of(name)} & listed]
+        for name in ours:
+            (folder / name).unlink()
+        updates.remove_empty_parents(folder.parent, [f"{folder.name}/{name}" for name in ours])
+        _lease_file(folder).unlink()
+
+
+def _source_of(name: str) -> str:
+    """Return `lib/a.py` for `lib/__pycache__/a.cpython-311.pyc`, and any other name as it is."""
+    return re.sub(r"__pycache__/([^/.]+)\.[^/]+\.pyc$", r"\1.py", name)
+
+
 def _lease_file(folder: Path) -> Path:
     return folder.with_name(f".{folder.name}.lease")
 
 
-def _candidates_for_clearing(judge_folder: Path) -> list[Path]:
-    leases = sorted(judge_folder.glob(".*.lease"), key=lambda path: path.stat().st_mtime_ns)
-    oldest_first = [judge_folder / lease.stem.removeprefix(".") for lease in leases]
-    newest = [folder for folder in oldest_first if folder.is_dir()][-_ALWAYS_KEPT:]
-    return [folder for folder in oldest_first if folder not in newest]
+def _listed(folder: Path) -> set[str]:
+    if not _lease_file(folder).exists():
+        return set()
+    # What follows the last NUL is nothing, or a name whose writer was killed.
+    *names, _ = _lease_file(folder).read_bytes().split(b"\0")
+    return set(map(os.fsdecode, names))
 
 
-def _remove_if_unused(folder: Path) -> None:
-    with locks.locked(_lease_file(folder), wait=False) as is_unused:
-        if is_unused:
-            _remove_source(folder)
-            _lease_file(folder).unlink()
+def _listed_source(folder: Path) -> set[str]:
+    return {name for name in _listed(folder) if not folders.is_cache(name)}
 
 
-def _remove_source(folder: Path) -> None:
-    if folder.is_dir():
-        # Renamed first, so that a process that is killed here leaves no half of a version.
-        scratch = folder.with_name(folders.SCRATCH_PREFIX + folder.name)
-        folder.rename(scratch)
-        shutil.rmtree(scratch)
+def _last_served(folder: Path) -> float:
+    try:
+        return _lease_file(folder).stat().st_mtime
+    except OSError:
+        return _NOT_SERVED_YET
+
+
+def _set_last_served(folder: Path, when: float) -> None:
+    with suppress(OSError):  # The file may be another user's.
+        os.utime(_lease_file(folder), (when, when))

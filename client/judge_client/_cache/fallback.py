@@ -1,38 +1,30 @@
-"""The saved judges that stand in when a cache starts during an outage."""
+"""The fallback folder: pulled judges, which have masks in the place of their secrets."""
 
 import os
 from pathlib import Path
 
 from .. import _api, _content
-from .._errors import BundleError, InvalidInputError, printable
+from .._errors import BundleError, printable
 from .._files import pulled
 from .._files.bundle import Bundle, entrypoint_of
 from .._log import LOGGER
 from .._lookup import Lookup
 from ..models import CodeJudge, ExactVersion
 from .records import CacheEntry, without_code_url
-from .validation import Validate, rejection_of
 
 
 class Fallback:
     """The folder is read once, so that a broken one is found before it is needed."""
 
-    def __init__(
-        self, folder: str | os.PathLike[str] | None, with_bundles: bool, validate: Validate | None
-    ) -> None:
-        self._validate = validate
-        self._is_valid: dict[str, bool] = {}
+    def __init__(self, folder: str | os.PathLike[str], with_bundles: bool) -> None:
         self._entries: dict[str, CacheEntry] = {}
-        if folder is None:
-            return
-        if not isinstance(folder, str | os.PathLike):
-            raise InvalidInputError("fallback must be the path of a folder")
         snapshots = pulled.read_folder(Path(folder), with_source=False)
         paths = pulled.saved_files(Path(folder).resolve())
         for judge_id, snapshot in snapshots.items():
             response = without_code_url(snapshot.response)
             for error in _api.broken_fields(response):
                 _warn(judge_id, f"has a broken field: {error}")
+            _api.withhold_masks(response)
             bundle = None
             if with_bundles and isinstance(response.judge, CodeJudge):
                 try:
@@ -43,23 +35,16 @@ class Fallback:
             self._entries[judge_id] = CacheEntry(response, True, bundle)
 
     def entry_for(self, lookup: Lookup) -> CacheEntry | None:
-        """Return the saved judge, if it is the version asked for and `validate` takes it."""
-        judge_id = lookup.judge_id.lower()
-        entry = self._entries.get(judge_id)
-        if entry is None or not _is_version(entry, lookup.values["version"]):
-            return None
-        if judge_id not in self._is_valid:
-            rejection = rejection_of(entry, self._validate)
-            self._is_valid[judge_id] = rejection is None
-            if rejection:
-                _warn(judge_id, f"will not be served: {rejection}")
-        return entry if self._is_valid[judge_id] else None
+        """Return the saved judge, if it is the version asked for."""
+        entry = self._entries.get(lookup.judge_id.lower())
+        return entry if entry and _is_version(entry, lookup.values["version"]) else None
 
 
 def _is_version(entry: CacheEntry, version: str | ExactVersion) -> bool:
+    judge = entry.judge.to_dict()
     if isinstance(version, ExactVersion):
-        return _content.number_of(entry.judge) == (version.major, version.minor)
-    return entry.judge.to_dict().get(f"is_{version}") is True
+        return _content.number_of(judge) == (version.major, version.minor)
+    return judge.get(f"is_{version}") is True
 
 
 def _saved_bundle(judge: CodeJudge, folder: Path) -> Bundle:

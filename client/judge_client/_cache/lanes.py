@@ -19,7 +19,9 @@ class Lanes:
         self.urgent: dict[Slot, None] = {}
         """Slots that a caller is waiting for."""
         self.background: dict[Slot, None] = {}
-        self._numbers = itertools.count(1)
+        self.over_the_limit: dict[Slot, None] = {}
+        """Urgent slots that a `validate` is waiting for. Its own lookup may fill the last place."""
+        self.next_number = 1
 
     @property
     def has_queued(self) -> bool:
@@ -44,17 +46,19 @@ class Lanes:
             self.background[slot] = None
 
     def dequeue(self, slot: Slot) -> None:
-        self.urgent.pop(slot, None)
-        self.background.pop(slot, None)
+        for queue in self.urgent, self.background, self.over_the_limit:
+            queue.pop(slot, None)
 
     def start(self, runner: Runner, now: float) -> CacheRequest | None:
         """Return the next request for this runner to make, if there is one and room for it."""
-        slot = self._next_slot(runner)
+        slot = self._next_slot(runner, now)
         if slot is None:
             return None
         self.dequeue(slot)
         is_background = not slot.waiters
-        slot.request = CacheRequest(next(self._numbers), slot, slot.job, runner, now, is_background)
+        slot.request = CacheRequest(self.next_number, slot, slot.job, runner, now, is_background)
+        slot.last_started_at = now
+        self.next_number += 1
         self.running[slot.request] = None
         return slot.request
 
@@ -68,20 +72,19 @@ class Lanes:
         return True
 
     def clear(self) -> None:
-        self.running.clear()
-        self.urgent.clear()
-        self.background.clear()
+        for each in self.running, self.urgent, self.background, self.over_the_limit:
+            each.clear()
 
-    def _next_slot(self, runner: Runner) -> Slot | None:
-        if len(self.running) >= MAX_LOOKUPS:
-            return None
-        for slot in self.urgent:
+    def _next_slot(self, runner: Runner, now: float) -> Slot | None:
+        is_full = len(self.running) >= MAX_LOOKUPS
+        for slot in self.over_the_limit if is_full else self.urgent:
             # A waiter's own loop is the one that is sure to keep running until the answer comes.
-            if slot.has_waiter_on(runner):
+            if slot in self.urgent and now >= slot.queued_until and slot.has_waiter_on(runner):
                 return slot
-        if sum(request.is_background for request in self.running) >= MAX_BACKGROUND_LOOKUPS:
+        in_background = sum(request.is_background for request in self.running)
+        if is_full or in_background >= MAX_BACKGROUND_LOOKUPS:
             return None
-        return next(iter(self.background), None)
+        return next((slot for slot in self.background if now >= slot.queued_until), None)
 
 
 class Timetable:

@@ -18,6 +18,7 @@ from attrs import Factory, define
 
 from .._errors import (
     InvalidInputError,
+    InvalidResponseError,
     JudgeError,
     JudgeTimeoutError,
     StatusError,
@@ -26,7 +27,7 @@ from .._errors import (
 )
 from .lanes import Lanes, Timetable
 from .records import CacheEntry, CacheStatus, has_changed
-from .slots import Answer, CacheRequest, Held, Job, Key, Loaded, Runner, Slot, Slots, State, Waiter
+from .slots import Answer, CacheRequest, Job, Key, Loaded, Runner, Slot, Slots, State, Waiter
 
 HEARTBEAT = 0.1
 FREEZE = 1.5
@@ -43,6 +44,14 @@ MIN_REFUSAL_INTERVAL = 1.0
 WATCH_SHARE = 0.8
 """A watched key is refreshed after this share of `ttl`, so that it never turns stale."""
 MIN_WATCH_INTERVAL = 0.25
+STAND_IN_WAIT = 4.0
+"""How long a caller waits for the server when a saved copy is at hand."""
+MIN_REFRESH_INTERVAL = 1.0
+"""Strangers can make a host call `refresh`, and must not be able to use up its rate limit."""
+OVERDUE = 3.0
+"""A watched key that has been stale for this long is unhealthy."""
+STUCK = 60.0
+"""Any key whose refresh has been running for this long is unhealthy."""
 
 _MAX_SLEEP = 1.0  # Another loop may change what is due, and then end.
 
@@ -83,6 +92,8 @@ class Policy:
         self._reports_changes = reports_changes
         self._jitter = jitter
         self._slots = Slots(max_entries)
+        self._refused: set[Key] = set()
+        """Keys that a saved copy must not bring back. Unlike a slot, this is never evicted."""
         self._lanes = Lanes()
         self._timetable = Timetable()
         self._outbox = Outbox()
@@ -93,24 +104,42 @@ class Policy:
     def state(self, slot: Slot, now: float) -> State:
         if slot.is_refused:
             return State.REFUSED
-        if slot.held is None:
+        if slot.loaded is None:
             return State.EMPTY
-        if slot.held.fetched_at is None:
-            return State.STALE
-        age = now - slot.held.fetched_at
-        if age < self._ttl:
+        fetched_at = slot.loaded.fetched_at
+        if (
+            slot.loaded.source == "server"
+            and fetched_at is not None
+            and now - fetched_at < self._ttl
+        ):
             return State.FRESH
-        return State.STALE if age <= self._max_stale else State.EXPIRED
+        return State.EXPIRED if self.is_expired(slot.loaded, now) else State.STALE
+
+    def is_expired(self, loaded: Loaded, now: float) -> bool:
+        return loaded.fetched_at is not None and now - loaded.fetched_at > self._max_stale
 
     def fresh_entry(self, key: Key, now: float) -> CacheEntry | None:
         """Return the key's entry if it is fresh. This is the short way through `get`."""
         slot = self._slots.use(key)
-        if slot and slot.held and not self.is_closed and self.state(slot, now) is State.FRESH:
-            return slot.held.loaded.entry
+        if slot and slot.loaded and not self.is_closed and self.state(slot, now) is State.FRESH:
+            return slot.loaded.entry
         return None
 
     def status(self, now: float) -> list[CacheStatus]:
-        return [slot.status(self._servable(slot, now), now) for slot in self._slots]
+        statuses = []
+        for slot in self._slots:
+            served = None if self.is_closed else self._servable(slot, now)
+            statuses.append(slot.status(served, self._trouble_with(slot, now), now))
+        return statuses
+
+    def needs_stand_in(self, slot: Slot) -> bool:
+        """Return whether a saved copy would be served for this slot in an outage."""
+        return slot.loaded is None and not slot.is_refused and slot.key not in self._refused
+
+    def is_final_refusal(self, slot: Slot, error: Exception, now: float) -> bool:
+        """Return whether an error is a refusal that no longer counts as an outage."""
+        refused_since = now if slot.refused_since is None else slot.refused_since
+        return is_refusal(error) and now >= refused_since + self._refusal_grace
 
     @property
     def has_queued(self) -> bool:
@@ -126,10 +155,13 @@ class Policy:
 
     def seconds_to_wait(self, waiter: Waiter, now: float) -> float:
         """Return how much longer a caller should wait. At 0 or less, it must call `time_out`."""
-        deadline = waiter.deadline
-        if self._servable(waiter.slot, now):
-            deadline = min(deadline, waiter.slot.catch_up_until)
-        return deadline - now
+        if waiter.first_request:
+            cut_short_at = math.inf
+        elif self._servable(waiter.slot, now):
+            cut_short_at = waiter.slot.catch_up_until
+        else:
+            cut_short_at = waiter.stand_in_at
+        return min(waiter.deadline, cut_short_at) - now
 
     def take_outbox(self) -> Outbox:
         outbox, self._outbox = self._outbox, Outbox()
@@ -145,7 +177,9 @@ class Policy:
         now: float,
         *,
         watch: bool = False,
+        refresh: bool = False,
         deadline: float = math.inf,
+        validating: Slot | None = None,
     ) -> Answer | Waiter:
         """Return what to serve, the error to raise, or a waiter whose answer is still to come."""
         if self.is_closed:
@@ -157,16 +191,21 @@ class Policy:
             self._refile(slot)
             self._schedule(slot)
 
+        waiter = Waiter(slot, runner, deadline, now + STAND_IN_WAIT, validating)
+        if refresh and self._may_ask_soon(slot, now):
+            waiter.first_request = self._lanes.next_number
+            self._pace_refresh(slot)
+            return self._wait_for(waiter, now)
         entry = self._servable(slot, now)
         if entry is None:
             if slot.error and (slot.is_refusal_unreported or now < slot.retry_after):
                 slot.is_refusal_unreported = False
                 return slot.error
-            return self._wait_for(Waiter(slot, runner, deadline), now)
+            return self._wait_for(waiter, now)
         if not entry.stale or now < slot.backoff_until:
             return entry
         if slot.missed_refresh:
-            return self._wait_for(Waiter(slot, runner, deadline), now)
+            return self._wait_for(waiter, now)
         self._lanes.enqueue(slot)
         return entry
 
@@ -178,22 +217,26 @@ class Policy:
             self._lanes.enqueue(slot)
             self._refile(slot)
 
-    def time_out(self, waiter: Waiter, fallback: CacheEntry | None, now: float) -> None:
+    def time_out(self, waiter: Waiter, stand_in: Loaded | None, now: float) -> None:
         """Answer a caller whose time is up: with an entry if there is one, or else with an error.
 
-        `fallback` is the saved entry for this key, if the fallback folder has one.
+        `stand_in` is a saved copy for this key, if there is one.
         """
         slot = waiter.slot
         if waiter not in slot.waiters:
             return
-        limit = "total_timeout" if now >= waiter.deadline else "the wait for a missed refresh"
+        can_serve = self._servable(slot, now) or (stand_in and self.needs_stand_in(slot))
+        if not can_serve and now < waiter.deadline:
+            waiter.stand_in_at = math.inf  # Only the server can answer, so the caller waits on.
+            return
+        limit = "total_timeout" if now >= waiter.deadline else "the time that a caller waits"
         error = JudgeTimeoutError(f"judge {slot.judge_id} was not loaded within {limit}")
-        if self._servable(slot, now) or (fallback and self.state(slot, now) is State.EMPTY):
+        slot.error = error
+        if can_serve:
             # This backs off, which keeps a server that hangs from slowing every later call too.
-            self._take_failure(slot, error, fallback, now)
-        else:  # Callers who came later still have time.
-            slot.error = error
-            self._outbox.answers.append((waiter, error))
+            self._take_failure(slot, error, stand_in, now)
+        if waiter in slot.waiters:  # Any others came later, and still have time.
+            self._outbox.answers.append((waiter, self._servable(slot, now) or error))
             self.leave(waiter)
 
     def close(self) -> None:
@@ -204,11 +247,11 @@ class Policy:
         self._lanes.clear()
         self._timetable.clear()
         for slot in self._slots:
-            self._answer_waiters(slot, JudgeError("the cache has been closed"))
+            self._answer_waiters(slot, JudgeError("the cache has been closed"), math.inf)
             # Dropping the leases lets other processes clear these bundles.
             slot.previous_lease = None
-            if slot.held:
-                slot.held = Held(Loaded(slot.held.loaded.entry), slot.held.fetched_at)
+            if slot.loaded:
+                slot.loaded = slot.loaded._replace(lease=None)
 
     # What runners do
 
@@ -231,31 +274,29 @@ class Policy:
         self,
         request: CacheRequest,
         result: Loaded | Exception,
-        fallback: CacheEntry | None,
+        stand_in: Loaded | None,
         now: float,
     ) -> None:
         """Take in the result of a request, unless one that started later has ended already.
 
-        `fallback` is the saved entry for this key, if the fallback folder has one.
+        `stand_in` is a saved copy for this key, if there is one.
         """
         slot = request.slot
         if request.was_interrupted and is_unanswered(result):
             self.lose(request, now)  # The freeze may be why no answer came.
             return
         was_running = self._lanes.end(request)
-        if not was_running or slot not in self._slots or request.number < slot.last_result:
+        if not was_running or request.number < slot.last_result:
             return
         slot.last_result = request.number
-        if isinstance(result, Exception):
-            self._take_failure(slot, result, fallback, now)
+        # Keys with nothing to serve are left out, so that made-up ids cannot fill the memory.
+        has_entry = slot.loaded or stand_in
+        if has_entry and isinstance(result, Exception) and self.is_final_refusal(slot, result, now):
+            self._refused.add(slot.key)
+        if slot not in self._slots:
             return
-
-        slot.refused_since = None
-        has_good_entry = slot.held.loaded.mismatch is None if slot.held else fallback is not None
-        if result.rejection:
-            self._take_failure(slot, result.rejection, fallback, now)
-        elif result.mismatch and has_good_entry:
-            self._take_failure(slot, result.mismatch, fallback, now)
+        if isinstance(result, Exception):
+            self._take_failure(slot, result, stand_in, now)
         else:
             self._take_entry(request, result, now)
 
@@ -312,14 +353,38 @@ class Policy:
     def _servable(self, slot: Slot, now: float) -> CacheEntry | None:
         """Return the entry that `get` may serve now, with `stale` set as it should be."""
         state = self.state(slot, now)
-        if slot.held is None or state not in (State.FRESH, State.STALE):
+        if slot.loaded is None or state not in (State.FRESH, State.STALE):
             return None
-        entry = slot.held.loaded.entry
+        entry = slot.loaded.entry
         return entry if state is State.FRESH else CacheEntry(entry.response, True, entry.bundle)
 
-    def _wait_for(self, waiter: Waiter, now: float) -> Waiter:
+    def _trouble_with(self, slot: Slot, now: float) -> Exception | None:
+        """Return what makes a slot unhealthy, if anything."""
+        if self.is_closed:
+            return JudgeError("the cache has been closed")
+        if slot.error or slot.loaded is None or slot.loaded.fetched_at is None:
+            return slot.error
+        is_overdue = now - slot.loaded.fetched_at > min(self._ttl + OVERDUE, self._max_stale)
+        is_stuck = slot.request is not None and now - slot.request.started_at > STUCK
+        if is_stuck or (slot.is_watched and is_overdue):
+            return JudgeTimeoutError("its refresh is overdue: the server or validate may be stuck")
+        return None
+
+    def _may_ask_soon(self, slot: Slot, now: float) -> bool:
+        """Return False while the server's `Retry-After` is too far off to wait for."""
+        return slot.retry_after <= now + MIN_REFRESH_INTERVAL
+
+    def _pace_refresh(self, slot: Slot) -> None:
+        slot.queued_until = max(slot.last_started_at + MIN_REFRESH_INTERVAL, slot.retry_after)
+
+    def _wait_for(self, waiter: Waiter, now: float) -> Answer | Waiter:
         """Add a waiter to its slot, and ask for a lookup."""
         slot = waiter.slot
+        if waiter.validating and waiter.validating.holds_up(slot):
+            reason = f"validate asked for judge {slot.judge_id}, which is waiting for that validate"
+            return self._servable(slot, now) or JudgeError(reason)
+        if waiter.validating:
+            self._lanes.over_the_limit[slot] = None
         if not slot.waiters:
             # The wait grows, or a server that always takes longer would never be heard.
             slot.catch_up_until = now + _doubled(CATCH_UP_WAIT, slot.failures, MAX_CATCH_UP_WAIT)
@@ -328,9 +393,11 @@ class Policy:
         self._lanes.enqueue(slot)
         return waiter
 
-    def _answer_waiters(self, slot: Slot, answer: Answer) -> None:
-        self._outbox.answers += [(waiter, answer) for waiter in slot.waiters]
-        slot.waiters = []
+    def _answer_waiters(self, slot: Slot, answer: Answer, request_number: float) -> None:
+        """Answer those waiters for whom the request with this number is recent enough."""
+        ready = [each for each in slot.waiters if each.first_request <= request_number]
+        self._outbox.answers += [(waiter, answer) for waiter in ready]
+        slot.waiters = [each for each in slot.waiters if each.first_request > request_number]
 
     def _refile(self, slot: Slot) -> None:
         """Count the slot towards `max_entries`, and drop the lookup of any slot that it evicts."""
@@ -346,32 +413,32 @@ class Policy:
         """Make an answer the slot's entry, and serve it to those who wait."""
         slot = request.slot
         # After a freeze, the answer may have lain in the socket for any length of time.
-        self._hold(slot, Held(loaded, request.started_at if request.was_interrupted else now))
-        slot.error = loaded.mismatch
+        fetched_at = request.started_at if request.was_interrupted else now
+        self._replace_entry(slot, loaded._replace(fetched_at=fetched_at))
+        self._refused.discard(slot.key)
+        slot.error = slot.refused_since = None
         slot.failures = slot.lost_refreshes = 0
         slot.is_refused = slot.is_refusal_unreported = False
         slot.backoff_until = slot.retry_after = -math.inf
-        if loaded.mismatch:
-            self._warn(slot, f"is served for want of a good entry, although {loaded.mismatch}")
         if request.was_interrupted and self.state(slot, now) is not State.FRESH:
             self._refile(slot)
             self._miss_refresh(slot)  # This answer is too old to make up for the missed one.
         else:
-            self._conclude(slot, loaded.entry)
+            self._conclude(slot, loaded.entry, now)
 
-    def _hold(self, slot: Slot, held: Held) -> None:
+    def _replace_entry(self, slot: Slot, loaded: Loaded) -> None:
         """Replace the slot's entry, and queue the change for `on_change`."""
-        old, slot.held = slot.held, held
-        if old is None:
+        previous, slot.loaded = slot.loaded, loaded
+        if previous is None:
             return
-        old_entry, new_entry = old.loaded.entry, held.loaded.entry
-        if old_entry.bundle and new_entry.bundle and old_entry.bundle.path != new_entry.bundle.path:
-            slot.previous_lease = old.loaded.lease
-        if self._reports_changes and has_changed(old_entry, new_entry):
-            self.changes.append(JudgeChange(old_entry, new_entry, slot.job))
+        old, new = previous.entry, loaded.entry
+        if old.bundle and new.bundle and old.bundle.path != new.bundle.path:
+            slot.previous_lease = previous.lease
+        if self._reports_changes and has_changed(old, new):
+            self.changes.append(JudgeChange(old, new, slot.job))
 
     def _take_failure(
-        self, slot: Slot, error: Exception, fallback: CacheEntry | None, now: float
+        self, slot: Slot, error: Exception, stand_in: Loaded | None, now: float
     ) -> None:
         """Record an error as a refusal or an outage, and answer those who wait."""
         grace_ends = math.inf
@@ -379,21 +446,23 @@ class Policy:
             if slot.refused_since is None:
                 slot.refused_since = now
             grace_ends = slot.refused_since + self._refusal_grace
+        elif isinstance(error, InvalidResponseError):
+            slot.refused_since = None  # It was a 200, however bad.
         is_final = now >= grace_ends or isinstance(error, InvalidInputError)
         # The refresh that may drop the entry comes when the grace ends, and no later.
         self._back_off(slot, error, now, math.inf if is_final else grace_ends)
 
         slot.is_refusal_unreported = is_final and not slot.waiters
-        if fallback and slot.held is None and not is_final and not slot.is_refused:
-            slot.held = Held(Loaded(fallback), None)
-        if slot.held and not slot.is_refused:
+        if not is_final and self.needs_stand_in(slot):
+            slot.loaded = stand_in
+        if slot.loaded and not slot.is_refused:
             if is_final:
                 self._warn(slot, f"was refused, so its entry is dropped: {error}")
             else:
                 self._warn(slot, f"is stale, as it could not be refreshed: {error}")
         if is_final:
             slot.is_refused = True
-        self._conclude(slot, self._servable(slot, now) or error)
+        self._conclude(slot, self._servable(slot, now) or error, now)
 
     def _back_off(self, slot: Slot, error: Exception, now: float, latest: float) -> None:
         """Put off the next refresh by half to all of 1 s, 2 s, 4 s and so on.
@@ -410,11 +479,16 @@ class Policy:
         slot.failures += 1
         slot.error = error
 
-    def _conclude(self, slot: Slot, answer: Answer) -> None:
+    def _conclude(self, slot: Slot, answer: Answer, now: float) -> None:
         """End a refresh, good or bad: answer those who wait, and plan the next one."""
         slot.missed_refresh = False
-        self._answer_waiters(slot, answer)
-        self._lanes.dequeue(slot)
+        request_number = slot.last_result if self._may_ask_soon(slot, now) else math.inf
+        self._answer_waiters(slot, answer, request_number)
+        if slot.waiters:  # They called `refresh` after this lookup had begun.
+            self._pace_refresh(slot)
+            self._lanes.enqueue(slot)
+        else:
+            self._lanes.dequeue(slot)
         self._refile(slot)
         self._schedule(slot)
 
@@ -423,8 +497,8 @@ class Policy:
         if not slot.is_watched:
             return
         due_at = slot.backoff_until
-        if not slot.failures and slot.held and slot.held.fetched_at is not None:
-            due_at = slot.held.fetched_at + max(WATCH_SHARE * self._ttl, MIN_WATCH_INTERVAL)
+        if not slot.failures and slot.loaded and slot.loaded.fetched_at is not None:
+            due_at = slot.loaded.fetched_at + max(WATCH_SHARE * self._ttl, MIN_WATCH_INTERVAL)
         self._timetable.set(slot, due_at)
 
     # Missed refreshes
@@ -471,9 +545,10 @@ class Policy:
     def _miss_refresh(self, slot: Slot) -> None:
         """Make the slot's next caller wait. Try again now only if it is waited for or watched."""
         slot.missed_refresh = True
-        self._lanes.dequeue(slot)
         if slot.waiters:
             self._lanes.enqueue(slot)
+        else:
+            self._lanes.dequeue(slot)
         self._schedule(slot)
 
 

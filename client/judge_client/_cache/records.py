@@ -10,6 +10,8 @@ from .._files.bundle import Bundle
 from .._version import Version
 from ..models import Judge, LookupResponse
 
+Source = Literal["server", "backup", "fallback"]
+
 
 @frozen
 class CacheEntry:
@@ -17,7 +19,7 @@ class CacheEntry:
 
     response: LookupResponse
     stale: bool
-    """It is older than `ttl`, or comes from the fallback folder."""
+    """It is older than `ttl`, or comes from the backup or the fallback folder."""
     bundle: Bundle | None = None
     """The source of exactly this version, if it is a Code judge and the cache has `bundles`."""
 
@@ -34,12 +36,12 @@ class CacheStatus:
     judge_id: str
     version: str | Version
     """As it was asked for, such as `"production"`."""
-    source: Literal["server", "fallback"] | None
+    source: Source | None
     """Where the entry came from. None if there is no entry, or the server has refused it."""
     age: float | None
-    """Seconds since the entry came from the server."""
+    """Seconds since the server last confirmed the entry. None if that is not known."""
     error: Exception | None
-    """What was wrong with the last lookup or its answer, if anything."""
+    """What was wrong with the last lookup or its answer, or why refreshes have stopped."""
     served: Version | None = None
     """The version that `get` returns now. None if `get` would have to wait, or would raise."""
     broken: tuple[str, ...] = ()
@@ -47,7 +49,7 @@ class CacheStatus:
 
     @property
     def healthy(self) -> bool:
-        """Whether the entry is from the server and the last answer was good, however long ago."""
+        """Whether the entry is from the server, and there is no `error`."""
         return self.source == "server" and self.error is None
 
 
@@ -67,7 +69,7 @@ def without_code_url(response: LookupResponse) -> LookupResponse:
 
 def has_changed(old: CacheEntry, new: CacheEntry) -> bool:
     """Whether `new` is another version, or has other settings. An unmasked secret counts."""
-    if _content.number_of(old.judge) != _content.number_of(new.judge):
+    if not _content.is_same_version(old.response, new.response):
         return True
     old_settings = _content.settings_of(old.response)
     return not _content.is_same(old_settings, _content.settings_of(new.response))

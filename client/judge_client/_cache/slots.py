@@ -11,10 +11,9 @@ from typing import NamedTuple
 from attrs import Factory, define, evolve
 
 from .. import _api
-from .._errors import JudgeError
 from .._lookup import Lookup
 from .._version import Version
-from .records import CacheEntry, CacheStatus, version_of
+from .records import CacheEntry, CacheStatus, Source, version_of
 
 Key = tuple[str, str, str | Version, str]
 """The project, the judge, the version, and any further arguments as text."""
@@ -27,11 +26,11 @@ Answer = CacheEntry | Exception
 
 class State(Enum):
     EMPTY = auto()
-    """No lookup has succeeded yet, and the fallback folder has not stood in."""
+    """No lookup has succeeded yet, and no saved copy has stood in."""
     FRESH = auto()
     """The entry is younger than `ttl`. It is served with no lookup."""
     STALE = auto()
-    """The entry is older, or is from the fallback folder. It is served while it is refreshed."""
+    """The entry is older, or is a saved copy. It is served while it is refreshed."""
     EXPIRED = auto()
     """The entry is older than `max_stale`, and is not served."""
     REFUSED = auto()
@@ -46,21 +45,14 @@ class Job(NamedTuple):
 
 
 class Loaded(NamedTuple):
-    """An answer of the server's, and what is wrong with it."""
+    """An entry, and where it came from."""
 
     entry: CacheEntry
     lease: object = None
     """Keeps the entry's bundle on disk for as long as something refers to it."""
-    mismatch: JudgeError | None = None
-    """Says how it is another judge or version than was asked for."""
-    rejection: JudgeError | None = None
-    """Says why the host's `validate` raised."""
-
-
-class Held(NamedTuple):
-    loaded: Loaded
-    fetched_at: float | None
-    """None for an entry from the fallback folder, whose age nobody knows."""
+    source: Source = "server"
+    fetched_at: float | None = None
+    """When the server last confirmed it. Nobody knows that of the fallback folder."""
 
 
 @define(eq=False, repr=False)
@@ -75,6 +67,8 @@ class CacheRequest:
     is_background: bool
     was_interrupted: bool = False
     """Its runner stood still, so if no answer comes, that says nothing about the server."""
+    sent_at: float = 0
+    """When its last attempt was sent, as a Unix time, which other processes can compare."""
 
     @property
     def is_attended(self) -> bool:
@@ -84,12 +78,18 @@ class CacheRequest:
 
 @define(eq=False, repr=False)
 class Waiter:
-    """A caller of `get` who has nothing to be served yet."""
+    """A caller who has nothing to be served yet, or who has asked for a refresh."""
 
     slot: "Slot"
     runner: Runner
     deadline: float
     """When `total_timeout` ends the wait."""
+    stand_in_at: float
+    """When a saved copy, if there is one, is served in place of the awaited answer."""
+    validating: "Slot | None" = None
+    """If the caller is the host's `validate`, the slot whose entry it is checking."""
+    first_request: int = 0
+    """For `refresh`, the number of the first request whose result will do."""
     answer: Future[Answer] = Factory(Future)
 
 
@@ -97,12 +97,13 @@ class Waiter:
 class Slot:
     key: Key
     job: Job
-    held: Held | None = None
+    loaded: Loaded | None = None
     previous_lease: object = None
     """Keeps the version before the present one on disk, for callers who hold the old entry."""
     is_watched: bool = False
 
     # How the last lookup went.
+    last_started_at: float = -math.inf
     last_result: int = 0
     """The number of the latest request whose result has been taken."""
     error: Exception | None = None
@@ -124,6 +125,8 @@ class Slot:
     """No background refresh starts before this."""
     retry_after: float = -math.inf
     """No request at all starts before this."""
+    queued_until: float = -math.inf
+    """A lookup that `refresh` has asked for stays in its queue until then."""
     catch_up_until: float = math.inf
     """When callers stop waiting for a missed refresh, and take the stale entry."""
 
@@ -133,23 +136,27 @@ class Slot:
 
     @property
     def is_from_server(self) -> bool:
-        return not self.is_refused and self.held is not None and self.held.fetched_at is not None
+        return not self.is_refused and self.loaded is not None and self.loaded.source == "server"
 
     def has_waiter_on(self, runner: Runner) -> bool:
         return any(waiter.runner is runner for waiter in self.waiters)
 
-    def status(self, served: CacheEntry | None, now: float) -> CacheStatus:
+    def holds_up(self, other: "Slot") -> bool:
+        """Whether the other slot's lookup cannot end before this one's, because of `validate`."""
+        blocked = (waiter.validating for waiter in self.waiters if waiter.validating)
+        return other is self or any(slot.holds_up(other) for slot in blocked)
+
+    def status(self, served: CacheEntry | None, error: Exception | None, now: float) -> CacheStatus:
         """Return the slot's record. `served` is what `get` would return now, without waiting."""
         project_id, judge_id, version, _ = self.key
-        status = CacheStatus(project_id, judge_id, version, None, None, self.error)
+        status = CacheStatus(project_id, judge_id, version, None, None, error)
         if served:
             broken = tuple(error.path for error in _api.broken_fields(served.response))
             status = evolve(status, served=version_of(served), broken=broken)
-        if self.held is None or self.is_refused:
+        if self.loaded is None or self.is_refused:
             return status
-        if self.held.fetched_at is None:
-            return evolve(status, source="fallback")
-        return evolve(status, source="server", age=now - self.held.fetched_at)
+        age = None if self.loaded.fetched_at is None else now - self.loaded.fetched_at
+        return evolve(status, source=self.loaded.source, age=age)
 
 
 class Slots:

@@ -7,7 +7,7 @@ this thread holds the lock.
 """
 
 import asyncio
-from collections.abc import Awaitable, Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from functools import partial
 from typing import NamedTuple, Self, Unpack
@@ -21,7 +21,7 @@ from .._lookup import Lookup, checked_lookup
 from .._version import VersionLike
 from ..models import CodeJudge
 from .base import BaseCache, entry_or_raise, listed, raise_if_unavailable
-from .bundles import download_failures
+from .bundles import Lease
 from .policy import CATCH_UP_WAIT, JudgeChange
 from .records import CacheEntry
 from .slots import Answer, CacheRequest, Loaded, Waiter
@@ -51,11 +51,24 @@ class AsyncJudgeCache(BaseCache[AsyncJudgeClient]):
         deadline = self._callers_deadline()
         entry = self._fresh_entry(lookup)
         if entry is None:
-            (answer,) = await self._answers([lookup], False, deadline)
+            (answer,) = await self._answers([lookup], deadline)
             entry = entry_or_raise(answer)
         if self._policy.changes:
             await self._wait_for_a_cancelled_change(deadline)
         return entry
+
+    async def refresh(
+        self,
+        project_id: str | UUID | None,
+        judge_id: str | UUID,
+        *,
+        version: VersionLike = "production",
+        **options: Unpack[_api.Options],
+    ) -> CacheEntry:
+        """See `JudgeCache.refresh`."""
+        lookup = checked_lookup(project_id, judge_id, version, False, options)
+        (answer,) = await self._answers([lookup], self._callers_deadline(), refresh=True)
+        return entry_or_raise(answer)
 
     async def watch(
         self,
@@ -69,7 +82,7 @@ class AsyncJudgeCache(BaseCache[AsyncJudgeClient]):
         lookups = []
         for judge_id in listed(judge_ids):
             lookups.append(checked_lookup(project_id, judge_id, version, False, options))
-        answers = await self._answers(lookups, True, self._callers_deadline())
+        answers = await self._answers(lookups, self._callers_deadline(), watch=True)
         raise_if_unavailable(lookups, answers)
 
     async def aclose(self) -> None:
@@ -97,10 +110,10 @@ class AsyncJudgeCache(BaseCache[AsyncJudgeClient]):
 
     # Callers
 
-    async def _answers(self, lookups: list[Lookup], watch: bool, deadline: float) -> list[Answer]:
+    async def _answers(self, lookups: list[Lookup], deadline: float, **how: bool) -> list[Answer]:
         loop = running_loop()
         self._retire_stopped_loops()
-        outcomes = self._ask(lookups, loop, watch, deadline)
+        outcomes = self._ask(lookups, loop, deadline, **how)
         loop.call_soon(self._heartbeat, loop)  # It is sent only if the caller lets the loop turn.
         answers = []
         try:
@@ -114,8 +127,16 @@ class AsyncJudgeCache(BaseCache[AsyncJudgeClient]):
     async def _wait_for(self, waiter: Waiter) -> Answer:
         answer = asyncio.wrap_future(waiter.answer)
         while not waiter.answer.done():
-            await asyncio.wait([answer], timeout=self._next_wait(waiter))
+            seconds = self._seconds_to_wait(waiter)
+            if seconds > 0:
+                await asyncio.wait([answer], timeout=seconds)
+            else:
+                self._time_out(waiter, await self._off_the_loop(self._saved_copies, waiter.slot))
         return waiter.answer.result()
+
+    async def _off_the_loop(self, step: Callable[..., list[Loaded]], *args: object) -> list[Loaded]:
+        """Run a step that uses the backup in a thread. With no backup, it touches no disk."""
+        return await asyncio.to_thread(step, *args) if self._stand_ins.backup else step(*args)
 
     # Supervisors
 
@@ -126,7 +147,7 @@ class AsyncJudgeCache(BaseCache[AsyncJudgeClient]):
         self._cancelled_change: JudgeChange | None = None
         self._awaited_change: JudgeChange | None = None
 
-    def _rouse(self) -> None:
+    def _wake_supervisor(self) -> None:
         try:
             loop = asyncio.get_running_loop()
         except RuntimeError:  # `status` may be called from anywhere.
@@ -214,27 +235,25 @@ class AsyncJudgeCache(BaseCache[AsyncJudgeClient]):
             result = await self._load(request)
         except Exception as error:
             result = error
-        self._record(request, result)
-        if self._bundles and isinstance(result, Loaded) and result.lease:
-            await asyncio.to_thread(self._bundles.clear_old_versions, request.job.lookup)
+        copies = await self._off_the_loop(self._update_backup, request, result)
+        self._record(request, result, copies)
+        if self._bundles and isinstance(result, Loaded) and isinstance(result.lease, Lease):
+            await asyncio.to_thread(self._bundles.keep, result.lease)
         with self._lock():
             self._start_notifier()  # Before any caller is woken, as its loop may then end.
         self._empty_outbox()
 
     async def _load(self, request: CacheRequest) -> Loaded:
-        lookup = request.job.lookup
         response = await self._client._run(self._lookup_flow(request))
-        if self._bundles is None or not isinstance(response.judge, CodeJudge):
-            return self._examined(lookup, response, None)
-        deadline = self._client._flows.deadline()
-        lease = await asyncio.to_thread(self._bundles.lease, lookup, response.judge, deadline)
-        if not lease.is_on_disk:
-            self._begin_download(request)
-            with download_failures():
-                exact = lease.lookup_for_download(lookup)
-                await self._client._download_bundle(exact, lease.destination(deadline))
-            await asyncio.to_thread(lease.list_files)
-        return self._examined(lookup, response, lease)
+        judge = response.judge
+        if self._bundles is None or not isinstance(judge, CodeJudge):
+            return self._validated(request, response, None)
+        lease = await asyncio.to_thread(self._bundles.find, judge)
+        if lease is None or not self._bundles.is_checked(lease):
+            flow = self._download_flow(request, judge, has_copy=lease is not None)
+            download = await self._client._run(flow)
+            lease = await asyncio.to_thread(self._bundles.store, judge, download, lease)
+        return self._validated(request, response, lease)
 
     # on_change
 

@@ -18,7 +18,7 @@ from .._lookup import Lookup, checked_lookup
 from .._version import VersionLike
 from ..models import CodeJudge
 from .base import BaseCache, entry_or_raise, listed, raise_if_unavailable
-from .bundles import download_failures
+from .bundles import Lease
 from .records import CacheEntry
 from .slots import Answer, CacheRequest, Loaded, Waiter
 from .validation import call_plainly
@@ -38,12 +38,35 @@ class JudgeCache(BaseCache[JudgeClient]):
         version: VersionLike = "production",
         **options: Unpack[_api.Options],
     ) -> CacheEntry:
-        """Return the judge's entry, at once if there is one. The arguments are `get_judge`'s."""
+        """Return the judge's entry, at once if there is one.
+
+        The arguments are those of `JudgeClient.get_judge`, but `version` defaults to production.
+
+        Raises:
+            JudgeError: There is nothing to serve, and the lookup failed or was refused.
+        """
         lookup = checked_lookup(project_id, judge_id, version, False, options)
         entry = self._fresh_entry(lookup)
         if entry is not None:
             return entry
-        (answer,) = self._answers([lookup], watch=False)
+        (answer,) = self._answers([lookup])
+        return entry_or_raise(answer)
+
+    def refresh(
+        self,
+        project_id: str | UUID | None,
+        judge_id: str | UUID,
+        *,
+        version: VersionLike = "production",
+        **options: Unpack[_api.Options],
+    ) -> CacheEntry:
+        """Wait for a lookup that begins after this call, and then answer as `get` does.
+
+        The arguments and the errors are those of `get`. Callers share lookups, and a judge is
+        looked up at most once a second, so it is safe to let a stranger's request cause this.
+        """
+        lookup = checked_lookup(project_id, judge_id, version, False, options)
+        (answer,) = self._answers([lookup], refresh=True)
         return entry_or_raise(answer)
 
     def watch(
@@ -56,7 +79,10 @@ class JudgeCache(BaseCache[JudgeClient]):
     ) -> None:
         """Load the judges side by side, and keep them fresh until the cache is closed.
 
-        Raises if a judge is available neither from the server nor from the fallback folder.
+        The arguments are those of `get`, with any number of ids.
+
+        Raises:
+            JudgeError: A judge can be served neither from the server nor from a saved copy.
         """
         lookups = []
         for judge_id in listed(judge_ids):
@@ -79,8 +105,8 @@ class JudgeCache(BaseCache[JudgeClient]):
 
     # Callers
 
-    def _answers(self, lookups: list[Lookup], watch: bool) -> list[Answer]:
-        outcomes = self._ask(lookups, None, watch, self._callers_deadline())
+    def _answers(self, lookups: list[Lookup], **how: bool) -> list[Answer]:
+        outcomes = self._ask(lookups, None, self._callers_deadline(), **how)
         try:
             return [self._wait_for(each) if isinstance(each, Waiter) else each for each in outcomes]
         except BaseException:
@@ -89,9 +115,12 @@ class JudgeCache(BaseCache[JudgeClient]):
 
     def _wait_for(self, waiter: Waiter) -> Answer:
         while not waiter.answer.done():
-            seconds = self._next_wait(waiter)
+            seconds = self._seconds_to_wait(waiter)
+            if seconds <= 0:
+                self._time_out(waiter, self._saved_copies(waiter.slot))
+                continue
             with self._lock():
-                self._rouse()
+                self._wake_supervisor()
                 if self._supervisor is None and self._policy.has_queued:
                     raise JudgeError("cannot refresh: no thread can be started")
             futures.wait([waiter.answer], seconds)
@@ -105,7 +134,7 @@ class JudgeCache(BaseCache[JudgeClient]):
         self._wake = threading.Event()
         self._stop = threading.Event()
 
-    def _rouse(self) -> None:
+    def _wake_supervisor(self) -> None:
         if _is_running(self._supervisor):
             if self._policy.has_queued:
                 self._wake.set()
@@ -130,7 +159,8 @@ class JudgeCache(BaseCache[JudgeClient]):
                 if delay is None:
                     self._supervisor = None
             for request in unstarted:
-                self._record(request, JudgeError("cannot refresh: no thread can be started"))
+                error = JudgeError("cannot refresh: no thread can be started")
+                self._record(request, error, self._saved_copies(request.slot))
             self._empty_outbox()
             if delay is None:
                 return
@@ -158,25 +188,21 @@ class JudgeCache(BaseCache[JudgeClient]):
             result = request.job.context.copy().run(self._load, request)
         except Exception as error:
             result = error
-        self._record(request, result)
-        if self._bundles and isinstance(result, Loaded) and result.lease:
-            self._bundles.clear_old_versions(request.job.lookup)
+        self._record(request, result, self._update_backup(request, result))
+        if self._bundles and isinstance(result, Loaded) and isinstance(result.lease, Lease):
+            self._bundles.keep(result.lease)
         self._empty_outbox()
 
     def _load(self, request: CacheRequest) -> Loaded:
-        lookup = request.job.lookup
         response = self._client._run(self._lookup_flow(request), self._stop)
-        if self._bundles is None or not isinstance(response.judge, CodeJudge):
-            return self._examined(lookup, response, None)
-        deadline = self._client._flows.deadline()
-        lease = self._bundles.lease(lookup, response.judge, deadline)
-        if not lease.is_on_disk:
-            self._begin_download(request)
-            with download_failures():
-                exact = lease.lookup_for_download(lookup)
-                self._client._download_bundle(exact, lease.destination(deadline), self._stop)
-            lease.list_files()
-        return self._examined(lookup, response, lease)
+        judge = response.judge
+        if self._bundles is None or not isinstance(judge, CodeJudge):
+            return self._validated(request, response, None)
+        lease = self._bundles.find(judge)
+        if lease is None or not self._bundles.is_checked(lease):
+            flow = self._download_flow(request, judge, has_copy=lease is not None)
+            lease = self._bundles.store(judge, self._client._run(flow, self._stop), lease)
+        return self._validated(request, response, lease)
 
     # on_change
 

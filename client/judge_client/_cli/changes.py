@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from .. import _content
-from .._files.folders import Files
-from .._files.pulled import Snapshot, as_committed
+from .. import _api, _content
+from .._files.folders import Files, as_committed
+from .._files.pulled import Snapshot
 from ..models import UNSET, LookupResponse
 from .line_diff import unified
 from .summary import version_of
@@ -35,7 +35,7 @@ def title(old: LookupResponse, new: LookupResponse) -> str:
 
 
 def describe_changes(old: Snapshot, new: Snapshot, show_secrets: bool) -> list[str]:
-    """Returns no line at all if the two versions have the same content."""
+    """Return a line for each difference in settings and source. There are none if they agree."""
     lines = list(_value_changes("", _settings(old, show_secrets), _settings(new, show_secrets)))
     lines += _source_changes(old.source or {}, new.source or {})
     return lines
@@ -54,8 +54,16 @@ def _value_changes(path: str, old: _Value, new: _Value) -> Iterator[str]:
     elif isinstance(old.real, list) and isinstance(new.real, list):
         for index in range(max(len(old.real), len(new.real))):
             yield from _value_changes(f"{path}[{index}]", old.item(index), new.item(index))
-    elif not _content.is_same(old.real, new.real):
+    elif not _content.is_same(old.real, new.real) and not _one_masks_the_other(old.real, new.real):
         yield from _one_change(path, old.shown, new.shown)
+
+
+def _one_masks_the_other(one: Any, other: Any) -> bool:
+    """Return whether one value is a saved file's mask, and the other a value that it fits."""
+    texts = [str(value) for value in (one, other) if type(value) in (str, int, float)]
+    if len(texts) < 2 or texts[0] == texts[1]:
+        return False
+    return _api.is_mask_of(*texts) or _api.is_mask_of(*reversed(texts))
 
 
 def _one_change(path: str, old: Any, new: Any) -> Iterator[str]:

@@ -31,8 +31,6 @@ def diff(args: argparse.Namespace) -> int:
         if not args.no_code and _are_code_judges(old, new) and (old_file or new_file):
             show(["note: the source is not compared, as none lies beside the file"], sys.stderr)
         old, new = Snapshot(old.response), Snapshot(new.response)
-    if old_file or new_file:  # A file's secrets are most likely masked, so mask the other side's.
-        old, new = old.masked(), new.masked()
 
     lines = describe_changes(old, new, args.show_secrets)
     show([title(old.response, new.response)])
@@ -41,7 +39,7 @@ def diff(args: argparse.Namespace) -> int:
 
 
 def _read_if_a_file(argument: str) -> Snapshot | None:
-    """Returns None if the argument is a version."""
+    """Read the saved response that an argument names. Returns None if it names a version."""
     try:
         _version.to_wire(argument)
         return None
@@ -63,8 +61,7 @@ def _fetch_the_rest(
         if file := old_file or new_file:
             needs_source = file.source is not None
         else:
-            old_number = _content.number_of(old.response.judge)
-            needs_source = old_number != _content.number_of(new.response.judge)
+            needs_source = not _content.is_same_version(old.response, new.response)
         if needs_source:
             old = _with_source(server, args.judge_id, old)
             new = _with_source(server, args.judge_id, new)

@@ -1,7 +1,7 @@
 """The server, as a command's flags describe it."""
 
 import argparse
-from typing import Any, Self
+from typing import Any, Self, TypeGuard
 
 from .. import _api, _inputs
 from .._client import JudgeClient
@@ -47,34 +47,27 @@ class Server:
         response = self.client.get_judge(self.project_id, judge_id, version=version, **self.options)
         return Snapshot(response)
 
-    def fetch_exactly(self, judge_id: str, version: object) -> Snapshot:
-        """Fetch a version with its source. Raises if the server sends another judge or version."""
-        snapshot = self.fetch_with_source(judge_id, version)
-        lookup = checked_lookup(self.project_id, judge_id, version, True, self.options)
-        if mismatch := lookup.mismatch(snapshot.response.judge):
-            raise mismatch
-        return snapshot
-
-    def says_absent(self, error: JudgeError) -> bool:
+    def says_absent(self, error: JudgeError) -> TypeGuard[StatusError]:
         """Return whether an error is the API's own word that it has no such judge or version."""
         if _inputs.has_doubled_prefix(self.client._flows.account.base_url):
             return False
         return isinstance(error, StatusError) and is_refusal(error) and error.status_code in _ABSENT
 
-    def has_judge(self, judge_id: str) -> bool:
-        """Return whether the judge exists in any version. Raises if the API does not say."""
+    def absence_of(self, judge_id: str) -> StatusError | None:
+        """Return the API's refusal if it has no version of a judge. Raises if it does not say."""
         try:
             self.fetch(judge_id, "latest")
         except JudgeError as error:
             if self.says_absent(error):
-                return False
+                return error
             raise
-        return True
+        return None
 
     def fetch_with_source(self, judge_id: str, version: object) -> Snapshot:
         """Fetch a version, and its source if it is a Code judge's."""
         lookup = checked_lookup(self.project_id, judge_id, version, True, self.options)
-        response, archive = self.client._lookup_with_archive(lookup)
+        flows = self.client._flows
+        response, archive = self.client._run(flows.download(lookup, flows.deadline()))
         if not isinstance(response.judge, CodeJudge):
             return Snapshot(response)
         files = bundle.unpack(response.judge, archive)

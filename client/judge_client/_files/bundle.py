@@ -6,10 +6,10 @@ from pathlib import Path
 
 from attrs import frozen
 
-from .. import _clock, _content
+from .. import _clock
 from .._errors import BundleError, InvalidInputError, JudgeTimeoutError
 from ..models import CodeJudge, DecodeError, LookupResponse
-from . import archive, folders
+from . import archive, folders, updates
 from .layout import steps_of
 from .locks import Checkpoint, carry_on
 
@@ -27,7 +27,7 @@ def entrypoint_of(judge: CodeJudge) -> str:
     """Return the entrypoint's path inside the bundle."""
     try:
         return "/".join(steps_of(judge.definition.entrypoint_path))
-    except (DecodeError, UnicodeError) as error:
+    except DecodeError as error:
         raise BundleError(f"the bundle's entrypoint is not known: {error}") from None
 
 
@@ -43,25 +43,19 @@ def unpack(
 
 
 class Destination:
-    """Made before the download, so that a folder in use costs no request."""
+    """The folder that a bundle goes to. It is checked before any request is made."""
 
-    def __init__(
-        self,
-        path: str | os.PathLike[str],
-        exist_ok: bool,
-        deadline: float,
-        meant_for: CodeJudge | None = None,
-    ) -> None:
-        """Check the folder. With `meant_for`, it takes the source of no other judge or version."""
+    def __init__(self, path: str | os.PathLike[str], exist_ok: bool, deadline: float) -> None:
         self.cancelled = threading.Event()
         self._exist_ok = exist_ok
-        self.deadline = deadline
-        self._meant_for = meant_for
+        self._deadline = deadline
         try:
             self._path = Path(os.path.realpath(path))
-            folders.recover(self._path)
-            is_file = os.path.lexists(self._path) and not self._path.is_dir()
-            has_files = self._path.is_dir() and bool(folders.children(self._path))
+            with updates.exclusive(self._path, wait=False) as has_lock:
+                if has_lock:  # Otherwise another worker may be filling it just now.
+                    updates.require_whole(self._path)
+                is_file = os.path.lexists(self._path) and not self._path.is_dir()
+                has_files = self._path.is_dir() and bool(folders.children(self._path))
         except (TypeError, ValueError, OSError) as error:
             raise InvalidInputError(f"destination is not a usable path: {error}") from None
         if is_file or (has_files and not exist_ok):
@@ -70,22 +64,21 @@ class Destination:
             )
 
     def fill(self, response: LookupResponse, packed: bytearray) -> Bundle:
+        """Extract a Code judge's archive into the folder."""
         judge = response.judge
         if not isinstance(judge, CodeJudge):
             kind = f"{type(judge).__name__} (judge_type {judge.to_dict().get('judge_type')!r})"
             raise BundleError(f"only a Code judge has a bundle, and this one is {kind}")
-        if self._meant_for and _identity(judge) != _identity(self._meant_for):
-            raise BundleError("the server sent the source of another judge or version")
         files = unpack(judge, packed, self._checkpoint)
         try:
-            folders.update(self._path, lambda: self._plan(files), self._checkpoint)
+            updates.update(self._path, lambda: self._plan(files), self._checkpoint)
         except OSError as error:
             raise BundleError(f"cannot extract to {str(self._path)!r}: {error.strerror}") from None
         return Bundle(self._path, self._path / entrypoint_of(judge), judge)
 
-    def _plan(self, files: folders.Files) -> folders.FolderChange | None:
+    def _plan(self, files: folders.Files) -> updates.FolderChange | None:
         if not folders.children(self._path):
-            return folders.FolderChange(files)
+            return updates.FolderChange(files)
         if not self._exist_ok:
             raise BundleError(f"other files appeared in {str(self._path)!r} during the download")
         if not self._holds(files):
@@ -95,7 +88,7 @@ class Destination:
     def _holds(self, files: folders.Files) -> bool:
         present = folders.walk(self._path)
         wanted = {name for name in files if not name.endswith("/")}
-        wanted = {name for name in wanted if not folders.is_incidental(name)}
+        wanted = {name for name in wanted if not folders.is_cache(name)}
         if wanted != present.keys():
             return False
         return all(path.read_bytes() == files[name] for name, path in present.items())
@@ -103,9 +96,5 @@ class Destination:
     def _checkpoint(self) -> None:
         if self.cancelled.is_set():
             raise BundleError("the download was cancelled")
-        if _clock.now() > self.deadline:
+        if _clock.now() > self._deadline:
             raise JudgeTimeoutError("the bundle was not extracted within total_timeout")
-
-
-def _identity(judge: CodeJudge) -> tuple[str, tuple[float, float]]:
-    return judge.id.lower(), _content.number_of(judge)

@@ -1,11 +1,12 @@
 """Where each member of a bundle would land. Links are followed in here, and never on a disk."""
 
+import os
 import tarfile
 from pathlib import PurePath, PureWindowsPath
 
 from .._errors import BundleError
 from .._log import LOGGER
-from .folders import SCRATCH_PREFIX, local_name
+from .folders import SCRATCH_PREFIX
 
 MAX_EXTRACTED = 256 * 2**20
 MAX_ENTRIES = 10_000
@@ -32,12 +33,17 @@ def steps_of(name: str, system: type[PurePath] = _THIS_SYSTEM) -> MemberPath:
         raise BundleError(f"the bundle nests folders more than {MAX_FOLDER_DEPTH} deep")
     if any(step.startswith(SCRATCH_PREFIX) for step in steps):
         raise BundleError(f"the bundle's path {_shown(name)} has a name that the client reserves")
+    try:
+        os.fsencode(name)
+    except UnicodeError:
+        problem = "cannot be a file's name in this locale; set PYTHONUTF8=1"
+        raise BundleError(f"the bundle's path {_shown(name)} {problem}") from None
     return steps
 
 
 def _split(name: str) -> MemberPath:
     """Split a path at slashes, and at the backslashes that an uploader on Windows writes."""
-    steps = local_name(name).replace("\\", "/").split("/")
+    steps = name.replace("\\", "/").split("/")
     return tuple(step for step in steps if step not in ("", "."))
 
 

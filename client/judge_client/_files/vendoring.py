@@ -9,7 +9,7 @@ from typing import Any
 
 from .._about import __version__
 from .._errors import InvalidInputError
-from . import folders, git
+from . import folders, git, updates
 
 MANIFEST = "vendor-manifest.json"
 FORMAT = 1
@@ -76,14 +76,18 @@ def local_edits(folder: Path, files: folders.Files) -> list[str]:
 
 
 def write(folder: Path, wanted: folders.Files, force: bool) -> None:
-    def plan() -> folders.FolderChange:
-        files = {} if force else folders.read_text_files(folder)
+    """Replace the copy in a folder. Without `force`, only files that match its manifest go."""
+
+    def plan() -> updates.FolderChange:
+        if force:
+            return updates.FolderChange(wanted, folders.entries(folder))
+        files = folders.read_text_files(folder)
         edits = local_edits(folder, files) if files else []
         if edits:
             raise InvalidInputError(f"{folder} has local edits; --force discards them", *edits)
-        return folders.FolderChange(wanted, folders.children(folder))
+        return updates.FolderChange(wanted, files.keys())
 
-    folders.update(folder, plan)
+    updates.update(folder, plan)
 
 
 def destination(text: str) -> Path:

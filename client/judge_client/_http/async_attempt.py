@@ -7,7 +7,7 @@ from contextlib import aclosing
 from .. import _clock
 from .._errors import JudgeError
 from .async_connections import AsyncConnections
-from .attempt import TIMEOUT_PHASES, Attempt, BodyReader, Reply, failure_from
+from .attempt import TIMEOUT_PHASES, Attempt, BodyReader, Reply, failure_from, hide_signature
 
 
 async def send(connections: AsyncConnections, attempt: Attempt) -> Reply | JudgeError:
@@ -23,6 +23,7 @@ async def send(connections: AsyncConnections, attempt: Attempt) -> Reply | Judge
             if not timeout.expired():  # The wait for a connection is no part of the attempt.
                 timeout.reschedule(asyncio.get_running_loop().time() + attempt.seconds_left())
             if attempt.is_download:
+                hide_signature(request, pool.transport)
                 response = await pool.transport.handle_async_request(request)
             else:
                 response = await pool.send(request, stream=True)

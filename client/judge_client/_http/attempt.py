@@ -53,6 +53,25 @@ class Reply:
     """The name of a proxy that may have answered in the server's place."""
 
 
+class _SignedURL(httpx.URL):
+    """A URL that prints without its query and its login. Tracers read it by `str` or `repr`."""
+
+    def __str__(self) -> str:
+        return f"{self.scheme}://{self.netloc.decode()}{self.path}"
+
+    def __repr__(self) -> str:
+        return f"URL({str(self)!r})"
+
+
+def hide_signature(request: httpx.Request, transport: object) -> None:
+    """Keep a download's signature out of the request's text, if the transport does not need it.
+
+    httpx's own transports send the URL's `raw_path`. Any other may send its `str`.
+    """
+    if isinstance(transport, httpx.HTTPTransport | httpx.AsyncHTTPTransport):
+        request.url = _SignedURL(request.url)
+
+
 def send(connections: Connections, attempt: Attempt) -> Reply | JudgeError:
     request = attempt.request
     proxy = connections.proxy_for(request.url)
@@ -62,6 +81,7 @@ def send(connections: Connections, attempt: Attempt) -> Reply | JudgeError:
         request.extensions = {"timeout": timeouts, "trace": deadline.trace}
         pool = connections.pool_for(proxy, attempt.is_download)
         if attempt.is_download:
+            hide_signature(request, pool.transport)
             response = pool.transport.handle_request(request)
         else:
             response = pool.send(request, stream=True)

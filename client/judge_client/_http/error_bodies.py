@@ -58,7 +58,7 @@ def _details(fields: dict[str, Any]) -> str | None:
             if isinstance(value, str):
                 return value
             if isinstance(value, dict):
-                return _detail(value) or json.dumps(_api.masked(value), ensure_ascii=False)
+                return _detail(value) or json.dumps(_api.masked_by_name(value), ensure_ascii=False)
     return None
 
 
@@ -75,7 +75,7 @@ def _detail(item: Any) -> str | None:
 def _other_fields(fields: dict[str, Any]) -> str | None:
     """For a body with no message, list its plain fields, as in `type: validation, on: body`."""
     texts = []
-    for name, value in _api.masked(fields).items():
+    for name, value in _api.masked_by_name(fields).items():
         if isinstance(value, str | int | float) and name not in (*_ECHOED_FIELDS, "code", "hint"):
             texts.append(f"{name}: {value}")
     return ", ".join(texts[:_MAX_ITEMS]) or None

@@ -1,11 +1,12 @@
 """Turns a reply into a model, or into the error that it stands for."""
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
 from .. import _api, _inputs, _json
 from .._errors import BY_STATUS, InvalidResponseError, StatusError, printable, why_not_a_refusal
+from .._lookup import Lookup
+from .._redaction import redact
 from ..models import DecodeError, LookupResponse
 from . import error_bodies
 from .attempt import Reply
@@ -13,14 +14,17 @@ from .retries import retry_after
 
 _MAX_TEXT = 300
 _MAX_TEXT_TO_MASK = 4096
-_URL = r"(?i)\b[a-z][a-z0-9+.-]{0,30}://[^\s\"']+"
 
 
-def lookup_response(reply: Reply, strict: bool) -> LookupResponse:
+def lookup_response(reply: Reply, lookup: Lookup, strict: bool) -> LookupResponse:
+    """Decode a 200. Raises `InvalidResponseError` unless it holds the judge that was asked for."""
     document = None
     try:
         document = _document(reply)
-        return _api.parse_response(document, strict=strict)
+        response = _api.parse_response(document, strict=strict)
+        failure = lookup.wrong_answer(document["judge"])
+        if failure is None:
+            return response
     except DecodeError as error:
         problem = "; ".join([str(error), *getattr(error, "__notes__", ())])
         failure = InvalidResponseError(printable(f"invalid response: {problem}"), error.path)
@@ -75,7 +79,7 @@ def safe_text(text: str | None, secrets: Sequence[str]) -> str | None:
     """Make other people's text short, printable and free of secrets."""
     if not text:
         return None
-    for secret in secrets:
-        text = text.replace(secret, "***")
-    text = re.sub(_URL, lambda url: _api.masked(url[0]), text[:_MAX_TEXT_TO_MASK])
+    # Secrets go before the text is cut, or the start of one could be left at its end.
+    text = redact(text, secrets)
+    text = _api.with_urls_masked(text[:_MAX_TEXT_TO_MASK])
     return printable(text[:_MAX_TEXT])

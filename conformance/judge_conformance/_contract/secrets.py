@@ -7,8 +7,11 @@ could put a secret there. This is the last guard against that.
 import re
 from collections.abc import Iterator
 from typing import Any
-from urllib.parse import parse_qsl
+from urllib.parse import unquote
 
+from judge_client._redaction import redact
+
+from .document import walk_objects
 from .json_values import walk_json
 from .operation import RESPONSE, error_schema
 from .schema import Schema, all_schemas
@@ -16,8 +19,8 @@ from .schema import Schema, all_schemas
 SECRET_NAME = re.compile(r"(?i)secret|passw(?:or)?d|api_?key|private_?key|credential|token$")
 """Finds a field's name that suggests a secret."""
 
-_SHORTEST_DISTINCT = 8
-"""Shorter text may well occur by chance."""
+# A piece of a URL that may be a token. A plain word, such as "production", is none.
+_TOKEN = re.compile(r"(?=.*\d).{8,}|.{20,}")
 
 
 def _is_secret(schema: Schema, outer: tuple[Schema, ...] = ()) -> bool:
@@ -40,18 +43,26 @@ def _secret_field_names() -> set[str]:
     names = set()
     for body in bodies:
         for schema in all_schemas(body):
-            names |= {name for name, field in schema.fields.items() if _is_secret(field)}
+            for name, field in schema.fields.items():
+                if _is_secret(field) and field.get("x-mask") != "url":
+                    names.add(name)
     return names
 
 
 SECRET_FIELDS = _secret_field_names()
+"""Names that mark a secret wherever they stand. `url` is none, as error bodies may use it too."""
 
 
 def secrets_in(document: Any) -> Iterator[str]:
-    """Yield every string that stands under a secret field's name."""
+    """Yield every string that stands under a secret field's name, and every webhook's URL."""
     for steps, value in walk_json(document):
         if isinstance(value, str) and value and not SECRET_FIELDS.isdisjoint(steps):
             yield value
+    for node in walk_objects(RESPONSE, document):
+        for name, field in node.schema.fields.items():
+            value = node.value.get(name)
+            if field.get("x-mask") == "url" and isinstance(value, str) and "/" in value:
+                yield value
 
 
 class Secrets:
@@ -61,20 +72,12 @@ class Secrets:
         self._values = set(known)
 
     def learn(self, document: Any) -> None:
-        """Remember every string under a secret field's name, even where that field is invalid."""
+        """Remember a document's secrets, even where their fields are invalid."""
         for value in secrets_in(document):
             self._values.add(value)
-            # A signed URL's signature is a secret by itself too.
-            for _, part in parse_qsl(value.partition("?")[2]):
-                if len(part) >= _SHORTEST_DISTINCT:
-                    self._values.add(part)
+            if "/" in value:  # A URL's signature or token is a secret by itself too.
+                pieces = map(unquote, re.split(r"[/?#&=.:@]", value))
+                self._values.update(piece for piece in pieces if _TOKEN.fullmatch(piece))
 
     def mask(self, text: str) -> str:
-        present = [secret for secret in self._values if secret in text]
-        # The longest goes first, since it may contain another.
-        for secret in sorted(present, key=len, reverse=True):
-            pattern = re.escape(secret)
-            if len(secret) < _SHORTEST_DISTINCT:
-                pattern = rf"(?<!\w){pattern}(?!\w)"  # Only as a whole word.
-            text = re.sub(pattern, "***", text)
-        return text
+        return redact(text, self._values)

@@ -49,6 +49,14 @@ class MockJudge:
         chosen = self._find(version).version
         self._judges[self.id] = with_flag(self._history, "is_production", chosen)
 
+    def demote(self) -> None:
+        """Take the judge out of production. All its versions stay."""
+        self._judges[self.id] = with_flag(self._history, "is_production", None)
+
+    def delete(self) -> None:
+        """Remove the judge, so that every lookup of it gets 404."""
+        self._judges.pop(self.id, None)
+
     def edit(
         self, version: str = "latest", *, files: GivenFiles | None = None, **fields: Any
     ) -> None:
@@ -63,6 +71,8 @@ class MockJudge:
 
     @property
     def _history(self) -> Versions:
+        if self.id not in self._judges:
+            raise ValueError(f"judge {self.id} has been deleted")
         return self._judges[self.id]
 
     def _find(self, version: str) -> Saved:

@@ -25,6 +25,6 @@ class ActionConfig(JsonObject):
         try:
             self.action_groups = as_list(rest.pop("action_groups"), ActionGroup._decode)
         except (KeyError, DecodeError) as error:
-            self._spoil("action_groups", error, data)
+            self._keep_broken("action_groups", error, data)
         self._unknown = rest or None
         return self

@@ -22,8 +22,8 @@ class ActionGroup(JsonObject):
     name: str
     """May be empty, and the group is then shown by its position."""
     enabled: bool
-    environment_names: list[str]
-    """Where the group applies. Empty means everywhere."""
+    environment_names: list[str] = field(metadata={"unordered": True})
+    """Where the group applies. Empty means everywhere. Assumed to come in no fixed order."""
     when: Condition
     """Which results set off an action group."""
     frequency: Frequency
@@ -39,35 +39,35 @@ class ActionGroup(JsonObject):
             text = rest.pop("id")
             self.id = text if type(text) is str else as_string(text)
         except (KeyError, DecodeError) as error:
-            self._spoil("id", error, data)
+            self._keep_broken("id", error, data)
         try:
             text = rest.pop("name")
             self.name = text if type(text) is str else as_string(text)
         except (KeyError, DecodeError) as error:
-            self._spoil("name", error, data)
+            self._keep_broken("name", error, data)
         try:
             self.enabled = as_boolean(rest.pop("enabled"))
         except (KeyError, DecodeError) as error:
-            self._spoil("enabled", error, data)
+            self._keep_broken("enabled", error, data)
         try:
             self.environment_names = as_list(rest.pop("environment_names"), as_string)
         except (KeyError, DecodeError) as error:
-            self._spoil("environment_names", error, data)
+            self._keep_broken("environment_names", error, data)
         try:
             self.when = decode_condition(rest.pop("when"))
         except (KeyError, DecodeError) as error:
-            self._spoil("when", error, data)
+            self._keep_broken("when", error, data)
         try:
             self.frequency = Frequency._decode(rest.pop("frequency"))
         except (KeyError, DecodeError) as error:
-            self._spoil("frequency", error, data)
+            self._keep_broken("frequency", error, data)
         try:
             self.cooldown_seconds = as_integer(rest.pop("cooldown_seconds"))
         except (KeyError, DecodeError) as error:
-            self._spoil("cooldown_seconds", error, data)
+            self._keep_broken("cooldown_seconds", error, data)
         try:
             self.actions = as_list(rest.pop("actions"), decode_action)
         except (KeyError, DecodeError) as error:
-            self._spoil("actions", error, data)
+            self._keep_broken("actions", error, data)
         self._unknown = rest or None
         return self

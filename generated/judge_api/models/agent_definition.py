@@ -34,37 +34,37 @@ class AgentDefinition(JsonObject):
             text = rest.pop("id")
             self.id = text if type(text) is str else as_string(text)
         except (KeyError, DecodeError) as error:
-            self._spoil("id", error, data)
+            self._keep_broken("id", error, data)
         try:
             self.description = as_one_of(rest.pop("description"), string=as_string, null=as_null)
         except (KeyError, DecodeError) as error:
-            self._spoil("description", error, data)
+            self._keep_broken("description", error, data)
         try:
             text = rest.pop("prompt")
             self.prompt = text if type(text) is str else as_string(text)
         except (KeyError, DecodeError) as error:
-            self._spoil("prompt", error, data)
+            self._keep_broken("prompt", error, data)
         try:
             text = rest.pop("reasoning_level")
             self.reasoning_level = text if type(text) is str else as_string(text)
         except (KeyError, DecodeError) as error:
-            self._spoil("reasoning_level", error, data)
+            self._keep_broken("reasoning_level", error, data)
         try:
             self.min_score = as_number(rest.pop("min_score"))
         except (KeyError, DecodeError) as error:
-            self._spoil("min_score", error, data)
+            self._keep_broken("min_score", error, data)
         try:
             self.max_score = as_number(rest.pop("max_score"))
         except (KeyError, DecodeError) as error:
-            self._spoil("max_score", error, data)
+            self._keep_broken("max_score", error, data)
         try:
             text = rest.pop("model")
             self.model = text if type(text) is str else as_string(text)
         except (KeyError, DecodeError) as error:
-            self._spoil("model", error, data)
+            self._keep_broken("model", error, data)
         try:
             self.threshold = as_number(rest.pop("threshold"))
         except (KeyError, DecodeError) as error:
-            self._spoil("threshold", error, data)
+            self._keep_broken("threshold", error, data)
         self._unknown = rest or None
         return self

@@ -24,6 +24,6 @@ class AnyCondition(JsonObject):
         try:
             self.kind = as_tag(rest.pop("kind"), "any")
         except (KeyError, DecodeError) as error:
-            self._spoil("kind", error, data)
+            self._keep_broken("kind", error, data)
         self._unknown = rest or None
         return self

@@ -25,10 +25,10 @@ class BinaryCondition(JsonObject):
         try:
             self.kind = as_tag(rest.pop("kind"), "binary")
         except (KeyError, DecodeError) as error:
-            self._spoil("kind", error, data)
+            self._keep_broken("kind", error, data)
         try:
             self.value = as_boolean(rest.pop("value"))
         except (KeyError, DecodeError) as error:
-            self._spoil("value", error, data)
+            self._keep_broken("value", error, data)
         self._unknown = rest or None
         return self

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Literal, Self
 
-from attrs import define
+from attrs import define, field
 
 from ..decoders import as_list, as_object, as_string, as_tag
 from ..errors import DecodeError
@@ -16,7 +16,8 @@ class CategoricalCondition(JsonObject):
     """Holds when the result's output name is among `values`."""
 
     kind: Literal["categorical"] = "categorical"
-    values: list[str]
+    values: list[str] = field(metadata={"unordered": True})
+    """Assumed to come in no fixed order."""
 
     @classmethod
     def _decode(cls, data: Any) -> Self:
@@ -25,10 +26,10 @@ class CategoricalCondition(JsonObject):
         try:
             self.kind = as_tag(rest.pop("kind"), "categorical")
         except (KeyError, DecodeError) as error:
-            self._spoil("kind", error, data)
+            self._keep_broken("kind", error, data)
         try:
             self.values = as_list(rest.pop("values"), as_string)
         except (KeyError, DecodeError) as error:
-            self._spoil("values", error, data)
+            self._keep_broken("values", error, data)
         self._unknown = rest or None
         return self

@@ -27,10 +27,10 @@ class ConditionDefinition(JsonObject):
             text = rest.pop("id")
             self.id = text if type(text) is str else as_string(text)
         except (KeyError, DecodeError) as error:
-            self._spoil("id", error, data)
+            self._keep_broken("id", error, data)
         try:
             self.expression = rest.pop("expression")
         except (KeyError, DecodeError) as error:
-            self._spoil("expression", error, data)
+            self._keep_broken("expression", error, data)
         self._unknown = rest or None
         return self

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Literal, Self
 
-from attrs import define
+from attrs import define, field
 
 from ..decoders import (
     as_boolean,
@@ -55,8 +55,10 @@ class ConditionJudge(JsonObject):
     version_updated_at: str
     """A timestamp in no promised format."""
     updated_by: None | User
-    online_environment_names: list[str] | None
-    """Where the judge runs online. Empty means everywhere; null means not set up."""
+    online_environment_names: list[str] | None = field(metadata={"unordered": True})
+    """Where the judge runs online. Empty means everywhere; null means not set up. Assumed to
+    come in no fixed order.
+    """
     online_evaluation_mode: EvaluationMode | str
     """Whether online evaluation runs by itself or waits to be asked."""
     action_config: ActionConfig | None | Unset = UNSET
@@ -70,7 +72,9 @@ class ConditionJudge(JsonObject):
     session_evaluation_min_candidate_traces: float | None
     session_evaluation_max_wait_minutes: float | None
     judge_type: Literal["deterministic"] = "deterministic"
-    execution_mode: Literal["internal"] | str | Unset = UNSET
+    execution_mode: Literal["internal"] | str | Unset = field(
+        default=UNSET, metadata={"only_value": "internal"}
+    )
     """The service runs this judge. From the vendor's newer spec, not its page."""
     definition: ConditionDefinition
     """The test that a Condition judge applies."""
@@ -88,33 +92,33 @@ class ConditionJudge(JsonObject):
             text = rest.pop("name")
             self.name = text if type(text) is str else as_string(text)
         except (KeyError, DecodeError) as error:
-            self._spoil("name", error, data)
+            self._keep_broken("name", error, data)
         try:
             self.judge_description = as_one_of(
                 rest.pop("judge_description"), string=as_string, null=as_null
             )
         except (KeyError, DecodeError) as error:
-            self._spoil("judge_description", error, data)
+            self._keep_broken("judge_description", error, data)
         try:
             self.knowledge_file_id = as_one_of(
                 rest.pop("knowledge_file_id"), string=as_string, null=as_null
             )
         except (KeyError, DecodeError) as error:
-            self._spoil("knowledge_file_id", error, data)
+            self._keep_broken("knowledge_file_id", error, data)
         try:
             text = rest.pop("score_type")
             self.score_type = text if type(text) is str else as_string(text)
         except (KeyError, DecodeError) as error:
-            self._spoil("score_type", error, data)
+            self._keep_broken("score_type", error, data)
         try:
             self.outputs = as_list(rest.pop("outputs"), Output._decode)
         except (KeyError, DecodeError) as error:
-            self._spoil("outputs", error, data)
+            self._keep_broken("outputs", error, data)
         try:
             text = rest.pop("judge_version_id")
             self.judge_version_id = text if type(text) is str else as_string(text)
         except (KeyError, DecodeError) as error:
-            self._spoil("judge_version_id", error, data)
+            self._keep_broken("judge_version_id", error, data)
         try:
             self.judge_major_version = as_number(rest.pop("judge_major_version"))
         except (KeyError, DecodeError) as error:
@@ -126,35 +130,35 @@ class ConditionJudge(JsonObject):
         try:
             self.is_latest = as_boolean(rest.pop("is_latest"))
         except (KeyError, DecodeError) as error:
-            self._spoil("is_latest", error, data)
+            self._keep_broken("is_latest", error, data)
         try:
             self.is_production = as_boolean(rest.pop("is_production"))
         except (KeyError, DecodeError) as error:
-            self._spoil("is_production", error, data)
+            self._keep_broken("is_production", error, data)
         try:
             self.optimistic_eval_enabled = as_boolean(rest.pop("optimistic_eval_enabled"))
         except (KeyError, DecodeError) as error:
-            self._spoil("optimistic_eval_enabled", error, data)
+            self._keep_broken("optimistic_eval_enabled", error, data)
         try:
             self.preprocessor_artifact_revision_id = as_one_of(
                 rest.pop("preprocessor_artifact_revision_id"), string=as_string, null=as_null
             )
         except (KeyError, DecodeError) as error:
-            self._spoil("preprocessor_artifact_revision_id", error, data)
+            self._keep_broken("preprocessor_artifact_revision_id", error, data)
         try:
             text = rest.pop("version_created_at")
             self.version_created_at = text if type(text) is str else as_string(text)
         except (KeyError, DecodeError) as error:
-            self._spoil("version_created_at", error, data)
+            self._keep_broken("version_created_at", error, data)
         try:
             text = rest.pop("version_updated_at")
             self.version_updated_at = text if type(text) is str else as_string(text)
         except (KeyError, DecodeError) as error:
-            self._spoil("version_updated_at", error, data)
+            self._keep_broken("version_updated_at", error, data)
         try:
             self.updated_by = as_one_of(rest.pop("updated_by"), object=User._decode, null=as_null)
         except (KeyError, DecodeError) as error:
-            self._spoil("updated_by", error, data)
+            self._keep_broken("updated_by", error, data)
         try:
             self.online_environment_names = as_one_of(
                 rest.pop("online_environment_names"),
@@ -162,12 +166,12 @@ class ConditionJudge(JsonObject):
                 null=as_null,
             )
         except (KeyError, DecodeError) as error:
-            self._spoil("online_environment_names", error, data)
+            self._keep_broken("online_environment_names", error, data)
         try:
             text = rest.pop("online_evaluation_mode")
             self.online_evaluation_mode = text if type(text) is str else as_string(text)
         except (KeyError, DecodeError) as error:
-            self._spoil("online_evaluation_mode", error, data)
+            self._keep_broken("online_evaluation_mode", error, data)
         try:
             self.action_config = (
                 as_one_of(rest.pop("action_config"), object=ActionConfig._decode, null=as_null)
@@ -175,56 +179,56 @@ class ConditionJudge(JsonObject):
                 else UNSET
             )
         except (KeyError, DecodeError) as error:
-            self._spoil("action_config", error, data)
+            self._keep_broken("action_config", error, data)
         try:
             self.online_sampling_rate = as_number(rest.pop("online_sampling_rate"))
         except (KeyError, DecodeError) as error:
-            self._spoil("online_sampling_rate", error, data)
+            self._keep_broken("online_sampling_rate", error, data)
         try:
             self.online_span_triggers = rest.pop("online_span_triggers")
         except (KeyError, DecodeError) as error:
-            self._spoil("online_span_triggers", error, data)
+            self._keep_broken("online_span_triggers", error, data)
         try:
             self.online_session_scoring = as_boolean(rest.pop("online_session_scoring"))
         except (KeyError, DecodeError) as error:
-            self._spoil("online_session_scoring", error, data)
+            self._keep_broken("online_session_scoring", error, data)
         try:
             self.session_evaluation_count_enabled = as_one_of(
                 rest.pop("session_evaluation_count_enabled"), boolean=as_boolean, null=as_null
             )
         except (KeyError, DecodeError) as error:
-            self._spoil("session_evaluation_count_enabled", error, data)
+            self._keep_broken("session_evaluation_count_enabled", error, data)
         try:
             self.session_evaluation_idle_enabled = as_one_of(
                 rest.pop("session_evaluation_idle_enabled"), boolean=as_boolean, null=as_null
             )
         except (KeyError, DecodeError) as error:
-            self._spoil("session_evaluation_idle_enabled", error, data)
+            self._keep_broken("session_evaluation_idle_enabled", error, data)
         try:
             self.session_evaluation_min_candidate_traces = as_one_of(
                 rest.pop("session_evaluation_min_candidate_traces"), number=as_number, null=as_null
             )
         except (KeyError, DecodeError) as error:
-            self._spoil("session_evaluation_min_candidate_traces", error, data)
+            self._keep_broken("session_evaluation_min_candidate_traces", error, data)
         try:
             self.session_evaluation_max_wait_minutes = as_one_of(
                 rest.pop("session_evaluation_max_wait_minutes"), number=as_number, null=as_null
             )
         except (KeyError, DecodeError) as error:
-            self._spoil("session_evaluation_max_wait_minutes", error, data)
+            self._keep_broken("session_evaluation_max_wait_minutes", error, data)
         try:
             self.judge_type = as_tag(rest.pop("judge_type"), "deterministic")
         except (KeyError, DecodeError) as error:
-            self._spoil("judge_type", error, data)
+            self._keep_broken("judge_type", error, data)
         try:
             self.execution_mode = (
                 as_string(rest.pop("execution_mode")) if "execution_mode" in rest else UNSET
             )
         except (KeyError, DecodeError) as error:
-            self._spoil("execution_mode", error, data)
+            self._keep_broken("execution_mode", error, data)
         try:
             self.definition = ConditionDefinition._decode(rest.pop("definition"))
         except (KeyError, DecodeError) as error:
-            self._spoil("definition", error, data)
+            self._keep_broken("definition", error, data)
         self._unknown = rest or None
         return self

@@ -25,6 +25,6 @@ class DatasetConfig(JsonObject):
             text = rest.pop("dataset_id")
             self.dataset_id = text if type(text) is str else as_string(text)
         except (KeyError, DecodeError) as error:
-            self._spoil("dataset_id", error, data)
+            self._keep_broken("dataset_id", error, data)
         self._unknown = rest or None
         return self

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Self
 
-from attrs import define
+from attrs import define, field
 
 from ..decoders import as_boolean, as_list, as_object, as_string
 from ..errors import DecodeError
@@ -25,8 +25,8 @@ class Eligibility(JsonObject):
     """Result of the bring-your-own-key check."""
     saas_runtime: bool
     """Result of the hosted-runtime check."""
-    blockers: list[Blocker | str]
-    """What stands in the way."""
+    blockers: list[Blocker | str] = field(metadata={"unordered": True})
+    """What stands in the way. Assumed to come in no fixed order."""
 
     @classmethod
     def _decode(cls, data: Any) -> Self:
@@ -35,18 +35,18 @@ class Eligibility(JsonObject):
         try:
             self.supported = as_boolean(rest.pop("supported"))
         except (KeyError, DecodeError) as error:
-            self._spoil("supported", error, data)
+            self._keep_broken("supported", error, data)
         try:
             self.byok_enabled = as_boolean(rest.pop("byok_enabled"))
         except (KeyError, DecodeError) as error:
-            self._spoil("byok_enabled", error, data)
+            self._keep_broken("byok_enabled", error, data)
         try:
             self.saas_runtime = as_boolean(rest.pop("saas_runtime"))
         except (KeyError, DecodeError) as error:
-            self._spoil("saas_runtime", error, data)
+            self._keep_broken("saas_runtime", error, data)
         try:
             self.blockers = as_list(rest.pop("blockers"), as_string)
         except (KeyError, DecodeError) as error:
-            self._spoil("blockers", error, data)
+            self._keep_broken("blockers", error, data)
         self._unknown = rest or None
         return self

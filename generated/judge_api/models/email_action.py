@@ -30,18 +30,18 @@ class EmailAction(JsonObject):
             text = rest.pop("id")
             self.id = text if type(text) is str else as_string(text)
         except (KeyError, DecodeError) as error:
-            self._spoil("id", error, data)
+            self._keep_broken("id", error, data)
         try:
             self.enabled = as_boolean(rest.pop("enabled"))
         except (KeyError, DecodeError) as error:
-            self._spoil("enabled", error, data)
+            self._keep_broken("enabled", error, data)
         try:
             self.type = as_tag(rest.pop("type"), "email")
         except (KeyError, DecodeError) as error:
-            self._spoil("type", error, data)
+            self._keep_broken("type", error, data)
         try:
             self.config = EmailConfig._decode(rest.pop("config"))
         except (KeyError, DecodeError) as error:
-            self._spoil("config", error, data)
+            self._keep_broken("config", error, data)
         self._unknown = rest or None
         return self

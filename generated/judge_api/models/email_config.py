@@ -25,6 +25,6 @@ class EmailConfig(JsonObject):
             text = rest.pop("email_address")
             self.email_address = text if type(text) is str else as_string(text)
         except (KeyError, DecodeError) as error:
-            self._spoil("email_address", error, data)
+            self._keep_broken("email_address", error, data)
         self._unknown = rest or None
         return self

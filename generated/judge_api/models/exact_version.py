@@ -25,10 +25,10 @@ class ExactVersion(JsonObject):
         try:
             self.major = as_integer(rest.pop("major"))
         except (KeyError, DecodeError) as error:
-            self._spoil("major", error, data)
+            self._keep_broken("major", error, data)
         try:
             self.minor = as_integer(rest.pop("minor"))
         except (KeyError, DecodeError) as error:
-            self._spoil("minor", error, data)
+            self._keep_broken("minor", error, data)
         self._unknown = rest or None
         return self

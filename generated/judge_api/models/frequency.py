@@ -25,10 +25,10 @@ class Frequency(JsonObject):
         try:
             self.count = as_integer(rest.pop("count"))
         except (KeyError, DecodeError) as error:
-            self._spoil("count", error, data)
+            self._keep_broken("count", error, data)
         try:
             self.window_seconds = as_integer(rest.pop("window_seconds"))
         except (KeyError, DecodeError) as error:
-            self._spoil("window_seconds", error, data)
+            self._keep_broken("window_seconds", error, data)
         self._unknown = rest or None
         return self

@@ -31,7 +31,7 @@ class LookupRequest(JsonObject):
                 as_boolean(rest.pop("include_code_url")) if "include_code_url" in rest else UNSET
             )
         except (KeyError, DecodeError) as error:
-            self._spoil("include_code_url", error, data)
+            self._keep_broken("include_code_url", error, data)
         try:
             self.version = (
                 as_one_of(rest.pop("version"), string=as_string, object=ExactVersion._decode)
@@ -39,6 +39,6 @@ class LookupRequest(JsonObject):
                 else UNSET
             )
         except (KeyError, DecodeError) as error:
-            self._spoil("version", error, data)
+            self._keep_broken("version", error, data)
         self._unknown = rest or None
         return self

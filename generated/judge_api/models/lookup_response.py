@@ -34,7 +34,7 @@ class LookupResponse(JsonObject):
                 rest.pop("optimistic_eval_eligibility")
             )
         except (KeyError, DecodeError) as error:
-            self._spoil("optimistic_eval_eligibility", error, data)
+            self._keep_broken("optimistic_eval_eligibility", error, data)
         try:
             self.judge = decode_judge(rest.pop("judge"))
         except (KeyError, DecodeError) as error:

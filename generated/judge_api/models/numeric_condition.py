@@ -28,15 +28,15 @@ class NumericCondition(JsonObject):
         try:
             self.kind = as_tag(rest.pop("kind"), "numeric")
         except (KeyError, DecodeError) as error:
-            self._spoil("kind", error, data)
+            self._keep_broken("kind", error, data)
         try:
             text = rest.pop("operator")
             self.operator = text if type(text) is str else as_string(text)
         except (KeyError, DecodeError) as error:
-            self._spoil("operator", error, data)
+            self._keep_broken("operator", error, data)
         try:
             self.value = as_number(rest.pop("value"))
         except (KeyError, DecodeError) as error:
-            self._spoil("value", error, data)
+            self._keep_broken("value", error, data)
         self._unknown = rest or None
         return self

@@ -27,16 +27,16 @@ class Output(JsonObject):
             text = rest.pop("behavior_id")
             self.behavior_id = text if type(text) is str else as_string(text)
         except (KeyError, DecodeError) as error:
-            self._spoil("behavior_id", error, data)
+            self._keep_broken("behavior_id", error, data)
         try:
             text = rest.pop("name")
             self.name = text if type(text) is str else as_string(text)
         except (KeyError, DecodeError) as error:
-            self._spoil("name", error, data)
+            self._keep_broken("name", error, data)
         try:
             text = rest.pop("description")
             self.description = text if type(text) is str else as_string(text)
         except (KeyError, DecodeError) as error:
-            self._spoil("description", error, data)
+            self._keep_broken("description", error, data)
         self._unknown = rest or None
         return self

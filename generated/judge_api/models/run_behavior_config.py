@@ -24,6 +24,6 @@ class RunBehaviorConfig(JsonObject):
         try:
             self.judge_ids = as_list(rest.pop("judge_ids"), as_string)
         except (KeyError, DecodeError) as error:
-            self._spoil("judge_ids", error, data)
+            self._keep_broken("judge_ids", error, data)
         self._unknown = rest or None
         return self

@@ -27,15 +27,15 @@ class SlackConfig(JsonObject):
         try:
             self.team_id = as_string(rest.pop("team_id")) if "team_id" in rest else UNSET
         except (KeyError, DecodeError) as error:
-            self._spoil("team_id", error, data)
+            self._keep_broken("team_id", error, data)
         try:
             self.channel_id = as_string(rest.pop("channel_id")) if "channel_id" in rest else UNSET
         except (KeyError, DecodeError) as error:
-            self._spoil("channel_id", error, data)
+            self._keep_broken("channel_id", error, data)
         try:
             self.message = as_string(rest.pop("message")) if "message" in rest else UNSET
         except (KeyError, DecodeError) as error:
-            self._spoil("message", error, data)
+            self._keep_broken("message", error, data)
         try:
             self.custom_attribute_keys = (
                 as_list(rest.pop("custom_attribute_keys"), as_string)
@@ -43,6 +43,6 @@ class SlackConfig(JsonObject):
                 else UNSET
             )
         except (KeyError, DecodeError) as error:
-            self._spoil("custom_attribute_keys", error, data)
+            self._keep_broken("custom_attribute_keys", error, data)
         self._unknown = rest or None
         return self

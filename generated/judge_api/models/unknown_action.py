@@ -28,14 +28,14 @@ class UnknownAction(JsonObject):
         try:
             self.id = as_string(rest.pop("id")) if "id" in rest else UNSET
         except (KeyError, DecodeError) as error:
-            self._spoil("id", error, data)
+            self._keep_broken("id", error, data)
         try:
             self.enabled = as_boolean(rest.pop("enabled")) if "enabled" in rest else UNSET
         except (KeyError, DecodeError) as error:
-            self._spoil("enabled", error, data)
+            self._keep_broken("enabled", error, data)
         try:
             self.type = as_one_of(rest.pop("type"), string=as_string, null=as_null)
         except (KeyError, DecodeError) as error:
-            self._spoil("type", error, data)
+            self._keep_broken("type", error, data)
         self._unknown = rest or None
         return self

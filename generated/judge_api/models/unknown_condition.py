@@ -26,6 +26,6 @@ class UnknownCondition(JsonObject):
         try:
             self.kind = as_one_of(rest.pop("kind"), string=as_string, null=as_null)
         except (KeyError, DecodeError) as error:
-            self._spoil("kind", error, data)
+            self._keep_broken("kind", error, data)
         self._unknown = rest or None
         return self

@@ -28,21 +28,21 @@ class User(JsonObject):
             text = rest.pop("user_id")
             self.user_id = text if type(text) is str else as_string(text)
         except (KeyError, DecodeError) as error:
-            self._spoil("user_id", error, data)
+            self._keep_broken("user_id", error, data)
         try:
             text = rest.pop("first_name")
             self.first_name = text if type(text) is str else as_string(text)
         except (KeyError, DecodeError) as error:
-            self._spoil("first_name", error, data)
+            self._keep_broken("first_name", error, data)
         try:
             text = rest.pop("last_name")
             self.last_name = text if type(text) is str else as_string(text)
         except (KeyError, DecodeError) as error:
-            self._spoil("last_name", error, data)
+            self._keep_broken("last_name", error, data)
         try:
             text = rest.pop("user_email")
             self.user_email = text if type(text) is str else as_string(text)
         except (KeyError, DecodeError) as error:
-            self._spoil("user_email", error, data)
+            self._keep_broken("user_email", error, data)
         self._unknown = rest or None
         return self

@@ -15,8 +15,9 @@ from ..types import JsonObject, new_instance
 class WebhookConfig(JsonObject):
     """The URL to call, and the secret that goes with the call."""
 
-    url: str
-    secret: str = field(repr=False)
+    url: str = field(metadata={"mask": "url"})
+    """Any part of it may be a token, as the path is for Slack."""
+    secret: str = field(repr=False, metadata={"mask": "secret"})
 
     @classmethod
     def _decode(cls, data: Any) -> Self:
@@ -26,11 +27,11 @@ class WebhookConfig(JsonObject):
             text = rest.pop("url")
             self.url = text if type(text) is str else as_string(text)
         except (KeyError, DecodeError) as error:
-            self._spoil("url", error, data)
+            self._keep_broken("url", error, data)
         try:
             text = rest.pop("secret")
             self.secret = text if type(text) is str else as_string(text)
         except (KeyError, DecodeError) as error:
-            self._spoil("secret", error, data)
+            self._keep_broken("secret", error, data)
         self._unknown = rest or None
         return self

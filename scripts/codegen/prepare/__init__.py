@@ -27,6 +27,7 @@ def for_generator(spec: SpecNode) -> Prepared:
     simplify.declare_required_fields(table)
     unions.name_tagged_unions(table)
     unions.note_literals(table)
+    enums.note_only_values(table)
     enums.drop_untypable(table)
     enums.admit_new_values(table)
     aliases.name_maps_and_lists(table)

@@ -3,6 +3,16 @@
 from .shapes import Shape, Table
 
 
+def note_only_values(table: Table) -> None:
+    """Note each choice that allows a single value, before the steps below widen it."""
+    for shape in table.shapes:
+        if shape.options and len(shape.options) == 1:
+            (option,) = shape.options
+            values = [None] if option.type == "null" else option.enum or []
+            if len(values) == 1:
+                shape.only_value = values
+
+
 def drop_untypable(table: Table) -> None:
     """The generator has a `Literal` only for strings and integers.
 

@@ -17,6 +17,8 @@ class Annotations:
     deprecated: bool = False
     read_only: bool = False
     sensitive: bool = False
+    masked_as_url: bool = False
+    unordered: bool = False
     essential: bool = False
     identifies_version: bool = False
     minimum: float | None = None
@@ -29,6 +31,8 @@ class Annotations:
             deprecated=bool(written.get("deprecated")),
             read_only=bool(written.get("readOnly")),
             sensitive=written.get("x-sensitive") is True,
+            masked_as_url=written.get("x-mask") == "url",
+            unordered=bool(written.get("x-unordered")),
             essential=bool(written.get("x-essential")),
             identifies_version=bool(written.get("x-identifies-version")),
             minimum=written.get("minimum"),
@@ -44,6 +48,8 @@ class Annotations:
             deprecated=any(one.deprecated for one in each),
             read_only=any(one.read_only for one in each),
             sensitive=any(one.sensitive for one in each),
+            masked_as_url=any(one.masked_as_url for one in each),
+            unordered=any(one.unordered for one in each),
             essential=any(one.essential for one in each),
             identifies_version=any(one.identifies_version for one in each),
             minimum=max((one.minimum for one in each if one.minimum is not None), default=None),
@@ -113,6 +119,10 @@ class Shape:
     """The objects that were merged into this one."""
     refines: "Shape | None" = None
     """An object that this one only narrows. Its class is kept, even if no field holds it."""
+
+    # From `enums`
+    only_value: list[Any] = Factory(list)
+    """It has one item if the spec allows just that value."""
 
     # From `unions`
     is_tag: bool = False

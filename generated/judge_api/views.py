@@ -1,0 +1,124 @@
+# Generated from the OpenAPI spec by `make generate`. Do not edit.
+
+"""A model as it is shown, compared, or served from a saved file, by the spec's marks."""
+
+import json
+from collections.abc import Mapping
+from typing import Any, NoReturn
+
+from .errors import DecodeError, located
+from .masking import HOLDS_SECRETS, has_mask_inside, is_mask, masked_by_name, masked_secret
+from .types import UNSET, BrokenField, JsonObject, Steps, models_in, to_json
+
+_LACKING = "the saved copy lacks this value, which was masked when the copy was saved"
+
+
+def to_masked_json(value: Any) -> Any:
+    """Return the JSON of a model, with a mask in the place of each secret."""
+    if isinstance(value, JsonObject):
+        present = {key: item for key, item in value._fields().items() if item is not UNSET}
+        return {key: _masked_field(value, key, item) for key, item in present.items()}
+    if isinstance(value, list):
+        return [to_masked_json(item) for item in value]
+    if isinstance(value, dict):
+        return {key: to_masked_json(item) for key, item in value.items()}
+    return value
+
+
+def _masked_field(model: JsonObject, key: str, value: Any) -> Any:
+    if mask := _marks(model, key).get("mask"):
+        return masked_secret(to_json(value), is_url=mask == "url")
+    is_broken = key in (model._broken or ())
+    if is_broken and key in HOLDS_SECRETS:
+        # Such as a webhook's whole `config`, sent as one string. No name marks the secret in it.
+        return masked_secret(value)
+    is_described = key in model._attributes() or model._describes_other_fields
+    if is_broken or not is_described:
+        return masked_by_name(to_json(value), key)
+    return to_masked_json(value)
+
+
+def to_comparable_json(value: Any) -> Any:
+    """Return the JSON of a model, spelled so that two which mean the same are equal.
+
+    A set is sorted, and an optional field that holds the only value that it can have is left out.
+    """
+    if isinstance(value, list):
+        return [to_comparable_json(item) for item in value]
+    if isinstance(value, dict):
+        return {key: to_comparable_json(item) for key, item in value.items()}
+    if not isinstance(value, JsonObject):
+        return value
+    document = {}
+    for key, item in value._fields().items():
+        marks = _marks(value, key)
+        is_implied = item == marks.get("only_value", UNSET) and key not in (value._broken or ())
+        if item is UNSET or is_implied:
+            continue
+        document[key] = to_comparable_json(item)
+        if marks.get("unordered") and isinstance(item, list):
+            document[key].sort(key=lambda member: json.dumps(member, sort_keys=True))
+    return document
+
+
+def withhold_masks(root: JsonObject) -> None:
+    """Make each field that holds a mask a broken one, so that reading it raises `DecodeError`."""
+    for steps, model in list(models_in(root)):
+        values = model._fields()
+        for key, attribute in model._attributes().items():
+            if not _holds_a_mask(values[key], key, is_described=True):
+                continue
+            if key not in (model._broken or ()):
+                delattr(model, attribute.name)
+            model._set_broken({key: BrokenField(_lacking(*steps, key), UNSET)})
+        if model._unknown:
+            model._unknown = _without_masks(model._unknown, steps)
+    root._set_broken({})  # Tells `broken_fields` that it is worth looking.
+
+
+class _SavedFields(dict[str, Any]):
+    """Fields that the spec lacks, from a saved file. Asking for a masked one raises."""
+
+    masked: dict[str, DecodeError]
+
+    def __missing__(self, key: str) -> NoReturn:
+        raise located(self.masked[key])  # For any other key, this is the usual `KeyError`.
+
+    def get(self, key: str, default: Any = None, /) -> Any:
+        return self[key] if key in self or key in self.masked else default
+
+
+def _without_masks(value: Any, steps: Steps) -> Any:
+    if isinstance(value, list):
+        return [_without_masks(item, (*steps, index)) for index, item in enumerate(value)]
+    if not isinstance(value, dict):
+        return value
+    fields = _SavedFields()
+    fields.masked = {}
+    for key, item in value.items():
+        if _holds_a_mask(item, key, is_described=False):
+            fields.masked[key] = _lacking(*steps, key)
+        else:
+            fields[key] = _without_masks(item, (*steps, key))
+    return fields
+
+
+def _holds_a_mask(value: Any, name: str, is_described: bool) -> bool:
+    """Return whether a field must be withheld whole. An inner object may withhold its own."""
+    if isinstance(value, list):
+        return any(_holds_a_mask(item, name, is_described) for item in value)
+    if isinstance(value, dict) and is_described:
+        return any(_holds_a_mask(item, key, is_described) for key, item in value.items())
+    if not isinstance(value, str):
+        return False
+    # A prompt may well speak of masks, and nothing is ever masked inside one.
+    return is_mask(value, name) or (not is_described and has_mask_inside(value))
+
+
+def _lacking(*steps: str | int) -> DecodeError:
+    return located(DecodeError(_LACKING), *steps)
+
+
+def _marks(model: JsonObject, key: str) -> Mapping[str, Any]:
+    attribute = model._attributes().get(key)
+    return attribute.metadata if attribute else {}

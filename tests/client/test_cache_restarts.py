@@ -1,0 +1,237 @@
+"""A cache that starts in an outage: the backup, the fallback folder, and `refresh`."""
+
+import errno
+import json
+import stat
+import threading
+import time
+
+import pytest
+from driven_cache import wait_until
+
+import judge_client as jc
+from judge_client._cache import policy
+from judge_client._files import single_files
+from support import AGENT, CODE, UNKNOWN, files, git
+
+
+def webhook_of(entry):
+    return entry.judge.action_config.action_groups[0].actions[0].config
+
+
+def saved_file(folder):
+    (path,) = folder.rglob("*.json")
+    return path
+
+
+def rewrite(path, **fields):
+    path.write_text(json.dumps(json.loads(path.read_text()) | fields))
+
+
+@pytest.fixture
+def backup(tmp_path):
+    return tmp_path / "var"
+
+
+@pytest.fixture
+def pulled(cli, tmp_path):
+    assert cli("pull", tmp_path / "judges", AGENT)[0] == 0
+    return tmp_path / "judges"
+
+
+def test_a_restart_serves_the_last_good_entry_whole(make, mock, backup, pulled):
+    mock.judge(AGENT).promote("2.10")
+    before = make(backup=backup).get()
+    with mock.outage():
+        cache = make(backup=backup, fallback=pulled)
+        entry = cache.get()
+    assert (entry.stale, entry.response.to_dict()) == (True, before.response.to_dict())
+    assert webhook_of(entry).secret.startswith("whsec")
+    (status,) = cache.cache.status()
+    assert (status.source, status.healthy, status.served) == ("backup", False, (2, 10))
+
+
+def test_the_files_are_private_ignored_by_git_and_hold_no_key_or_url(make, mock, tmp_path):
+    git(tmp_path, "init")
+    (tmp_path / "mine.txt").touch()
+    make(backup=tmp_path, bundles=tmp_path / ".git/bundles").get(CODE)
+    assert git(tmp_path, "status", "--porcelain") == "?? mine.txt\n"
+    path = saved_file(tmp_path)
+    assert [stat.S_IMODE(each.stat().st_mode) for each in (path, path.parent)] == [0o600, 0o700]
+    assert mock.api_key not in path.read_text()
+    assert "code_url" not in path.read_text()
+
+
+def test_a_code_judge_comes_back_with_its_source_or_not_at_all(make, mock, backup, tmp_path):
+    source = files(make(backup=backup, bundles=tmp_path / "src").get(CODE).bundle.path)
+    with mock.outage():
+        assert files(make(backup=backup, bundles=tmp_path / "src").get(CODE).bundle.path) == source
+        with pytest.raises(jc.ServerError):
+            make(backup=backup, bundles=tmp_path / "empty").get(CODE)
+
+
+def test_max_stale_and_validate_apply_and_then_the_fallback_is_next(make, mock, backup, pulled):
+    make(backup=backup).get()
+    rewrite(saved_file(backup), sent_at=time.time() - 1000)
+
+    def source_with(**options):
+        cache = make(backup=backup, fallback=pulled, **options)
+        cache.get()
+        return cache.cache.status()[0].source, (cache.cache.status()[0].age or 0) >= 1000
+
+    def only_masked(entry):
+        assert jc._api.broken_fields(entry.response)
+
+    with mock.outage():
+        assert source_with(max_stale=10**6) == ("backup", True)
+        assert (
+            source_with(max_stale=999) == source_with(validate=only_masked) == ("fallback", False)
+        )
+
+
+def test_a_saved_entry_answers_only_the_same_request(make, mock, backup, monkeypatch):
+    make(backup=backup).get()
+    others = {
+        "JUDGMENT_ORG_ID": "another",
+        "JUDGMENT_PROJECT_ID": "another",
+        "JUDGMENT_API_URL": mock.base_url.replace("127.0.0.1", "localhost"),
+    }
+    with mock.outage():
+        assert make(backup=backup).get(AGENT.upper()).stale
+        for version in "latest", "2.9":
+            with pytest.raises(jc.ServerError):
+                make(backup=backup).get(version=version)
+        for name, value in others.items():
+            with monkeypatch.context() as patch, pytest.raises(jc.ServerError):
+                patch.setenv(name, value)
+                make(backup=backup).get()
+
+
+@pytest.mark.parametrize("was_served", [True, False])
+def test_a_refusal_outlasts_a_restart_until_the_judge_is_served(
+    make, mock, backup, pulled, was_served
+):
+    cache = make(backup=backup, fallback=pulled)
+    if was_served:
+        cache.get()
+    mock.judge(AGENT).demote()
+    for judge_id in AGENT, UNKNOWN:
+        with pytest.raises(jc.NotFoundError):
+            cache.refresh(judge_id)
+    assert "whsec" not in saved_file(backup).read_text()
+    with mock.outage(), pytest.raises(jc.ServerError):
+        make(backup=backup, fallback=pulled).get()
+    mock.judge(AGENT).promote("2.10")
+    cache.refresh()
+    with mock.outage():
+        assert jc.Version.of(make(backup=backup, fallback=pulled).get().judge) == (2, 10)
+
+
+def test_a_late_answer_does_not_replace_that_to_a_later_request(make, mock, backup):
+    def promote_meanwhile(entry):
+        mock.judge(AGENT).promote("2.10")
+        with jc.JudgeClient() as client, jc.JudgeCache(client, backup=backup) as other:
+            other.get(None, AGENT)
+
+    make(backup=backup, validate=promote_meanwhile).get()
+    with mock.outage():
+        assert jc.Version.of(make(backup=backup).get().judge) == (2, 10)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [b"", b"[]", b"\xff{", {"response": {}}, {"request": "x"}, {"sent_at": []}, {"format": 2}],
+)
+def test_a_damaged_file_gives_one_warning(make, mock, backup, pulled, caplog, damage):
+    make(backup=backup).get()
+    path = saved_file(backup)
+    path.write_bytes(damage) if isinstance(damage, bytes) else rewrite(path, **damage)
+    damaged, cache = path.read_bytes(), make(backup=backup)
+    with mock.outage():
+        for _ in range(2):
+            with pytest.raises(jc.ServerError):
+                cache.get()
+        assert caplog.text.count("in the backup folder will not be served") == 1
+        assert make(backup=backup, fallback=pulled).get().stale
+    assert not cache.get().stale
+    assert (path.read_bytes() == damaged) == (damage == {"format": 2})
+
+
+def test_a_full_disk_gives_one_warning_and_brings_no_refused_judge_back(
+    make, mock, backup, monkeypatch, caplog
+):
+    cache, writers = make(backup=backup), []
+    cache.get()
+
+    def fail(*args):
+        writers.append(threading.current_thread().name)
+        raise OSError(errno.ENOSPC, "No space left")
+
+    monkeypatch.setattr(single_files, "replace", fail)
+    cache.get()
+    assert writers == []
+    assert not cache.refresh().stale
+    mock.judge(AGENT).delete()
+    with pytest.raises(jc.NotFoundError):
+        cache.refresh()
+    assert caplog.text.count("No space left") == 1
+    assert all(name.startswith(("asyncio", "judge-cache-worker")) for name in writers)
+    assert list(backup.rglob("*.json")) == []
+
+
+def test_a_server_that_hangs_does_not_hold_up_a_start(make, mock, backup, pulled):
+    make(backup=backup).get(CODE)
+    cache = make(backup=backup, fallback=pulled)
+    answer = threading.Event()
+    run = cache.cache._lookup_flow
+    cache.cache._lookup_flow = lambda request: held_back(run(request), answer)
+    watcher = threading.Thread(target=cache.watch, args=[[AGENT, CODE]])
+    watcher.start()
+    wait_until(lambda: len(cache.cache.status()) == 2)
+    cache.now = policy.STAND_IN_WAIT
+    watcher.join(60)
+    assert [each.source for each in cache.cache.status()] == ["fallback", "backup"]
+    answer.set()
+    wait_until(lambda: all(each.healthy for each in cache.cache.status()))
+
+
+def held_back(flow, event):
+    """Repeat a flow's first attempt until the event is set, as if no answer came."""
+    attempt = next(flow)
+    while not event.is_set():
+        yield attempt
+    try:
+        flow.send((yield attempt))
+    except StopIteration as done:
+        return done.value
+
+
+def test_the_fallback_never_gives_a_mask_for_a_value(make, mock, pulled):
+    with mock.outage():
+        entry = make(fallback=pulled).get()
+    for name in "secret", "url":
+        with pytest.raises(jc.models.DecodeError, match="the saved copy lacks"):
+            getattr(webhook_of(entry), name)
+    assert entry.judge.definition.prompt
+    assert "redacted" not in json.dumps(entry.response.to_dict())
+
+
+def test_refresh_brings_a_change_before_ttl_ends(make, mock):
+    cache = make()
+    cache.get()
+    mock.judge(AGENT).edit("production", name="Renamed")
+    assert cache.refresh().judge.name == cache.get().judge.name == "Renamed"
+    assert len(mock.requests) == 2
+
+
+def test_a_validate_that_gets_another_judge_does_not_deadlock(mock):
+    ids = [mock.add_judge("prompt").id for _ in range(14)]
+
+    def validate(entry):
+        if entry.judge.id != AGENT:
+            cache.get(None, CODE if entry.judge.id == CODE else AGENT)
+
+    with jc.JudgeClient() as client, jc.JudgeCache(client, validate=validate) as cache:
+        cache.watch(None, ids)
+        with pytest.raises(jc.InvalidResponseError, match="waiting for that validate"):
+            cache.get(None, CODE)
