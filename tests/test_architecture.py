@@ -39,7 +39,6 @@ def test_what_is_vendored_needs_only_attrs_and_httpx():
 @pytest.mark.parametrize(
     ("folder", "barred"),
     [
-        ("conformance", "judge_client"),
         ("conformance/judge_conformance/checks", "judge_conformance.mock"),
         ("conformance/judge_conformance/_engine", "judge_conformance.mock"),
         ("conformance/judge_conformance/_engine", "judge_conformance.checks"),

@@ -177,7 +177,7 @@ def test_secrets_stay_out_of_repr_but_not_out_of_the_data():
     result = LookupResponse.from_dict(example({f"{ACTION}.config.url": "https://h/p?sig=hush"}))
     assert SECRET not in repr(result)
     assert "hush" not in repr(result)
-    assert "https://h/p" in repr(result)
+    assert "redacted:h/***#" in repr(result)
     assert parts(result.judge)[ACTION].config.secret == SECRET
 
 

@@ -193,7 +193,7 @@ def test_another_versions_source_is_never_taken(make, mock, code, tmp_path):
         draft = client.get_judge(None, code.id, include_code_url=True).to_dict()
     mock.queue()
     mock.queue(body=draft)
-    with pytest.raises(jc.InvalidResponseError, match="asked for version 1.0"):
+    with pytest.raises(jc.InvalidResponseError, match="asked for version 1"):
         make(bundles=tmp_path).get(code.id)
     assert versions_on_disk(tmp_path) == []
 

@@ -34,7 +34,7 @@ def test_the_summary(cli):
         "2.9 (production)",
         "Compare the quoted refund",
         "when numeric lt 0.5; 3 in 600 s",
-        "- webhook  url=https://hooks.example.com/billing",
+        "- webhook  url=redacted:example.com/***#4cd1",
         "blockers      unsupported_output_type",
     ):
         assert part in text

@@ -49,7 +49,7 @@ def test_an_error_with_no_message_says_what_its_body_does_say(scripted):
 
 
 def test_a_password_in_an_errors_details_is_masked(scripted):
-    with pytest.raises(StatusError, match=r"db://\*\*\*@host"):
+    with pytest.raises(StatusError, match=r": redacted:host/\*\*\*#\w{4}$"):
         scripted(reply({"details": "db://app:hush@host/x"}, 404))[0].get_judge("p", AGENT)
 
 

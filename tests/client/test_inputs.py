@@ -85,7 +85,11 @@ def test_a_project_id_is_one_segment_under_the_prefix(scripted, project_id, segm
 
 
 def test_version_spellings(scripted):
-    client, server = scripted(OK)
+    def answer(major, minor):
+        numbers = {"judge.judge_major_version": major, "judge.judge_minor_version": minor}
+        return reply(example(numbers))
+
+    client, server = scripted(*[answer(2, 10)] * 9, answer(0, 2**53 - 1))
     exact = ["2.10", " v2.10\n", "V2.10", (2, 10), [2, 10.0], TWO_TEN, Version(2, 10)]
     for version in *exact, ExactVersion(**TWO_TEN), "Production", (0, 2**53 - 1):
         client.get_judge("p", AGENT, version=version)

@@ -108,7 +108,7 @@ def test_statuses(scripted, status, kind, requests):
         ({"errors": [{"message": "One"}, "Two"]}, "One; Two"),
         ({"title": "Problem", "status": 502}, "Problem"),
         (b"upstream\r\n is down\n", "upstream is down"),
-        ({"message": "See https://h/b?sig=hush now"}, "See https://h/b?*** now"),
+        ({"message": "See https://h/b?sig=hush now"}, "See redacted:h/***#383a now"),
     ],
     ids=range(13),
 )

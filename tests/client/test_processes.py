@@ -15,7 +15,7 @@ import httpx
 import pytest
 
 import judge_client as jc
-from judge_client._files import folders
+from judge_client._files import updates
 from support import AGENT, CODE, CONDITION, python
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
@@ -205,7 +205,7 @@ def test_a_signal_leaves_all_or_nothing_and_never_blocks_the_retry(
 
 
 def test_nothing_lands_after_a_cancelled_download(two_versions, tmp_path, monkeypatch):
-    writing, cancelled, write = threading.Event(), threading.Event(), folders._write
+    writing, cancelled, write = threading.Event(), threading.Event(), updates._write
 
     def paused(*args):
         writing.set()
@@ -223,6 +223,6 @@ def test_nothing_lands_after_a_cancelled_download(two_versions, tmp_path, monkey
             assert task.cancelled()
             assert os.listdir(tmp_path) == []
 
-    monkeypatch.setattr(folders, "_write", paused)
+    monkeypatch.setattr(updates, "_write", paused)
     asyncio.run(main())
     assert os.listdir(tmp_path) == []

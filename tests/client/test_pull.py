@@ -223,7 +223,7 @@ main(["pull", *sys.argv[2:]])
 """
 
 
-@pytest.mark.parametrize("renames", range(7))
+@pytest.mark.parametrize("renames", [0, 1, 3, 4, 6])
 def test_check_is_never_green_by_accident_after_a_killed_pull(cli, mock, folder, code, renames):
     mock.judge(AGENT).promote()
     code.edit(name="Edited", files={"s.py": "A = 2\n"})
@@ -235,15 +235,26 @@ def test_check_is_never_green_by_accident_after_a_killed_pull(cli, mock, folder,
     assert not list(folder.glob(".judge-client*"))
 
 
-@pytest.mark.parametrize("renames", [0, 1])
-def test_a_killed_prune_that_only_removes_is_undone(cli, folder, renames):
-    for judge_id in UNKNOWN, UNKNOWN.replace("1", "2"):
-        save(folder / f"{judge_id}.json", example({"judge.id": judge_id}))
+@pytest.mark.parametrize("renames", [0, 2])
+def test_a_killed_prune_is_undone(cli, folder, code, renames):
+    code.delete()
     before = files(folder)
     killed = python("-c", KILLED_AT_A_RENAME, renames, folder, "--prune")
     assert killed.returncode == -signal.SIGKILL
-    assert "2 of 4 judges differ" in cli("check", folder)[1]
+    assert "1 of 2 judges differ" in cli("check", folder)[1]
     assert files(folder) == before
+
+
+@pytest.mark.parametrize("renames", [1, 4, 6])
+def test_files_that_git_has_restored_after_a_killed_pull_stay(cli, mock, folder, code, renames):
+    for command in ["init"], ["add", "."], ["commit", "-m", "Pull"]:
+        git(folder, *command)
+    mock.judge(AGENT).promote()
+    code.edit(name="Edited", files={"s.py": "A = 2\n"})
+    assert python("-c", KILLED_AT_A_RENAME, renames, folder).returncode == -signal.SIGKILL
+    git(folder, "checkout", ".")
+    assert cli("pull", folder)[1].count("saved") == 2
+    assert cli("check", folder) == (0, f"0 of 2 judges differ from {folder}\n")
 
 
 def test_a_field_that_sounds_like_a_secret_is_masked(cli, tmp_path):

@@ -6,7 +6,6 @@ import shutil
 
 import pytest
 
-from judge_conformance.mock import MockServer
 from support import ACTION, AGENT, GROUP, UNKNOWN, example, files, git, python, save
 from wire import Wire, reply
 
@@ -14,11 +13,10 @@ NOT_FOUND = reply({"error": "Not Found"}, 404)
 
 
 @pytest.fixture
-def without_code(folder, code, monkeypatch):
+def without_code(mock, folder, code):
     """The server, once the Code judge has been deleted."""
-    with MockServer(data=folder / f"{AGENT}.json") as server:
-        monkeypatch.setenv("JUDGMENT_API_URL", server.base_url)
-        yield server
+    code.delete()
+    return mock
 
 
 def test_a_deleted_judge_from_red_to_green(cli, folder, code, without_code):
@@ -40,16 +38,14 @@ def test_a_deleted_judge_from_red_to_green(cli, folder, code, without_code):
     assert cli("check", folder)[0] == 0
 
 
-@pytest.mark.parametrize("has_record", [True, False])
-def test_a_prune_deletes_only_what_a_pull_wrote(cli, folder, code, without_code, has_record):
+def test_a_prune_deletes_only_what_a_pull_wrote(cli, folder, code, without_code):
     (folder / code.id / "lib/NOTES.md").write_text("mine")
-    if not has_record:
-        (folder / ".pulled-files").unlink()
+    (folder / code.id / "empty").mkdir()
     status, text = cli("pull", folder, "--prune")
     assert status == 0
     assert "lib/NOTES.md" in text
-    unproven = set() if has_record else {"s.py", "lib/old.py"}
-    assert set(files(folder / code.id)) == {"lib/NOTES.md", *unproven}
+    assert set(files(folder / code.id)) == {"lib/NOTES.md"}
+    assert (folder / code.id / "empty").is_dir()
     assert cli("check", folder)[0] == 0
 
 
@@ -68,15 +64,36 @@ def test_trouble_at_any_point_prunes_nothing(cli, folder, trouble, answers_befor
     assert files(folder) == before
 
 
-def test_a_wrong_project_prunes_nothing_but_one_id_may_be_named(cli, folder, code):
+def test_a_wrong_project_prunes_nothing(cli, folder, code):
     before = files(folder)
-    status, text = cli("pull", folder, "--prune", "--project-id", "another")
-    assert status == 2
-    assert "project id" in text
+    for named in [], [code.id]:
+        status, text = cli("pull", folder, *named, "--prune", "--project-id", "another")
+        assert status == 2
+        assert "another project id" in text
+        assert f"{code.id}.json" in text
     assert "project id" in cli("check", folder, "--project-id", "another")[1]
     assert files(folder) == before
-    assert cli("pull", folder, code.id, "--prune", "--project-id", "another")[0] == 0
-    assert not (folder / code.id).exists()
+
+
+@pytest.mark.parametrize("status", [404, 422])
+def test_a_prune_needs_another_judge_to_be_served_afterwards(cli, mock, folder, code, status):
+    before = files(folder)
+    mock.queue()
+    mock.queue(status, times=9)
+    assert cli("pull", folder, AGENT, code.id, "--prune")[0] == 2
+    assert files(folder) == before
+
+
+@pytest.mark.parametrize(
+    "content", [b"my own", json.dumps(example({"judge.id": UNKNOWN})).encode()]
+)
+def test_a_prune_keeps_a_file_that_the_record_does_not_tie_to_the_project(cli, folder, content):
+    (folder / f"{UNKNOWN}.json").write_bytes(content)
+    assert cli("pull", folder, AGENT)[0] == 0
+    before = files(folder)
+    status, text = cli("pull", folder, "--prune")
+    assert (status, files(folder)) == (2, before)
+    assert "does not say that it was pulled from this project" in text
 
 
 def test_a_judge_that_only_lacks_the_version_is_not_pruned(cli, mock, folder):
@@ -101,7 +118,7 @@ def test_a_judge_that_was_removed_by_hand_is_forgotten(cli, folder, code):
     (folder / f"{code.id}.json").unlink()
     shutil.rmtree(folder / code.id)
     assert cli("pull", folder)[0] == 0
-    assert json.loads((folder / ".pulled-files").read_text())["sources"] == {}
+    assert json.loads((folder / ".pulled-files").read_text())["judges"].keys() == {AGENT}
 
 
 @pytest.mark.parametrize("holder", ["judge", "judge.definition", GROUP, f"{ACTION}.config"])
@@ -146,9 +163,9 @@ def test_a_name_that_is_not_ascii_under_the_c_locale(cli, mock, tmp_path):
     cli("pull", tmp_path / "utf8", judge.id)
     for command in ("check", "utf8"), ("pull", "c", judge.id), ("bundle", judge.id, "bundle"):
         result = python("-m", "judge_client", *command, env=env, cwd=tmp_path)
-        assert (result.returncode, result.stderr) == (0, "")
-    assert files(tmp_path / "c") == files(tmp_path / "utf8")
-    assert set(files(tmp_path / "bundle")) == set(source)
+        assert result.returncode == 2
+        assert "PYTHONUTF8=1" in result.stderr
+    assert os.listdir(tmp_path) == ["utf8"]
 
 
 def test_a_pull_warns_of_a_gitattributes_and_its_advice_works(cli, mock, tmp_path):

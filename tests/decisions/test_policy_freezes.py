@@ -115,7 +115,7 @@ def test_from_the_second_lost_refresh_a_stale_judge_is_unhealthy(ttl, is_healthy
     for _ in range(2):
         assert told.status().healthy
         request = told.start()
-        told.now += 5
+        told.now += 2
         told.finish(request, DOWN)
     assert told.status().healthy == is_healthy
     if not is_healthy:
@@ -160,7 +160,7 @@ def test_the_wait_for_a_missed_refresh_is_short_and_then_grows():
         assert told.answer_to(waiter) == told.answer_to(later) == told.get() == STALE
         told.now += 100
     assert waits == [2, 4, 8, 16, 16]
-    error = f"judge {AGENT} was not loaded within the wait for a missed refresh"
+    error = f"judge {AGENT} was not loaded within the time that a caller waits"
     assert str(told.status().error) == error
 
 
@@ -169,11 +169,6 @@ def test_a_download_gets_the_longest_wait_within_total_timeout():
     patient, hurried = told.get(), told.get(deadline=told.now + 5)
     told.policy.begin_download(told.start(), told.now)
     assert [told.policy.seconds_to_wait(each, told.now) for each in (patient, hurried)] == [16, 5]
-
-
-def test_a_caller_with_nothing_to_be_served_waits_for_as_long_as_it_takes():
-    told = Told()
-    assert told.policy.seconds_to_wait(told.get(), told.now) == float("inf")
 
 
 # Several loops

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from judge_client._cli import main
-from judge_client._files import folders
+from judge_client._files import folders, updates
 from judge_client._files.folders import read_text_files as read_tree
 from support import AGENT, ROOT, checkout, git, python
 
@@ -14,7 +14,7 @@ MANIFEST = "vendor-manifest.json"
 
 
 def write_tree(folder, files):
-    folders.update(folder, lambda: folders.FolderChange(files, folders.children(folder)))
+    updates.update(folder, lambda: updates.FolderChange(files, folders.children(folder)))
 
 
 def vendor(destination, *args, source=ROOT):
@@ -53,7 +53,7 @@ def test_the_manifest(copy):
         name: hashlib.sha256(data).hexdigest() for name, data in files.items()
     }
     assert manifest["spec_sha256"] == manifest["files"]["_judge_api/openapi.json"]
-    assert (manifest["format"], manifest["version"]) == (1, "0.3.0")
+    assert (manifest["format"], manifest["version"]) == (1, "0.4.0")
 
 
 def test_a_format_1_copy_is_understood_and_updated(tmp_path):

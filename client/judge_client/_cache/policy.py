@@ -106,12 +106,9 @@ class Policy:
             return State.REFUSED
         if slot.loaded is None:
             return State.EMPTY
-        fetched_at = slot.loaded.fetched_at
-        if (
-            slot.loaded.source == "server"
-            and fetched_at is not None
-            and now - fetched_at < self._ttl
-        ):
+        if slot.loaded.fetched_at is None:
+            return State.STALE
+        if slot.loaded.source == "server" and now - slot.loaded.fetched_at < self._ttl:
             return State.FRESH
         return State.EXPIRED if self.is_expired(slot.loaded, now) else State.STALE
 

@@ -45,9 +45,7 @@ class StandIns:
                 age = max(time.time() - saved.sent_at, 0)
                 copies.append(self._from_backup(slot, saved.response, now - age))
         except JudgeError as error:
-            self._warn_once(
-                f"judge {slot.judge_id} in the backup folder will not be served: {error}"
-            )
+            self.warn_of_copy(slot, "backup", error)
         if entry := self._from_fallback(slot):
             copies.append(Loaded(entry, source="fallback"))
         return copies

@@ -2,7 +2,9 @@
 
     {"format": 2, "judges": {"<id>": {"project": "<id>", "files": ["<id>.json", "<id>/a.py"]}}}
 
-Format 1 has no projects, and lists only Code judges: `{"format": 1, "sources": {"<id>": ["a.py"]}}`.
+Format 1 has no projects, and lists only Code judges:
+
+    {"format": 1, "sources": {"<id>": ["a.py"]}}
 """
 
 import json
