@@ -23,7 +23,7 @@ $(VENV)/.installed: pyproject.toml constraints.txt
 
 # The install tests work offline, from these.
 $(WHEELS)/.filled: $(VENV)/.installed
-	rm -rf $(WHEELS)
+	rm -f $(WHEELS)/pinned/*.whl $(WHEELS)/newest/*.whl $(WHEELS)/lowest/*.whl
 	$(PIP) wheel -w $(WHEELS)/pinned -c constraints.txt --no-build-isolation '.[conformance]' hatchling
 	rm $(WHEELS)/pinned/judge_client-*
 	$(PIP) wheel -w $(WHEELS)/newest attrs 'httpx<1'
@@ -59,8 +59,8 @@ check-generated: setup ## Fail if generated/ does not match the spec
 	$(BIN)/python scripts/generate.py --check
 
 spec-diff: setup ## Compare the spec with git revision REV (default HEAD); fail if that breaks clients
-	@git show "$$REV:./openapi/openapi.yaml" > $(VENV)/old-openapi.yaml
-	@$(BIN)/python scripts/spec_diff.py --classes $(VENV)/old-openapi.yaml openapi/openapi.yaml
+	@old=$$(mktemp) && trap 'rm -f "$$old"' EXIT && git show "$$REV:./openapi/openapi.yaml" > "$$old" \
+		&& $(BIN)/python scripts/spec_diff.py --classes "$$old" openapi/openapi.yaml
 
 vendor: check-generated ## Copy the client to the package folder DEST
 	$(BIN)/python scripts/vendor.py "$${DEST:?name the folder, as in DEST=acme/_vendor/judges}" $(ARGS)

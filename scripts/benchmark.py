@@ -75,8 +75,9 @@ def main() -> int:
         python = processes.install_peers(Path(scratch))
         with processes.running_mock() as mock:
             load = asyncio.run(strain.many_tasks(mock))
-            script = ROOT / "scripts/_bench/in_process.py"
-            measured = json.loads(processes.output(python, script, *mock.judge_ids))
+            with chdir(ROOT / "scripts"):
+                printed = processes.output(python, "-m", "_bench.in_process", *mock.judge_ids)
+            measured = json.loads(printed)
             measured["tasks"] = load.cpu_seconds
             measured["resident"] = load.mocks_memory
             measured["import"] = processes.imports(python)

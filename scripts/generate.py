@@ -11,7 +11,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from _common import ROOT, import_without_init
+import _without_generated  # noqa: F401
+from _common import ROOT
+from judge_client._files import folders, updates
 from judge_conformance._cli import guarded
 from judge_conformance._openapi import CannotRun, load_spec
 
@@ -45,7 +47,6 @@ def build() -> dict[str, bytes]:
 
     from codegen import shipped, validity
     from codegen.render import render
-    from judge_client._files.folders import read_text_files
 
     written = load_spec(SPEC)
     validity.check(written, SPEC.name)
@@ -59,17 +60,13 @@ def build() -> dict[str, bytes]:
         (package / "openapi.json").write_bytes(json.dumps(spec, indent=1).encode() + b"\n")
         (package / "py.typed").write_bytes(b"")
         try_importing(scratch)
-        return read_text_files(package)
+        return folders.read_text_files(package)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--check", action="store_true", help="write nothing; name the stale files")
     check = parser.parse_args().check
-    # The package's `__init__` imports the generated code, which may be stale or missing.
-    import_without_init("client/judge_client")
-    from judge_client._files import folders, updates
-
     files = build()
     present = folders.read_text_files(OUTPUT)
     stale = folders.differences(present, files)

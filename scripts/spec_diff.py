@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-import _common  # noqa: F401
+import _without_generated  # noqa: F401
 from judge_conformance._arguments import add_spec_diff
 from judge_conformance._cli import guarded
 from judge_conformance._specdiff.changes import Change

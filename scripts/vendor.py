@@ -7,13 +7,11 @@ Exit status: 0 done or up to date, 1 stale or edited (with --check), 2 could not
 import argparse
 import sys
 
-from _common import import_without_init
+import _without_generated  # noqa: F401
+from judge_client._cli import running, vendor
 
 
 def main() -> int:
-    import_without_init("client/judge_client")
-    from judge_client._cli import running, vendor
-
     parser = argparse.ArgumentParser(description=__doc__)
     vendor.add_arguments(parser)
     args = parser.parse_args()

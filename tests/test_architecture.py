@@ -55,6 +55,18 @@ def test_barred_imports(folder, barred):
     assert [name for name in names if name.startswith(barred)] == []
 
 
+def test_the_suite_shares_only_the_clients_plumbing():
+    """A tolerant client would hide a server's faults, so its decoding and flows are off limits."""
+    plumbing = (
+        "_cli.parsing _cli.running _errors.InvalidInputError _files.pulled _files.single_files"
+    )
+    plumbing += " _http.proxies _http.retries.retry_after _http.tls _inputs _redaction"
+    allowed = tuple(f"judge_client.{name}" for name in plumbing.split())
+    shared = {name for _, name, _ in imports("conformance") if name.startswith("judge_client")}
+    assert shared
+    assert [name for name in shared if not name.startswith(allowed)] == []
+
+
 def test_the_engine_knows_no_rule_by_name():
     source = "".join(path.read_text() for path in ENGINE.glob("*.py"))
     groups = {name.partition(".")[0] for name in RULES}

@@ -36,10 +36,10 @@ def _text(name: str, value: object, variable: str | None = None, default: str = 
     return text
 
 
-def _credential(name: str, value: object, variable: str) -> str:
+def credential(name: str, value: object, variable: str | None = None) -> str:
     text = _text(name, value, variable)
     if not text.isascii() or " " in text:
-        raise InvalidInputError(f"{name} ({variable}) must be ASCII, with no space inside it")
+        raise InvalidInputError(f"{variable or name} must be ASCII, with no space inside it")
     return text
 
 
@@ -78,8 +78,8 @@ def web_url(text: str, base: httpx.URL | None = None) -> httpx.URL | None:
 
 def account(api_key: object, organization_id: object, base_url: object) -> _api.Client:
     return _api.Client(
-        api_key=_credential("api_key", api_key, "JUDGMENT_API_KEY"),
-        organization_id=_credential("organization_id", organization_id, "JUDGMENT_ORG_ID"),
+        api_key=credential("api_key", api_key, "JUDGMENT_API_KEY"),
+        organization_id=credential("organization_id", organization_id, "JUDGMENT_ORG_ID"),
         base_url=_base_url(base_url),
     )
 
@@ -129,7 +129,7 @@ def headers(given: Mapping[str, str]) -> dict[str, str]:
         if not isinstance(name, str) or not re.fullmatch(_HEADER_NAME, name):
             raise InvalidInputError("headers has a name that HTTP does not allow")
         if name.lower() in _CREDENTIALS | _FRAMING:
-            raise InvalidInputError(f"headers cannot hold {name}, which the client sets itself")
+            raise InvalidInputError(f"headers cannot hold {name}, which is set for you")
         if not isinstance(value, str) or not _api.is_header_text(value.strip()):
             raise InvalidInputError(f"the header {name} must be a string of printable ASCII")
     return {name.lower(): value.strip() for name, value in given.items()}

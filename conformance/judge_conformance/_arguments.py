@@ -2,11 +2,12 @@
 
 import argparse
 import math
-import sys
 from argparse import ArgumentParser
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
+
+from judge_client._cli.parsing import add_gateway_flags, parse_command
 
 _EXIT_STATUSES = "Exit status: 0 fine, 1 a violation or a change, 2 could not run."
 
@@ -27,20 +28,7 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
         command = commands.add_parser(name, help=text, description=text, epilog=_EXIT_STATUSES)
         command.set_defaults(command=name)
         add_arguments(command)
-    words = list(sys.argv[1:] if argv is None else argv)
-    if words and words[0] in commands.choices:
-        return _parse_command(commands.choices[words[0]], words[1:])
-    return top.parse_args(words)
-
-
-def _parse_command(parser: ArgumentParser, words: list[str]) -> argparse.Namespace:
-    """Parse one command's words. Unlike from the top, an option may stand between arguments."""
-    args, surplus = parser.parse_known_intermixed_args(words)
-    if surplus and getattr(args, "header", None):  # They may be a header's value, and a secret.
-        parser.error('unrecognized arguments; put each header in quotes: --header "Name: value"')
-    if surplus:
-        parser.error(f"unrecognized arguments: {' '.join(surplus)}")
-    return args
+    return parse_command(top, commands.choices, argv)
 
 
 def _add_run(parser: ArgumentParser) -> None:
@@ -48,21 +36,18 @@ def _add_run(parser: ArgumentParser) -> None:
     credentials = "credentials come from JUDGMENT_API_KEY and JUDGMENT_ORG_ID"
     add("--base-url", metavar="URL", help=credentials)
     add("--project-id", metavar="ID", help="default: JUDGMENT_PROJECT_ID")
-    add("--judge-id", **_many("ID"), help="judges in that project; one of each type is best")
+    judges = "judges in that project; one of each type is best"
+    add("--judge-id", dest="judge_ids", **_many("ID"), help=judges)
     forbidden = "real judges that these credentials must be refused"
     add("--forbidden", **_many("[ORG/]PROJECT/JUDGE"), help=forbidden)
-    header = "send this with every lookup; may be repeated"
-    add("--header", metavar='"Name: value"', action="append", default=[], help=header)
-    cert = "a PEM file with a client certificate and its key, for a gateway"
-    add("--cert", metavar="FILE", type=Path, help=cert)
+    add_gateway_flags(parser)
 
     add = parser.add_argument_group("the rules").add_argument
     add("--quick", action="store_true", help="at most 60 requests for three judges")
     add("--strict", action="store_true", help="fail on assumed rules and undocumented fields too")
     add("--only", **_many("RULE"), help="rules to run: a name, a group or a glob")
     add("--skip", **_many("RULE"), help="rules to leave out")
-    add("--accept", metavar="REPORT.json", type=Path, help="pass over this report's findings")
-    add("--known-failure", **_many("RULE"), help="rules that must still fail")
+    _add_accepting(parser)
     add("--list", action="store_true", help="print the rules and stop")
     add("--seed", metavar="N", type=int, default=0, help="for generated inputs; default: 0")
     examples = "for each rule that generates inputs; default: 20"
@@ -100,8 +85,14 @@ def add_spec_diff(parser: ArgumentParser) -> None:
     add("old", metavar="OLD", type=Path, nargs="?", help="default: the spec in this package")
     add("new", metavar="NEW", type=Path, help="YAML, or JSON if it is named .json")
     add("--fail-on", choices=("breaking", "any"), default="breaking", help="default: breaking")
-    add("--accept", metavar="FILE", type=Path, help="a JSON report, whose changes do not count")
+    _add_accepting(parser)
     add("--format", choices=("text", "json", "markdown"), default="text", help="default: text")
+
+
+def _add_accepting(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("accepting what is known").add_argument
+    add("--accept", metavar="FILE", type=Path, help="pass over what this file lists")
+    add("--renew", action="store_true", help="write what is found now to that file")
 
 
 def _many(metavar: str) -> dict[str, Any]:

@@ -1,22 +1,14 @@
-import signal
 import traceback
 from pathlib import Path
 
+from judge_client._errors import InvalidInputError
 
-class CannotRun(ValueError):
-    """A fault in the set-up, which is never a verdict on a server. The message names the cause."""
+CannotRun = InvalidInputError
+"""A fault in the set-up, which is never a verdict on a server. Shared plumbing raises it too."""
 
 
 class Unavailable(CannotRun):
     """The server is down or unstable, so its errors say nothing about any one request."""
-
-
-class Interrupted(KeyboardInterrupt):
-    """SIGINT or SIGTERM arrived."""
-
-    def __init__(self, number: int) -> None:
-        super().__init__(f"stopped by {signal.Signals(number).name}")
-        self.exit_status = 128 + number
 
 
 def describe_bug(error: Exception) -> str:

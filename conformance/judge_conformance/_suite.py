@@ -4,89 +4,116 @@ import os
 import time
 import warnings
 import weakref
-from collections.abc import Iterable, Mapping
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from uuid import UUID
 
+from attrs import define, evolve, field
+
+from judge_client import _inputs
+from judge_client._http.proxies import Proxies
+
+from . import _selection
+from ._engine.accepted import Accepted
 from ._engine.rules import Rule
 from ._engine.run import Run
-from ._engine.settings import DEFAULT_EXAMPLES
+from ._engine.settings import DEFAULT_EXAMPLES, ForbiddenLookup, Settings, Target
 from ._errors import CannotRun
-from ._options import Options
 from ._report.report import Report, Result
 from ._text import printable
+from .checks import RULES
 
 
+def _texts(values: Iterable[str | UUID] | str | UUID) -> list[str]:
+    """Return the values as a list, each once. One text alone counts as a list of one."""
+    listed = [values] if isinstance(values, str | UUID) else values
+    return list(dict.fromkeys(str(value).strip() for value in listed))
+
+
+def _headers(given: Mapping[str, str] | None) -> dict[str, str]:
+    return {} if given is None else _inputs.headers(given)
+
+
+@define(kw_only=True, eq=False, repr=False)
 class Suite:
     """The rules, set up for one server. The arguments are the options of `judge-conformance run`.
 
     Making one does no I/O. With no `base_url` it tests the built-in mock. Otherwise the credentials
     come from `JUDGMENT_API_KEY` and `JUDGMENT_ORG_ID`, which are read on first use.
+
+    Raises:
+        ValueError: An argument is unusable.
     """
 
-    def __init__(
-        self,
-        *,
-        base_url: str | None = None,
-        project_id: str | UUID | None = None,
-        judge_ids: Iterable[str | UUID] = (),
-        quick: bool = False,
-        strict: bool = False,
-        only: Iterable[str] = (),
-        skip: Iterable[str] = (),
-        known_failures: Iterable[str] = (),
-        seed: int = 0,
-        examples: int = DEFAULT_EXAMPLES,
-        max_requests: int | None = None,
-        rate: float | None = None,
-        timeout: float = 10,
-        accept: str | os.PathLike[str] | None = None,
-        forbidden: Iterable[str] = (),
-        headers: Mapping[str, str] | None = None,
-        cert: str | os.PathLike[str] | None = None,
-    ) -> None:
-        self._options = Options.of(
-            base_url=base_url,
-            project_id=project_id,
-            judge_ids=judge_ids,
-            forbidden=forbidden,
-            headers={} if headers is None else headers,
-            accept=accept,
-            cert=cert,
-            quick=quick,
-            strict=strict,
-            only=only,
-            skip=skip,
-            known_failures=known_failures,
-            seed=seed,
-            examples=examples,
-            max_requests=max_requests,
-            rate=rate,
-            timeout=timeout,
+    _base_url: str | None = None
+    _project_id: str | UUID | None = None
+    _judge_ids: list[str] = field(factory=list, converter=_texts)
+    _forbidden: list[str] = field(factory=list, converter=_texts)
+    _headers: dict[str, str] = field(default=None, converter=_headers)
+    _cert: str | os.PathLike[str] | None = None
+    _accept: str | os.PathLike[str] | None = None
+    _only: list[str] = field(factory=list, converter=_texts)
+    _skip: list[str] = field(factory=list, converter=_texts)
+    _quick: bool = False
+    _strict: bool = False
+    _seed: int = 0
+    _examples: int = DEFAULT_EXAMPLES
+    _max_requests: int | None = None
+    _rate: float | None = None
+    _timeout: float = 10
+
+    _settings: Settings = field(init=False)
+    _forbidden_lookups: tuple[ForbiddenLookup, ...] = field(init=False)
+    _shared: Run | CannotRun | None = field(default=None, init=False)
+    """The run that all calls of `check` use, or why it could not start."""
+
+    def __attrs_post_init__(self) -> None:
+        self._forbidden_lookups = tuple(map(ForbiddenLookup.parse, self._forbidden))
+        selected = _selection.selected(self._only, self._skip, bool(self._forbidden))
+        wanted = _selection.matching(self._only)
+        self._settings = Settings(
+            selected=selected,
+            unselected=len(_selection.available(bool(self._forbidden)) - selected),
+            is_filtered=bool(self._only or self._skip),
+            wrong_credentials=not _selection.matching(["auth"]) <= _selection.matching(self._skip),
+            explore=not wanted.isdisjoint(_selection.matching(["response"])),
+            quick=self._quick,
+            strict=self._strict,
+            seed=self._seed,
+            examples=self._examples,
+            max_requests=self._max_requests,
+            rate=self._rate,
+            timeout=self._timeout,
         )
-        self._shared: Run | CannotRun | None = None
-        """The run that all calls of `check` use, or why it could not start."""
 
     @property
     def rules(self) -> list[Rule]:
         """The selected rules. Each has a `name`, which is its `str`, a `basis` and a `text`."""
-        return self._options.rules
+        return [rule for rule in RULES.values() if rule.name in self._settings.selected]
 
     def run(self) -> Report:
-        """Test the server afresh. The report has an `exit_status`, and its `str` is the summary."""
+        """Test the server afresh. The report has an `exit_status`, and its `str` is the summary.
+
+        Nothing is raised: a server that cannot be judged gives the exit status 2.
+        """
         started = time.monotonic()
         try:
-            with self._options.open_run() as run:
+            with self._open_run() as run:
                 run.preflight()
-                return self._options.report(run, started)
+                return Report.of(run, started)
         except CannotRun as error:
-            return Report(error=printable(str(error)), quick=self._options.settings.quick)
+            return Report(error=printable(str(error)), quick=self._quick)
 
     def check(self, rule: Rule | str) -> None:
         """Test one rule, as the body of a pytest test. Checks share their requests.
 
-        A failure raises `AssertionError`, and a server that cannot be judged `ValueError`. A known
-        failure is an xfail, a warning is a warning, and a rule with no verdict is skipped.
+        `rule` is one of `rules`, or its name. A rule that only warns gives a warning, and one that
+        is blocked, inconclusive or skipped skips the test.
+
+        Raises:
+            AssertionError: The rule has failed.
+            ValueError: The server cannot be judged.
         """
         __tracebackhide__ = True
         import pytest
@@ -101,20 +128,18 @@ class Suite:
                 raise AssertionError(text)
             case "not run":
                 raise CannotRun(result.note)
-            case "known failure":
-                pytest.xfail(text)
             case "warning":
                 warnings.warn(text, stacklevel=2)
             case "blocked" | "inconclusive" | "skipped":
                 pytest.skip(f"{result.outcome}: {result.note}")
 
     def __repr__(self) -> str:
-        length = "quick" if self._options.settings.quick else "full"
+        length = "quick" if self._quick else "full"
         return f"<Suite of {len(self.rules)} rules, {length}>"
 
     def _result(self, name: str) -> Result | str:
         """Return the rule's result, or why there is none."""
-        if name not in self._options.settings.selected:
+        if name not in self._settings.selected:
             return f"{name!r} is not one of this suite's rules"
         if self._shared is None:
             self._shared = self._start_shared_run()
@@ -128,8 +153,43 @@ class Suite:
         stack = ExitStack()
         weakref.finalize(self, stack.close)
         try:
-            run = stack.enter_context(self._options.open_run())
+            run = stack.enter_context(self._open_run())
             run.preflight()
         except CannotRun as error:
             return error.with_traceback(None)
         return run
+
+    @contextmanager
+    def _open_run(self) -> Iterator[Run]:
+        settings = self._settings
+        if self._accept is not None:
+            settings = evolve(settings, accepted=Accepted.read(Path(self._accept)))
+        with ExitStack() as stack:
+            run = Run(self.rules, settings, self._target(stack))
+            stack.callback(run.close)
+            yield run
+
+    def _target(self, stack: ExitStack) -> Target:
+        project_id, judge_ids, proxies = self._project_id, self._judge_ids, None
+        if self._base_url is not None:
+            account = _inputs.account(None, None, self._base_url)
+            proxies = Proxies()
+        elif project_id or judge_ids:
+            raise CannotRun("--project-id and --judge-id need --base-url")
+        else:
+            from .mock import MockServer  # uvicorn is slow to import.
+
+            mock = stack.enter_context(MockServer(history=0))
+            account = _inputs.account(mock.api_key, mock.organization_id, mock.base_url)
+            project_id, judge_ids = mock.project_id, mock.judge_ids
+        return Target(
+            base_url=account.base_url,
+            project_id=_inputs.project_id(project_id),
+            judge_ids=tuple(judge_ids),
+            api_key=account.api_key,
+            organization_id=account.organization_id,
+            forbidden=self._forbidden_lookups,
+            headers=self._headers,
+            proxies=proxies,
+            cert=None if self._cert is None else os.fspath(self._cert),
+        )

@@ -2,30 +2,13 @@
 
 import re
 
-# The first character of what GitHub Actions or Azure Pipelines would run as a command.
-_CI_COMMAND = re.compile(
-    r"""
-    (?<![^\n]) (?P<indent>\s*) :(?=:)    # "::" at the start of a line
-    | \#(?=\#(?:vso)?\[)                 # "##[" or "##vso[" anywhere
-    """,
-    re.VERBOSE,
-)
+from judge_client._cli.running import escape_ci_commands
 
 
 def printable(line: str) -> str:
-    """Return the line with its control characters, and the start of any CI command, escaped."""
-    text = "".join(map(_escape_control, line))
-    return _CI_COMMAND.sub(_escape_command, text)
-
-
-def _escape_control(char: str) -> str:
-    return char if char.isprintable() else ascii(char)[1:-1]
-
-
-def _escape_command(match: re.Match[str]) -> str:
-    indent = match["indent"] or ""
-    first_char = match[0][-1]
-    return f"{indent}\\x{ord(first_char):x}"
+    """Escape a line's invisible characters, which may be a fault's cause, and any CI command."""
+    text = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in line)
+    return escape_ci_commands(text)
 
 
 def code_span(text: str) -> str:

@@ -10,13 +10,17 @@ import sys
 from functools import cache
 from typing import Any
 
+import jsonschema_rs
 from hypothesis import note
 from hypothesis import strategies as st
+from schemathesis.generation.jsonschema.builder import build
+from schemathesis.generation.jsonschema.context import Alphabet
+from schemathesis.specs.openapi.formats import get_default_format_strategies
 
 from ._contract.examples import alternatives, example
 from ._contract.operation import JUDGE, RESPONSE
-from ._contract.schema import Schema
-from ._single_values import single_values
+from ._contract.schema import SPEC, Schema
+from ._openapi import reference_to
 
 __all__ = ["responses"]
 
@@ -72,7 +76,7 @@ def _values(schema: Schema, depth: int) -> st.SearchStrategy[Any]:
         elif choice.get("items") and not choice.get("prefixItems") and choice.may_be("array"):
             containers.append(_lists(choice, depth))
         else:
-            others.append(single_values(choice))
+            others.append(_single_values(choice))
     if not containers:
         return st.one_of(others)
     if schema.allows(None):
@@ -148,3 +152,15 @@ def _new_variant(draw: st.DrawFn, union: Schema, known: dict[str, Any]) -> dict[
         fields[name] = {draw(_NEW_NAMES): draw(_NEW_VALUES)} if is_reshaped else value
     tag = draw(_NEW_NAMES.filter(lambda new: new not in union.all_tags))
     return fields | {union.tag_field or "": tag}
+
+
+def _single_values(schema: Schema) -> st.SearchStrategy[Any]:
+    """Return schemathesis's strategy for a string, a number or a boolean."""
+    references = [{"$ref": reference_to(place)} for place in schema.places]
+    root = {"paths": SPEC["paths"], "components": SPEC["components"], "allOf": references or [{}]}
+    # Short of the surrogates. A codec would do too, but its table takes seconds to build.
+    alphabet = Alphabet(codec=None, max_codepoint=0xD7FF)
+    formats = get_default_format_strategies()
+    values = build(root, draft=jsonschema_rs.Draft202012, formats=formats, alphabet=alphabet)
+    values.validate()  # Now, as hypothesis would count the time against the first example.
+    return values.filter(schema.allows)

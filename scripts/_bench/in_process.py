@@ -17,6 +17,8 @@ import httpx
 from judge_client import JudgeCache, JudgeClient
 from judge_client.models import LookupResponse
 
+from . import OPTIONS
+
 ROUNDS = 201
 
 
@@ -92,7 +94,7 @@ def main(judge_ids: list[str]) -> None:
         "memory": {"large": [peak_memory(hundred)], "small": [peak_memory(ten)]},
         "lookup": interleaved(
             20,
-            ours=lambda: ours.get_judge(project, judge_ids[0]),
+            ours=lambda: ours.get_judge(project, judge_ids[0], **OPTIONS),
             sdk=lambda: sdk.get_judge(project, judge_ids[0], {"version": "latest"}),
             stock=lambda: endpoint.sync(
                 project, judge_ids[0], client=stock_client, body=models.LookupRequest()
@@ -100,8 +102,8 @@ def main(judge_ids: list[str]) -> None:
         ),
         "cache": interleaved(
             20,
-            hit=lambda: cache.get(project, judge_ids[0]),
-            lookup=lambda: ours.get_judge(project, judge_ids[0], version="production"),
+            hit=lambda: cache.get(project, judge_ids[0], **OPTIONS),
+            lookup=lambda: ours.get_judge(project, judge_ids[0], version="production", **OPTIONS),
         ),
     }
     print(json.dumps(results))

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from judge_client import AsyncJudgeClient, JudgeCache, JudgeClient, JudgeError
 from judge_conformance.mock import MockServer
 
-from . import Samples
+from . import OPTIONS, Samples
 from .processes import Mock, output
 
 LOOKUPS = 10_000
@@ -56,7 +56,8 @@ async def _look_up(client: AsyncJudgeClient, judge_ids: list[str], numbers: Iter
     errors = 0
     for number in numbers:
         try:
-            await client.get_judge(None, judge_ids[number % len(judge_ids)], include_code_url=True)
+            judge_id = judge_ids[number % len(judge_ids)]
+            await client.get_judge(None, judge_id, include_code_url=True, **OPTIONS)
         except JudgeError:
             errors += 1
     return errors
@@ -72,11 +73,11 @@ def watching() -> Samples:
                 server.queue(delay=_LATENCY)
             started = time.monotonic()
             with JudgeCache(client, ttl=3600) as cache:
-                cache.watch(server.project_id, judge_ids)
+                cache.watch(server.project_id, judge_ids, **OPTIONS)
             samples["watch"].append(time.monotonic() - started)
             started = time.monotonic()
             for judge_id in judge_ids:
-                client.get_judge(server.project_id, judge_id, version="production")
+                client.get_judge(server.project_id, judge_id, version="production", **OPTIONS)
             samples["in turn"].append(time.monotonic() - started)
     return samples
 
@@ -88,12 +89,12 @@ def stale_keys() -> Peak:
         idle = Peak(threading.active_count(), _connections())
         with _client_of(server) as client, JudgeCache(client, ttl=1, max_entries=2000) as cache:
             for judge_id in judge_ids:
-                cache.get(server.project_id, judge_id)
+                cache.get(server.project_id, judge_id, **OPTIONS)
             time.sleep(1)
             went_stale = time.monotonic()
             for judge_id in judge_ids:
                 server.queue(delay=0.02)
-                cache.get(server.project_id, judge_id)
+                cache.get(server.project_id, judge_id, **OPTIONS)
             threads = sockets = 0
             for _ in range(3000):
                 threads = max(threads, threading.active_count() - idle.threads)

@@ -3,6 +3,7 @@
 import json
 import random
 import re
+from pathlib import Path
 
 import pytest
 from faults import BCRYPT, FAULTS
@@ -69,9 +70,9 @@ def shows_through(second, both, first, clean):
 def test_an_accepted_fault_hides_no_other(run_with, tmp_path, first, second):
     alone, with_first = run_with([first])
     accepted = str(save(tmp_path / "accepted.json", alone.json))
-    assert run_with([first], "--accept", accepted)[0].status == 0
+    assert not run_with([first], "--accept", accepted)[0].having("failure")
     result, with_both = run_with([first, second], "--accept", accepted)
-    if result.status == 0 and (first, second) not in PAIRS[:8]:
+    if result.status != 1 and (first, second) not in PAIRS[:8]:
         # A random pair may pass, but only if no reply of the server's could have told.
         assert not shows_through(run_with([second])[1], with_both, with_first, run_with([])[1])
     else:
@@ -84,31 +85,89 @@ def test_an_accepted_generated_input_holds_for_another_seed(run_with, tmp_path, 
     assert run_with([name], "--accept", str(accepted), "--seed", "5")[0].status == 0
 
 
-def as_version_0_2_wrote_it(report):
-    del report["detailed_kinds"]
+@pytest.fixture
+def accept(tmp_path):
+    return "--accept", str(tmp_path / "accepted.json")
+
+
+def as_0_2_wrote_it(report):
     for finding in report["findings"]:
         finding["kind"] = re.sub(r" \(.*\)$", "", finding["kind"])
         finding.pop("oddities", None)
-    return report
+    return {key: report[key] for key in ("format", "seed", "rules", "findings")}
+
+
+def as_0_1_wrote_it(report):
+    return {key: report[key] for key in ("format", "seed", "rules")}
 
 
 @pytest.mark.parametrize(
-    "name",
-    ["password_hash", "password_in_a_404", "an_hour_as_a_date", "two_in_production"],
+    ("as_written", "name", "is_exact"),
+    [
+        (as_0_1_wrote_it, "missing_field", False),
+        (as_0_2_wrote_it, "missing_field", True),
+        (as_0_2_wrote_it, "password_in_a_404", False),
+        (as_0_2_wrote_it, "an_hour_as_a_date", False),
+        (as_0_2_wrote_it, "odd_field_names_refused", False),
+    ],
 )
-def test_an_earlier_releases_report_still_accepts(run_with, tmp_path, name):
-    report = as_version_0_2_wrote_it(run_with([name])[0].json)
-    result, _ = run_with([name], "--accept", str(save(tmp_path / "accepted.json", report)))
-    assert (result.status, result.json["accepted_but_gone"]) == (0, [])
+def test_an_old_report_counts_only_where_it_is_exact(run_with, accept, as_written, name, is_exact):
+    report = run_with([name])[0].json
+    save(Path(accept[1]), as_written(report))
+    result, _ = run_with([name], *accept)
+    assert (result.status, "--renew" in result.output) == ((0, False) if is_exact else (1, True))
+    assert run_with([name], *accept, "--renew")[0].status == 0
+    assert len(json.loads(Path(accept[1]).read_text())["findings"]) == len(report["findings"])
+    assert run_with([name], *accept)[0].status == 0
 
 
-@pytest.mark.parametrize("has_findings", [True, False])
-def test_an_earlier_releases_hour_covers_no_week(run_with, tmp_path, has_findings):
-    report = as_version_0_2_wrote_it(run_with(["an_hour_as_a_date"], "--quick")[0].json)
-    if not has_findings:
-        del report["findings"]
-    accepted = "--accept", str(save(tmp_path / "accepted.json", report))
-    assert run_with(["a_week"], "--quick", *accepted)[0].outcome("code-url.lifetime") == "failed"
+@pytest.mark.parametrize("name", ["anonymous_access", "inner_group_of_any_length"])
+def test_only_a_whole_full_run_drops_an_entry(run_with, accept, name):
+    path = Path(accept[1])
+    result, _ = run_with([name], *accept, "--renew")
+    assert (result.status, f"added: {FAULTS[name].rule}" in result.output) == (0, True)
+    before = path.read_bytes()
+    assert len(before) < 1000
+    for names, flags in (
+        ([name], []),
+        ([], ["--quick"]),
+        ([], ["--skip", "body", "fuzz"]),
+        ([], ["--only", "auth", "uuid"]),
+        ([], ["--max-requests", "20"]),
+        (["always_404"], []),
+    ):
+        result, _ = run_with(names, *accept, "--renew", *flags)
+        assert (path.read_bytes(), result.json["accepted_but_gone"]) == (before, [])
+    run_with([], *accept, "--quick", "--json", accept[1])
+    assert run_with([name], *accept)[0].status == 0
+    assert "dropped: " in run_with([], *accept, "--renew")[0].output
+    assert json.loads(path.read_text()) == {"format": 2, "findings": []}
+
+
+def test_renew_needs_a_file_and_overwrites_no_other(run, accept):
+    Path(accept[1]).write_text("mine")
+    assert run("--renew").status == run(*accept, "--renew").status == 2
+    assert Path(accept[1]).read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    "name", [each for each in NAMES if not FAULTS[each].rule.startswith("auth")]
+)
+def test_no_accepted_fault_hides_an_auth_bypass(run_with, mock, accept, monkeypatch, name):
+    run_with([name], "--quick", *accept, "--renew")
+    monkeypatch.setattr(mock._service, "check_key", lambda *args: None)
+    result, _ = run_with([name], "--quick", *accept)
+    assert "auth.key-missing" in result.having("failure"), result.output
+
+
+def test_rules_that_an_accepted_fault_leaves_untestable_give_no_verdict(serve, run, accept):
+    serve({"judge.judge_minor_version": "9"})
+    assert run("--quick", *accept, "--renew").status == 0
+    result = run("--quick", *accept)
+    assert result.status == 2
+    assert re.search(r"Not run: version\.latest, .* version that can be read", result.output)
+    assert {result.outcome(each) for each in ("auth.key-wrong", "uuid.hex")} == {"passed"}
+    assert run("--quick", *accept, "--only", "auth", "uuid", "lookup").status == 0
 
 
 def test_an_accepted_guess_covers_no_certain_leak(serve, run, tmp_path):

@@ -12,7 +12,6 @@ CHANGE = Change("safe", "judge.x", "new optional field", "abc")
 WRITTEN = {"verdict": "safe", "path": "judge.x", "text": "new optional field", "digest": "abc"}
 ENTRY = Entry(**WRITTEN)
 OLD_ENTRY = ENTRY._replace(digest=None)
-LOST_MARK = "x-sensitive was true, is now false"
 
 
 @pytest.mark.parametrize(
@@ -21,18 +20,11 @@ LOST_MARK = "x-sensitive was true, is now false"
         ([ENTRY], {}, Standing.ACCEPTED),
         ([ENTRY._replace(digest="other"), ENTRY], {}, Standing.ACCEPTED),
         ([ENTRY], {"path": "judge.y"}, Standing.NEW),
-        ([ENTRY], {"path": "judge.y", "first_path": "judge.x"}, Standing.ACCEPTED),
         ([ENTRY], {"text": "new required field"}, Standing.NEW),
         ([ENTRY], {"can_be_accepted": False}, Standing.NEW),
         ([ENTRY], {"digest": "other"}, Standing.CHANGED),
         ([ENTRY], {"verdict": "breaking"}, Standing.CHANGED),
-        ([OLD_ENTRY], {"digest": "other"}, Standing.ACCEPTED),
-        ([OLD_ENTRY], {"verdict": "breaking"}, Standing.CHANGED),
-        (
-            [OLD_ENTRY._replace(text=LOST_MARK)],
-            {"verdict": "breaking", "text": LOST_MARK},
-            Standing.ACCEPTED,
-        ),
+        ([OLD_ENTRY], {}, Standing.CHANGED),
     ],
 )
 def test_standing(entries, changes, standing):
@@ -53,19 +45,18 @@ def read(tmp_path, report):
 def test_entries_are_read_with_or_without_a_digest(tmp_path):
     old = {key: value for key, value in WRITTEN.items() if key != "digest"}
     file = read(tmp_path, {"format": 1, "changes": [WRITTEN, old]})
-    assert (file.entries, file.lacks_digests) == ([ENTRY, OLD_ENTRY], True)
+    assert file.entries == [ENTRY, OLD_ENTRY]
+    assert read(tmp_path, {"format": 2, "changes": [ENTRY.as_json()]}).entries == [ENTRY]
 
 
-NEEDS = (
-    "it needs a `format`, and `changes` that each have a known `verdict`, a `path` and a `text`$"
-)
+NEEDS = "it lacks a field, or has one of the wrong type$"
 
 
 @pytest.mark.parametrize(
     ("report", "cause"),
     [
         ("{,", "it is not JSON"),
-        ({"format": 2}, "it has another `format`$"),
+        ({"format": 3}, "it has another `format`"),
         ([], NEEDS),
         ({"format": 1}, NEEDS),
         ({"format": 1, "changes": [WRITTEN | {"verdict": "fine"}]}, NEEDS),
@@ -74,5 +65,5 @@ NEEDS = (
     ],
 )
 def test_any_other_file_is_refused_with_its_cause(tmp_path, report, cause):
-    with pytest.raises(CannotRun, match=rf"accepted\.json is not a report .* format 1: {cause}"):
+    with pytest.raises(CannotRun, match=rf"accepted\.json' is not .* `spec-diff`: {cause}"):
         read(tmp_path, report)

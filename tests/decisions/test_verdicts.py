@@ -7,12 +7,12 @@ from attrs import evolve
 from made_up_run import request, settings
 
 from judge_conformance._engine import verdicts
-from judge_conformance._engine.accepted import Accepted
+from judge_conformance._engine.accepted import Accepted, Entry
 from judge_conformance._engine.evidence import Observations, Occurrence
 from judge_conformance._engine.exchange import Exchange
 from judge_conformance._engine.findings import GENERATED_INPUT, Finding, Premise, Symptom
 from judge_conformance._engine.rules import Rule
-from judge_conformance._engine.violations import Skip, Violation
+from judge_conformance._engine.violations import Skip, Untestable, Violation
 
 EXCHANGE = Exchange(request(), 200)
 PREMISE = Premise.RIGHT_VERSION
@@ -22,14 +22,14 @@ DEPENDENT = evolve(RULE, explained_by=[PREMISE])
 FUZZ = Rule("fuzz", "documented", "")
 
 
-def occurrence(place="here", rule=RULE, oddities=(), **options):
-    symptom = Symptom("HTTP 500", tuple(oddities))
+def occurrence(place="here", rule=RULE, traits=(), **options):
+    symptom = Symptom("HTTP 500", tuple(traits))
     finding = Finding(place, "wrong", f"{place} is wrong", rule.name, symptom=symptom)
     return Occurrence(finding, Violation(EXCHANGE, "right", **options))
 
 
-def generated(*oddities, **options):
-    return occurrence(GENERATED_INPUT, FUZZ, oddities, **options)
+def generated(*traits, **options):
+    return occurrence(GENERATED_INPUT, FUZZ, traits, **options)
 
 
 def judged(*seen, accepted=(), **options):
@@ -38,7 +38,7 @@ def judged(*seen, accepted=(), **options):
     for rule, found in seen:
         by_name[rule.name] = Observations(found) if isinstance(found, list) else found
     if not isinstance(accepted, Accepted):
-        accepted = Accepted(frozenset(each.finding for each in accepted))
+        accepted = Accepted(Entry.of(each.finding) for each in accepted)
     rules = [rule for rule, _ in seen]
     with patch.object(verdicts, "observe", lambda rule, evidence: evidence[rule.name]):
         result = verdicts.judge(rules, by_name, settings(accepted=accepted, **options))
@@ -66,7 +66,6 @@ def test_a_violation_fails_if_it_is_documented_or_harmful(basis, marks, outcome)
     assert (verdict.outcome, verdict.violation) == (outcome, found.violation)
     assert verdict.findings == {found.finding: outcome}
     assert outcomes(seen, strict=True) == ["failed"]
-    assert outcomes(seen, known_failures={"rule"}) == ["known failure"]
     assert outcomes(seen, accepted=[found]) == ["accepted"]
 
 
@@ -78,10 +77,6 @@ def test_a_warning_never_hides_the_same_rules_failure(order):
     assert verdict.findings == {failure.finding: "failed", warning.finding: "warning"}
 
 
-GONE = "it passes now; take it off --known-failure"
-UNSURE = "only a full run can show that a known failure is gone"
-
-
 @pytest.mark.parametrize(
     ("seen", "options", "outcome", "note"),
     [
@@ -89,8 +84,8 @@ UNSURE = "only a full run can show that a known failure is gone"
         (Observations(not_run="stopped", skip=Skip("no")), {}, "not run", "stopped"),
         (Observations(skip=Skip("no judge"), inconclusive=["a"]), {}, "skipped", "no judge"),
         (Observations(inconclusive=["a", "b", "a"]), {}, "inconclusive", "a; b"),
-        (Observations(), {"known_failures": {"rule"}}, "failed", GONE),
-        (Observations(), {"known_failures": {"rule"}, "quick": True}, "inconclusive", UNSURE),
+        (Observations(skip=Untestable("no version")), {}, "not run", "no version"),
+        (Observations(not_asked_about=["a", "b"]), {}, "passed", "it did not ask about a, b"),
         ([occurrence()], {"accepted": [occurrence()]}, "accepted", "its findings are accepted"),
     ],
 )
@@ -152,7 +147,7 @@ def test_a_violation_that_another_finding_causes_is_no_finding_of_its_own():
 
 # Generated inputs
 
-WRITTEN = occurrence(oddities=["a large number"])
+WRITTEN = occurrence(traits=["a large number"])
 
 
 def test_a_generated_input_that_repeats_an_accepted_fault_fails_nothing():
@@ -166,27 +161,33 @@ def test_an_accepted_fault_hides_no_other():
     another = evolve(RULE, name="another")
     for rule, found in (
         (FUZZ, generated("no version")),
-        (another, occurrence(rule=another, oddities=["a large number"])),
+        (another, occurrence(rule=another, traits=["a large number"])),
     ):
         assert outcomes((RULE, [WRITTEN]), (rule, [found]), accepted=[WRITTEN])[-1] == "failed"
 
 
 def test_only_a_written_cases_own_fault_can_be_repeated():
     cause = occurrence(rule=BASE)
-    caused = occurrence(oddities=["odd"], caused_by=[cause.finding])
+    caused = occurrence(traits=["odd"], caused_by=[cause.finding])
     repeats = FUZZ, [generated("odd"), generated("a large number")]
     _, fuzz = judged((RULE, [caused, WRITTEN]), repeats, accepted=[caused, WRITTEN])
     (finding,) = fuzz.findings
-    assert (fuzz.outcome, finding.symptom.oddities) == ("failed", ("odd",))
+    assert (fuzz.outcome, finding.symptom.traits) == ("failed", ("odd",))
 
 
 @pytest.mark.parametrize("order", [1, -1])
 def test_a_finding_is_accepted_only_if_all_its_occurrences_are(order):
     known, new = generated("shared", "known"), generated("new", "shared")
-    accepted = Accepted(frozenset([known.finding]), oddities={known.finding: ("known",)})
+    accepted = Accepted([Entry.of(generated("known").finding)])
     (verdict,) = judged((FUZZ, [known, new][::order]), accepted=accepted)
     ((finding, outcome),) = verdict.findings.items()
-    assert (finding.symptom.oddities, outcome) == (("shared",), "failed")
+    assert (finding.symptom.traits, outcome) == (("shared",), "failed")
+
+
+def test_inputs_with_nothing_in_common_are_known_by_the_likeliest_cause_of_each():
+    (verdict,) = judged((FUZZ, [generated("b", "x"), generated("a", "y"), generated()]))
+    assert [finding.symptom.traits for finding in verdict.findings] == [("a", "b")]
+    assert outcomes((FUZZ, [generated("a")]), accepted=[generated()]) == ["failed"]
 
 
 @pytest.mark.parametrize(("count", "more"), [(5, ""), (6, "; and 1 more")])

@@ -1,6 +1,5 @@
 """`spec-diff` as a gate on the vendor's file: quiet at first, and never blind afterwards."""
 
-import copy
 import json
 import random
 
@@ -11,9 +10,7 @@ from spec_spellings import POST, REF, S, vendors
 from judge_conformance._contract.operation import PATH
 from judge_conformance._contract.schema import SPEC
 from judge_conformance._errors import CannotRun
-from judge_conformance._openapi import SpecFile
 from judge_conformance._specdiff.accepting import AcceptFile, Entry, Standing
-from judge_conformance._specdiff.operations import compare
 from support import DROP, edited
 
 QUIET = 0, ["no change in meaning"]
@@ -36,8 +33,9 @@ def accept(diff, tmp_path):
     """Accept what a release changes. Gives the flags that pass over it."""
 
     def accept(new, old=SPEC):
-        (tmp_path / "accepted.json").write_text("\n".join(diff(old, new, "--format", "json")[1]))
-        return "--accept", tmp_path / "accepted.json"
+        flags = "--accept", tmp_path / "accepted.json"
+        diff(old, new, *flags, "--renew")
+        return flags
 
     return accept
 
@@ -137,43 +135,53 @@ def test_an_action_that_every_judge_loses_is_one_line_about_them_all(diff):
     assert line.startswith(f"safe {ACTIONS}: the variant type=")
 
 
-def test_an_accept_file_that_names_only_the_first_variant_still_works(diff, accept):
+def test_an_entry_that_names_only_the_first_variant_does_not_count(diff, accept):
     new = release({f"{S}.Action.oneOf[0]": DROP})
     flag, path = accept(new)
     path.write_text(path.read_text().replace("200.judge.", "200.judge<prompt>."))
-    passed_over = 0, ["accepted changes passed over: 1"]
-    assert diff(SPEC, new, flag, path, "--fail-on", "any") == passed_over
+    status, lines = diff(SPEC, new, flag, path, "--fail-on", "any")
+    assert status == 1
+    assert "--renew" in lines[-1]
+
+
+def test_renewing_says_what_changed_and_leaves_a_current_file_alone(diff, accept):
+    flag, path = accept(release({f"{BASE}.x": {}}))
+    newer = release({f"{BASE}.y": {}})
+    status, lines = diff(SPEC, newer, flag, path, "--renew")
+    assert (status, lines[:2]) == (
+        0,
+        [
+            "added: safe response.200.judge.y: new optional field",
+            "dropped: safe response.200.judge.x: new optional field",
+        ],
+    )
+    path.write_text(path.read_text(), encoding="utf-8-sig", newline="\r\n")
+    before = path.read_bytes()
+    assert diff(SPEC, newer, flag, path, "--renew")[0] == 0
+    assert path.read_bytes() == before
+
+
+def test_a_report_serves_as_an_accept_file(diff, tmp_path):
+    new = release({f"{BASE}.x": {}})
+    (tmp_path / "a.json").write_text("\n".join(diff(SPEC, new, "--format", "json")[1]))
+    assert diff(SPEC, new, "--accept", tmp_path / "a.json", "--fail-on", "any")[0] == 0
 
 
 def test_a_lost_operation_cannot_be_accepted(diff, accept):
     gone = edited(vendors(), {("paths", PATH): DROP})
-    assert diff(SPEC, gone, *accept(gone))[0] == 1
+    flags = accept(release({f"{BASE}.x": {}}))
+    assert diff(SPEC, gone, *flags, "--renew")[0] == diff(SPEC, gone, *flags)[0] == 1
 
 
-def test_an_accept_file_without_digests_still_works_and_draws_advice(diff, tmp_path):
+def test_an_accept_file_without_digests_fails_the_gate_until_it_is_renewed(diff, tmp_path):
     change = {"verdict": "safe", "path": "response.200.judge.x", "text": "new optional field"}
     report = {"format": 1, "changes": [change | {"accepted": False}], "no_longer_apply": []}
     (tmp_path / "a.json").write_text(json.dumps(report))
-    flags = "--accept", tmp_path / "a.json", "--fail-on", "any"
-    status, lines = diff(SPEC, release({f"{BASE}.x": {}}), *flags)
-    assert (status, lines[0]) == (0, "accepted changes passed over: 1")
-    assert "write it again" in lines[1]
-
-
-def changes_between(old, new):
-    def file(maker):
-        content = {"application/json": {"schema": {"$ref": REF + maker.prefix}}}
-        paths = {"/": {"post": {"responses": {"200": {"content": content}}}}}
-        return SpecFile({"paths": paths, "components": {"schemas": maker.components}}, "random")
-
-    return compare(file(old), file(new), file(old).operations[0])
-
-
-def mutated(maker):
-    later = Schemas(maker.random, maker.prefix)
-    later.components = copy.deepcopy(maker.components)
-    later.mutate()
-    return later
+    gate = SPEC, release({f"{BASE}.x": {}}), "--accept", tmp_path / "a.json"
+    status, lines = diff(*gate)
+    assert status == 1
+    assert "--renew" in lines[-1]
+    assert diff(*gate, "--renew")[0] == diff(*gate, "--fail-on", "any")[0] == 0
 
 
 def test_for_any_two_edits_accepting_the_first_never_hides_the_second():
@@ -214,7 +222,7 @@ def test_a_reference_to_another_file_matters_only_where_it_is_compared(diff):
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [("{,", "it is not JSON"), ('{"format": 2}', "another `format`"), ("[]", "it needs a")],
+    [("{,", "it is not JSON"), ('{"format": 3}', "another `format`"), ("[]", "it lacks a")],
 )
 def test_an_unusable_accept_file_is_refused_with_its_cause(tmp_path, text, cause):
     (tmp_path / "accepted.json").write_text(text, encoding="utf-16")

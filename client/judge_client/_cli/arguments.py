@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import sys
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -15,8 +14,9 @@ from . import vendor
 from .check import check
 from .diff import diff
 from .get import bundle, get
+from .parsing import add_gateway_flags, parse_command
 from .pull import pull
-from .server import OPTION_PREFIX, QUOTE_HEADERS
+from .server import OPTION_PREFIX
 
 _VERSIONS = f"{', '.join(_version.NAMES)}, or a number such as 2.10"
 _EPILOG = (
@@ -47,20 +47,7 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     vendor.add_arguments(command(vendor.vendor, "copy the client into another repository"))
     command(vendor.verify, "exit 1 if this vendored copy has been edited")
 
-    words = list(sys.argv[1:] if argv is None else argv)
-    if words and words[0] in commands.choices:
-        return _parse_command(commands.choices[words[0]], words[1:])
-    return top.parse_args(words)
-
-
-def _parse_command(parser: argparse.ArgumentParser, words: list[str]) -> argparse.Namespace:
-    """Parse one command's words. Unlike from the top, an option may stand between arguments."""
-    args, surplus = parser.parse_known_intermixed_args(words)
-    if surplus and getattr(args, "header", None):  # They may be a header's value, and a secret.
-        parser.error(f"unrecognized arguments; {QUOTE_HEADERS}")
-    if surplus:
-        parser.error(f"unrecognized arguments: {' '.join(surplus)}")
-    return args
+    return parse_command(top, commands.choices, argv)
 
 
 def _add_get(parser: argparse.ArgumentParser) -> None:
@@ -119,14 +106,7 @@ def _add_server_flags(parser: argparse.ArgumentParser) -> None:
     add("--base-url", metavar="URL", help="default: JUDGMENT_API_URL or the vendor's")
     add("--timeout", type=float, default=30, help="seconds an attempt; default: 30")
     add("--max-retries", type=int, default=2, metavar="N", help="default: 2")
-    add(
-        "--header",
-        metavar='"Name: value"',
-        action="append",
-        default=[],
-        help="send this header with each lookup; may be repeated",
-    )
-    add("--cert", metavar="FILE", help="a PEM file with a client certificate and its key")
+    add_gateway_flags(parser)
     add(
         "--no-strict",
         dest="strict",

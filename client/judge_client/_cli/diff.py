@@ -10,8 +10,9 @@ from .._files import pulled
 from .._files.pulled import Snapshot
 from ..models import CodeJudge
 from .changes import describe_changes, title
+from .parsing import QUOTE_HEADERS
 from .running import show
-from .server import QUOTE_HEADERS, Server
+from .server import Server
 
 
 def diff(args: argparse.Namespace) -> int:

@@ -1,4 +1,4 @@
-"""What every command shares: safe output, signals and exit statuses."""
+"""What every command shares, the suite's too: safe output, signals and exit statuses."""
 
 import io
 import logging
@@ -8,7 +8,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TextIO
 
 from .._errors import InvalidInputError, JudgeError, printable
@@ -17,14 +17,23 @@ from .._errors import InvalidInputError, JudgeError, printable
 _CI_COMMAND = re.compile(r"^(\s*):(?=:)|#(?=#(?:vso)?\[)")
 
 
+class Interrupted(KeyboardInterrupt):
+    """SIGINT or SIGTERM has arrived."""
+
+    def __init__(self, number: int) -> None:
+        super().__init__(f"stopped by {signal.Signals(number).name}")
+        self.exit_status = 128 + number
+
+
 def show(lines: Iterable[str], file: TextIO | None = None) -> None:
-    """Print other people's text as text. The escapes are JSON's, so JSON stays what it is."""
+    """Print other people's text as text."""
     for line in lines:
-        print(_CI_COMMAND.sub(_escape_last_character, printable(line)), file=file)
+        print(escape_ci_commands(printable(line)), file=file)
 
 
-def _escape_last_character(match: re.Match[str]) -> str:
-    return f"{match[0][:-1]}\\u{ord(match[0][-1]):04x}"
+def escape_ci_commands(line: str) -> str:
+    """Escape what a CI log would obey. The escapes are JSON's, so JSON stays what it is."""
+    return _CI_COMMAND.sub(lambda match: f"{match[0][:-1]}\\u{ord(match[0][-1]):04x}", line)
 
 
 def warn(text: str) -> None:
@@ -34,19 +43,20 @@ def warn(text: str) -> None:
 def run(command: Callable[[], int]) -> int:
     """Run a command and return its exit status. An error becomes a line, and no traceback."""
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+        sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
     try:
-        with _sigterm_unwinds(), _warnings_on_stderr():
+        with _interruptible(), _warnings_on_stderr():
             status = command()
         print(end="", flush=True)
         return status
     except (JudgeError, OSError) as error:
         if not isinstance(error, BrokenPipeError):  # The reader has seen enough, as `head` does.
-            _show_error(error)
+            with suppress(OSError):
+                _show_error(error)
         _drop_unwritable_output()
         return 2
-    except KeyboardInterrupt:
-        return 130
+    except Interrupted as interruption:
+        return interruption.exit_status
 
 
 def _show_error(error: Exception) -> None:
@@ -56,16 +66,20 @@ def _show_error(error: Exception) -> None:
 
 
 @contextmanager
-def _sigterm_unwinds() -> Iterator[None]:
-    """Make SIGTERM run the `finally` blocks, as Ctrl-C does, so that no scratch folder stays."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    before = signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
+def _interruptible() -> Iterator[None]:
+    """Turn SIGINT and SIGTERM into an exception, so that the command can clean up and report."""
+
+    def interrupt(number: int, frame: object) -> None:
+        raise Interrupted(number)
+
+    in_main_thread = threading.current_thread() is threading.main_thread()
+    numbers = (signal.SIGINT, signal.SIGTERM) if in_main_thread else ()
+    previous = {number: signal.signal(number, interrupt) for number in numbers}
     try:
         yield
     finally:
-        signal.signal(signal.SIGTERM, before)
+        for number, handler in previous.items():
+            signal.signal(number, handler)
 
 
 class _WarningPrinter(logging.Handler):

@@ -5,17 +5,16 @@ from typing import Any, Self, TypeGuard
 
 from .. import _api, _inputs
 from .._client import JudgeClient
-from .._errors import InvalidInputError, JudgeError, StatusError, is_refusal
+from .._errors import JudgeError, StatusError, is_refusal
 from .._files import bundle, pulled
 from .._files.pulled import Snapshot
 from .._lookup import checked_lookup
 from ..models import CodeJudge
+from .parsing import headers_of
 from .running import warn
 
 OPTION_PREFIX = "option:"
 """Marks the attributes in which argparse keeps the spec's further fields and parameters."""
-
-QUOTE_HEADERS = 'put each header in quotes: --header "Name: value"'
 
 _ABSENT = (404, 410, 422)  # Some servers answer 422 to an unknown version.
 
@@ -30,7 +29,7 @@ class Server:
             base_url=args.base_url,
             timeout=args.timeout,
             max_retries=args.max_retries,
-            headers=_headers(args.header),
+            headers=headers_of(args),
             strict=args.strict,
         )
         if args.cert is not None:
@@ -84,14 +83,3 @@ def _options(args: argparse.Namespace) -> dict[str, Any]:
             if _api.KEYWORDS[name].deprecated:
                 warn(f"the API has deprecated {name}")
     return options
-
-
-def _headers(lines: list[str]) -> dict[str, str]:
-    """Not left to argparse, whose error would repeat a value that may be a secret."""
-    headers = {}
-    for line in lines:
-        name, colon, value = line.partition(":")
-        if not colon:
-            raise InvalidInputError('--header must be written as "Name: value"')
-        headers[name.strip()] = value
-    return headers

@@ -35,6 +35,13 @@ def saved_files(folder: Path) -> dict[str, Path]:
     return paths
 
 
+def required_files(folder: Path) -> dict[str, Path]:
+    """Return `saved_files`, and raise `InvalidInputError` if there are none."""
+    if paths := saved_files(folder):
+        return paths
+    raise InvalidInputError(f"{str(folder)!r} holds no JUDGE_ID.json; see `judge-client pull`")
+
+
 def source_folder(response_path: Path) -> Path:
     return response_path.with_suffix("")
 
@@ -44,12 +51,10 @@ def read_folder(folder: Path, *, with_source: bool) -> dict[str, Snapshot]:
     try:
         with updates.exclusive(folder):
             updates.require_whole(folder)
-            paths = saved_files(folder)
+            paths = required_files(folder)
             snapshots = {key: read_snapshot(path, with_source) for key, path in paths.items()}
     except OSError as error:
         raise InvalidInputError(f"cannot read {str(folder)!r}: {error.strerror}") from None
-    if not snapshots:
-        raise InvalidInputError(f"{str(folder)!r} holds no JUDGE_ID.json; see `judge-client pull`")
     for judge_id, snapshot in snapshots.items():
         if snapshot.response.judge.id.lower() != judge_id:
             raise InvalidInputError(f"{str(paths[judge_id])!r} holds another judge than it names")

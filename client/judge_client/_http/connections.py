@@ -13,7 +13,7 @@ from typing import Any, Generic, TypeVar
 
 import httpx
 
-from .._errors import InvalidInputError, JudgeError
+from .._errors import JudgeError
 from .preload import preload
 from .proxies import Proxies
 from .tls import VerifyOption, add_client_certificate, tls_context
@@ -48,7 +48,7 @@ class BaseConnections(Generic[Transport]):
         self._tls = tls_context(verify)
         self._proxies = Proxies()
         if transport is None:
-            self._check_proxies()
+            self._proxies.check(self._tls)
 
     def __reduce__(self) -> tuple[Any, ...]:
         if isinstance(self._verify, ssl.SSLContext):
@@ -58,17 +58,6 @@ class BaseConnections(Generic[Transport]):
     def proxy_for(self, url: httpx.URL) -> str | None:
         """A transport that the caller gave us takes care of proxies itself."""
         return None if self._given else self._proxies.for_url(url)
-
-    def _check_proxies(self) -> None:
-        try:
-            for proxy in self._proxies.by_scheme.values():
-                httpx.HTTPTransport(verify=self._tls, proxy=proxy)
-        except (ValueError, ImportError, httpx.InvalidURL) as error:
-            # The error's own text may hold a proxy's password.
-            raise InvalidInputError(
-                "the environment's HTTP_PROXY, HTTPS_PROXY or ALL_PROXY is unusable "
-                f"({type(error).__name__}); a SOCKS proxy needs httpx[socks]"
-            ) from None
 
     def _require_open(self) -> None:
         if self._closed:

@@ -11,6 +11,7 @@ from ..models import DecodeError, LookupResponse
 from . import error_bodies
 from .attempt import Reply
 from .retries import retry_after
+from .tls import asks_for_certificate
 
 _MAX_TEXT = 300
 _MAX_TEXT_TO_MASK = 4096
@@ -49,10 +50,12 @@ def status_error(reply: Reply, secrets: Sequence[str], base_url: str) -> StatusE
         safe_text(reason.code, secrets),
         safe_text(reason.message, secrets),
         safe_text(reason.hint, secrets),
-        retry_after(reply),
+        retry_after(reply.headers),
     )
     error.body = body
     notes = [safe_text(reason.details, secrets), why_not_a_refusal(error)]
+    if asks_for_certificate(reply.status, reply.body):
+        notes = ["a gateway wants a client certificate; give --cert, or in code, verify="]
     if reply.proxy:
         notes.insert(0, f"this may be from the proxy {reply.proxy}; see HTTP_PROXY and NO_PROXY")
     if reply.status in (404, 405) and _inputs.has_doubled_prefix(base_url):

@@ -6,7 +6,7 @@ A flow is a generator. It yields each `Attempt` that it wants made, and is sent 
 import math
 import random
 import time
-from collections.abc import Generator
+from collections.abc import Generator, Mapping
 from email.utils import mktime_tz, parsedate_tz
 from typing import TypeAlias, TypeVar
 
@@ -30,12 +30,10 @@ def retrying(attempt: Attempt, max_retries: int) -> Flow[Reply]:
     """Repeat an attempt while its fault may pass. Return the last reply, or raise if none came."""
     outcome = yield attempt
     for retries_made in range(max_retries):
-        if isinstance(outcome, Reply):
-            may_pass, asked = is_retryable(outcome.status), retry_after(outcome)
-        else:
-            may_pass, asked = outcome.retryable, None
+        may_pass = is_retryable(outcome.status) if isinstance(outcome, Reply) else outcome.retryable
         if not may_pass:
             break
+        asked = retry_after(outcome.headers) if isinstance(outcome, Reply) else None
         attempt.wait = backoff(retries_made, random.random()) if asked is None else asked
         if attempt.wait > min(MAX_RETRY_AFTER, attempt.call_deadline - _clock.now()):
             break
@@ -51,9 +49,9 @@ def retrying(attempt: Attempt, max_retries: int) -> Flow[Reply]:
     return outcome
 
 
-def retry_after(reply: Reply) -> float | None:
+def retry_after(headers: Mapping[str, str]) -> float | None:
     """Return the seconds that the server asks us to wait, given as a number or as a date."""
-    value = reply.headers.get("retry-after") if reply.status != 200 else None
+    value = headers.get("retry-after")
     if value is None:
         return None
     try:

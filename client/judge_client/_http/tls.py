@@ -1,6 +1,7 @@
 """Which certificates a client trusts, and which it offers."""
 
 import os
+import re
 import ssl
 
 import httpx
@@ -32,3 +33,9 @@ def add_client_certificate(context: ssl.SSLContext, path: str) -> None:
         raise InvalidInputError(f"--cert: cannot use {path!r}: {problem}") from None
     except OSError as error:
         raise InvalidInputError(f"--cert: cannot read {path!r}: {error.strerror}") from None
+
+
+def asks_for_certificate(status: int, body: bytes | bytearray) -> bool:
+    """Return whether a reply is nginx's way of refusing a missing or a wrong client certificate."""
+    pattern = rb"No required SSL certificate was sent|The SSL certificate error"
+    return status in (400, 495, 496) and re.search(pattern, body[:1000]) is not None

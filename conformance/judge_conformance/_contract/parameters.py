@@ -81,7 +81,7 @@ class Parameter:
 
     def _decode_array(self, texts: list[str]) -> list[Any]:
         if not self.explode:
-            texts = [item.strip() for item in texts[0].split(self._separator)]
+            texts = [item.strip() for item in texts[0].split(self._separator) if texts[0]]
         return [_from_text(self.schema.item(index), text) for index, text in enumerate(texts)]
 
     @property

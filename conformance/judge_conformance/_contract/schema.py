@@ -126,6 +126,11 @@ class Schema:
         by_text = {json.dumps(value): value for value in listed if self.allows(value)}
         return list(by_text.values())
 
+    def allows_only(self, value: Any) -> bool:
+        """Return whether this is the one value that `const` or `enum` allows."""
+        is_closed = bool(self.values_of("const") or self.values_of("enum"))
+        return is_closed and self.literals == [value]
+
     # Objects and arrays
 
     @cached_property

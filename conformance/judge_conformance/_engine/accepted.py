@@ -1,132 +1,98 @@
-"""The findings of an earlier JSON report, which `--accept` passes over."""
+"""The findings that `--accept` passes over. An entry counts only if it matches exactly."""
 
-import re
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
-from attrs import evolve, field, frozen
-
-from .. import _files
-from .._contract.json_values import generic_path_of, parse
-from .._errors import CannotRun
+from .. import _accept_files
 from .._text import printable
-from .expiry import roughly
-from .findings import Finding, Symptom
+from .findings import GENERATED_INPUT, Finding
 
 
-@frozen
+class Entry(NamedTuple):
+    """A finding as a file has it."""
+
+    rule: str
+    place: str
+    kind: str
+    traits: tuple[str, ...] = ()
+    """What set a generated input apart. All have the same place, so only this tells two faults."""
+    seed: int | None = None
+    """The seed that gave a generated input. Under another, its fault may well not show."""
+
+    @classmethod
+    def of(cls, finding: Finding, seed: int | None = None) -> Self:
+        place, kind = printable(finding.place).strip(), printable(finding.kind).strip()
+        if finding.is_generated:
+            return cls(finding.rule, place, kind, finding.symptom.traits, seed)
+        return cls(finding.rule, place, kind)
+
+    @property
+    def identity(self) -> tuple[str, str, str]:
+        return self.rule, self.place, self.kind
+
+    def as_json(self) -> dict[str, Any]:
+        entry: dict[str, Any] = {"rule": self.rule, "place": self.place, "kind": self.kind}
+        if self.place == GENERATED_INPUT:
+            entry |= {"oddities": list(self.traits), "seed": self.seed}
+        return entry
+
+    def __str__(self) -> str:
+        traits = f" ({', '.join(self.traits)})" if self.traits else ""
+        return f"{self.rule} at {self.place}{traits}: {self.kind}"
+
+
+class Renewal(NamedTuple):
+    """What a run means for an accept file's entries."""
+
+    kept: Collection[Entry] = ()
+    added: Collection[Entry] = ()
+    gone: Collection[Entry] = ()
+
+
 class Accepted:
-    findings: frozenset[Finding] = frozenset()
-    texts: frozenset[tuple[str, str]] = frozenset()
-    """Pairs of a rule's name and a text, from a report that has no list of findings."""
-    oddities: Mapping[Finding, tuple[str, ...]] = field(factory=dict)
-    """For a finding of generated inputs, what those inputs had in common."""
-    lacks_details: bool = False
-    """The report is from before 0.3.0, whose kinds do not end in a detail in brackets."""
-    lifetimes: Mapping[str, str] = field(factory=dict)
-    """The one detail that such a report still tells: how long a URL lasted. By the rule's name."""
+    def __init__(self, entries: Iterable[Entry] = (), is_given: bool = False) -> None:
+        self.entries = frozenset(entries)
+        self.is_given = is_given
+        self._traits: dict[tuple[str, str, str], set[str]] = {}
+        for entry in self.entries:
+            self._traits.setdefault(entry.identity, set()).update(entry.traits)
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        """Read a JSON report of any release. Raises `CannotRun` for any other file."""
-        parsed = parse(_files.read(path))
-        report = parsed.value
-        advice = "write one with `judge-conformance run --json FILE`"
-        if not parsed.readable:
-            raise CannotRun(f"cannot accept {str(path)!r}: {parsed.errors[0]}; {advice}")
-        try:
-            if report["format"] != 1:
-                raise CannotRun(f"cannot accept {str(path)!r}: only format 1 is known here")
-            if "findings" in report:
-                findings = frozenset(map(_finding, report["findings"]))
-                oddities = {finding: finding.symptom.oddities for finding in findings}
-                accepted = cls(findings, oddities=oddities)
-            else:
-                accepted = cls(texts=frozenset(_texts(report["rules"])))
-            if report.get("detailed_kinds"):
-                return accepted
-            return evolve(
-                accepted, lacks_details=True, lifetimes=_lifetimes(report.get("rules", []))
-            )
-        except (LookupError, TypeError, AttributeError):
-            message = f"cannot accept {str(path)!r}: it is not the report of a run; {advice}"
-            raise CannotRun(message) from None
+        """Read an accept file, or a JSON report. Raises `CannotRun` for any other file."""
+        return cls(_accept_files.read(path, "run", _entries_in), is_given=True)
 
     def covers(self, finding: Finding) -> bool:
-        """Return whether the report has this finding."""
-        entry = self.entry_for(finding)
-        if entry in self.findings:
-            return self._shares_an_oddity(entry, finding)
-        return self._has_same_lifetime(finding) and self._has_text_of(finding)
+        found = Entry.of(finding)
+        if found.identity not in self._traits:
+            return False
+        return not finding.is_generated or not self._traits[found.identity].isdisjoint(found.traits)
 
-    def entry_for(self, finding: Finding) -> Finding:
-        """Return a finding as this report would spell it.
-
-        A report from before 0.3.0 has "too long" where today's has "too long (on the order of
-        1 h)". So the detail is dropped, unless the report shows that it accepted another lifetime.
-        """
-        entry = as_reported(finding)
-        if not self.lacks_details or entry in self.findings:
-            return entry
-        if not self._has_same_lifetime(finding):
-            return entry
-        return evolve(entry, kind=_without_detail(entry.kind))
-
-    def _shares_an_oddity(self, entry: Finding, finding: Finding) -> bool:
-        """Return whether the finding's input has one of the entry's oddities, if it lists any.
-
-        All generated inputs have the same place, so only their oddities tell two faults apart.
-        """
-        accepted_oddities = self.oddities.get(entry)
-        if not accepted_oddities:
-            return True
-        return any(oddity in finding.symptom.oddities for oddity in accepted_oddities)
-
-    def _has_text_of(self, finding: Finding) -> bool:
-        """Return whether `texts` has the finding's text, with or without its detail."""
-        text = generic_path_of(printable(finding.text))
-        spellings = text, _without_detail(text)
-        return any((finding.rule, spelling) in self.texts for spelling in spellings)
-
-    def _has_same_lifetime(self, finding: Finding) -> bool:
-        """Return False if the report gives a lifetime for this rule, and the finding another."""
-        lifetime = self.lifetimes.get(finding.rule)
-        return lifetime is None or lifetime in finding.kind
+    def renewal(
+        self, seen: Iterable[Finding], new: Iterable[Finding], tested: Collection[str], seed: int
+    ) -> Renewal:
+        """Sort the entries out. `tested` names the rules whose unseen findings are surely gone."""
+        identities = {Entry.of(finding).identity for finding in seen}
+        gone = set()
+        for entry in self.entries:
+            is_vague = entry.place == GENERATED_INPUT and not entry.traits
+            was_tested = entry.rule in tested and entry.seed in (None, seed)
+            if was_tested and (is_vague or entry.identity not in identities):
+                gone.add(entry)
+        added = {Entry.of(finding, seed) for finding in new}
+        return Renewal(self.entries - gone, added, gone)
 
 
-def as_reported(finding: Finding) -> Finding:
-    """Return a finding as a report has it: printable, and without its text."""
-    place, kind = printable(finding.place).strip(), printable(finding.kind).strip()
-    return Finding(place, kind, "", finding.rule, symptom=finding.symptom)
-
-
-def _without_detail(text: str) -> str:
-    return re.sub(r" \([^()]*\)$", "", text)
-
-
-def _finding(entry: Any) -> Finding:
-    symptom = Symptom(oddities=tuple(each.strip() for each in entry.get("oddities", ())))
-    place, kind, rule = (entry[key].strip() for key in ("place", "kind", "rule"))
-    return Finding(place, kind, "", rule, symptom=symptom)
-
-
-def _lifetimes(rules: Any) -> dict[str, str]:
-    """Return the rough length of each violation whose `actual` is a number of seconds."""
-    lifetimes = {}
-    for rule in rules:
-        if rule["violation"] and (
-            match := re.fullmatch(r"([1-9]\d{0,15}) s", rule["violation"]["actual"])
-        ):
-            lifetimes[rule["name"]] = roughly(int(match[1]))
-    return lifetimes
-
-
-def _texts(rules: Any) -> list[tuple[str, str]]:
-    """Return the input and what came, of the one violation that a report shows for each rule."""
-    texts = []
-    for rule in rules:
-        if violation := rule["violation"]:
-            for text in violation["input"], *violation["actual"].split("; "):
-                texts.append((rule["name"], generic_path_of(text)))
-    return texts
+def _entries_in(document: Any) -> list[Entry]:
+    if "findings" not in document and isinstance(document["rules"], list):
+        return []  # Such a report shows one violation for each rule, which is too vague to match.
+    entries = []
+    for item in [*document["findings"], *document.get("still_accepted", ())]:
+        entry = Entry(*(item[key].strip() for key in ("rule", "place", "kind")))
+        if entry.place == GENERATED_INPUT:
+            traits = tuple(each.strip() for each in item.get("oddities", ()))
+            seed = int(item.get("seed", document.get("seed", 0)))
+            entry = entry._replace(traits=traits, seed=seed)
+        entries.append(entry)
+    return entries

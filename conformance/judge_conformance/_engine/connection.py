@@ -8,16 +8,17 @@ import os
 import re
 import ssl
 import threading
-from pathlib import Path
 
 import httpx
+
+from judge_client._http.tls import add_client_certificate, asks_for_certificate, tls_context
+from judge_client._inputs import web_url
 
 from .._errors import CannotRun
 from .compression import inflate
 from .exchange import Response
-from .proxies import proxy_for
 from .request import Download, Request, credentials
-from .settings import Target, web_url
+from .settings import Target
 
 MAX_RESPONSE = 16 * 2**20
 MAX_BUNDLE = 64 * 2**20
@@ -40,9 +41,12 @@ class Connection:
         self._target = target
         self._timeout = timeout
         self._credentials = credentials(target.api_key, target.organization_id)
-        self._tls_for_downloads = _tls_context(cert=None)
-        self._tls = _tls_context(target.cert) if target.cert else self._tls_for_downloads
-        self._transport_for(httpx.URL(target.base_url), self._tls)  # Finds a bad proxy at once.
+        self._tls = self._tls_for_downloads = tls_context(verify=True)
+        if target.cert:
+            self._tls = tls_context(verify=True)
+            add_client_certificate(self._tls, target.cert)
+        if target.proxies:
+            target.proxies.check(self._tls)
         self._loop = asyncio.new_event_loop()
         threading.Thread(target=self._serve, daemon=True).start()
 
@@ -55,16 +59,6 @@ class Connection:
     def _serve(self) -> None:
         with asyncio.Runner(loop_factory=lambda: self._loop):  # Cancels what is left, on exit.
             self._loop.run_forever()
-
-    def _proxy_for(self, url: httpx.URL) -> str | None:
-        return proxy_for(url) if self._target.uses_proxies else None
-
-    def _transport_for(self, url: httpx.URL, tls: ssl.SSLContext) -> httpx.AsyncHTTPTransport:
-        try:
-            return httpx.AsyncHTTPTransport(verify=tls, proxy=self._proxy_for(url))
-        except (ValueError, ImportError, httpx.InvalidURL) as error:
-            kind = type(error).__name__  # Its text may hold the proxy's password.
-            raise CannotRun(f"a proxy variable is unusable ({kind})") from None
 
     async def _send(self, request: Request | Download) -> Response:
         try:
@@ -92,6 +86,8 @@ class Connection:
         data, error = inflate(raw.data, raw.headers.get("content-encoding", ""), MAX_RESPONSE)
         if len(data) > MAX_RESPONSE:
             return _too_large(httpx.Headers(raw.headers), MAX_RESPONSE)
+        if asks_for_certificate(raw.status, data):
+            raise CannotRun("a gateway wants a client certificate that it trusts; see --cert")
         return Response(raw.status, raw.headers, data, encoding_error=error)
 
     async def _download(self, url: httpx.URL) -> Response:
@@ -100,7 +96,7 @@ class Connection:
             response = await self._exchange(outgoing, MAX_BUNDLE, self._tls_for_downloads)
             if response.status not in _REDIRECTS or "location" not in response.headers:
                 return response
-            next_url = web_url(str(url.join(response.headers["location"])))
+            next_url = web_url(response.headers["location"], base=url)
             if next_url is None or (url.scheme, next_url.scheme) == ("https", "http"):
                 return Response(
                     0, response.headers, error="a redirect to an unusable or unsafe URL"
@@ -112,11 +108,11 @@ class Connection:
         """Send on a new connection, so that a refused body cannot spoil the next request."""
         request.extensions = {"timeout": {"connect": min(self._timeout / 2, 5)}}
         data = bytearray()
-        async with self._transport_for(request.url, tls) as transport:
+        proxy = self._target.proxy_for(request.url)
+        async with httpx.AsyncHTTPTransport(verify=tls, proxy=proxy) as transport:
             try:
                 response = await transport.handle_async_request(request)
             except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
-                proxy = self._proxy_for(request.url)
                 through = f" through the proxy {httpx.URL(proxy).netloc.decode()}" if proxy else ""
                 text = f"no connection{through} ({_reason(error)})"
                 return Response(0, error=text, unreachable=True)
@@ -128,23 +124,6 @@ class Connection:
             finally:
                 await response.aclose()
         return Response(response.status_code, response.headers, bytes(data))
-
-
-def _tls_context(cert: Path | None) -> ssl.SSLContext:
-    try:
-        context = httpx.create_ssl_context()
-    except OSError as error:
-        message = f"cannot load the certificates in SSL_CERT_FILE or SSL_CERT_DIR: {error}"
-        raise CannotRun(message) from None
-    try:
-        if cert:
-            context.load_cert_chain(cert, password=b"")  # With none, OpenSSL would prompt for one.
-    except ssl.SSLError:
-        problem = "it must be one PEM file with a certificate and its unencrypted key"
-        raise CannotRun(f"--cert: cannot use {str(cert)!r}: {problem}") from None
-    except OSError as error:
-        raise CannotRun(f"--cert: cannot read {str(cert)!r}: {error.strerror}") from None
-    return context
 
 
 def _too_large(headers: httpx.Headers, limit: int) -> Response:

@@ -6,11 +6,13 @@ from typing import Any, NamedTuple
 
 from attrs import evolve, field, frozen
 
+from judge_client._inputs import web_url
+
 from .exchange import Exchange
 from .findings import Premise
-from .request import LATEST, PRODUCTION, Request, VersionNumbers
-from .settings import Target, web_url
-from .violations import Skip
+from .request import LATEST, PRODUCTION, Request, VersionNumbers, exact
+from .settings import Target
+from .violations import Skip, Untestable
 
 
 @frozen
@@ -77,6 +79,11 @@ class History:
         return PRODUCTION if self.production.version else LATEST
 
     @property
+    def numbered_body(self) -> dict[str, Any]:
+        """The body that asks for `live_version` by number, if its number could be read."""
+        return exact(*self.live_version) if self.latest.version else LATEST
+
+    @property
     def has_draft(self) -> bool:
         return self.live_version != self.latest.version
 
@@ -105,19 +112,36 @@ class Discovery:
     # With nothing to give, each of these skips the rule that asks.
 
     @property
-    def judges(self) -> list[History]:
-        """The judges that were served."""
-        served = [history for history in self.histories.values() if history.latest.version]
+    def served(self) -> list[History]:
+        """The judges that got a 200, however broken its document was."""
+        served = [history for history in self.histories.values() if history.latest.status == 200]
         if not served:
-            raise _no_judge()
+            raise Untestable("no judge was served")
         return served
+
+    @property
+    def subject_id(self) -> str:
+        """A real judge's id, for the rules that need nothing else."""
+        return self.anchor[0] if self.anchor else self.served[0].id
+
+    @property
+    def judges(self) -> list[History]:
+        """The judges that were served with a version that can be read."""
+        readable = [history for history in self.served if history.latest.version]
+        if not readable:
+            raise _no_version()
+        return readable
 
     @property
     def code_judges(self) -> list[History]:
         code_judges = [history for history in self.judges if history.latest.has_code]
-        if not code_judges:
-            raise Skip("no judge given is a Code judge", Premise.RIGHT_TAGS)
-        return code_judges
+        if code_judges:
+            return code_judges
+        for history in self.histories.values():
+            if history.latest.version is None or history.latest.definition("entrypoint_path"):
+                reason = f"judge {history.id} may be a Code judge, but was not served as one"
+                raise Untestable(reason, Premise.RIGHT_TAGS, Premise.VALID_DOCUMENT)
+        raise Skip("no judge given is a Code judge", Premise.RIGHT_TAGS)
 
     @property
     def links(self) -> list[Link]:
@@ -127,19 +151,19 @@ class Discovery:
             usable += [link for link in history.links if web_url(link.lookup.code_url)]
         if not usable:
             reason = "no answer held a usable code_url"
-            raise Skip(reason, Premise.CODE_URL_GIVEN, Premise.VALID_DOCUMENT)
+            raise Untestable(reason, Premise.CODE_URL_GIVEN, Premise.VALID_DOCUMENT)
         return usable
 
     @property
     def subject(self) -> tuple[str, VersionNumbers]:
         """A judge's id and a real version of it, for the rules that need only one."""
         if self.anchor is None:
-            raise _no_judge()
+            raise _no_version()
         return self.anchor
 
 
-def _no_judge() -> Skip:
-    return Skip("no lookup gave a judge with a version", Premise.VALID_DOCUMENT)
+def _no_version() -> Untestable:
+    return Untestable("no judge came with a version that can be read", Premise.VALID_DOCUMENT)
 
 
 def asked_for(exchange: Exchange) -> VersionNumbers:

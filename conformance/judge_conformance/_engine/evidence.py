@@ -30,7 +30,7 @@ class Evidence:
     """Why the run ended early, if it did."""
     unfinished: Collection[str] = ()
     """The rules that had more to ask when it did."""
-    is_sure: Callable[[Violation], bool] = lambda violation: True
+    may_report: Callable[[Violation], bool] = lambda violation: True
     """False of a violation that there was no time to confirm."""
 
 
@@ -49,6 +49,8 @@ class Observations:
     inconclusive: list[str] = Factory(list)
     skip: Skip | None = None
     not_run: str = ""
+    not_asked_about: Sequence[str] = ()
+    """The ids of the judges that the rule left out, if it asked about others."""
 
 
 def observe(rule: Rule, evidence: Evidence) -> Observations:
@@ -90,6 +92,7 @@ def _observe_cases(rule: Rule, evidence: Evidence) -> Observations:
     elif not cases and not seen.skip:
         run = "a quick run" if evidence.discovery.quick else "the run"
         seen.skip = Skip(f"{run} leaves it out")
+    seen.not_asked_about = _not_asked_about(cases, evidence.discovery.target.judge_ids)
 
     for case in cases:
         if case.request not in evidence.current:
@@ -98,7 +101,7 @@ def _observe_cases(rule: Rule, evidence: Evidence) -> Observations:
         try:
             check_case(case, evidence.current[case.request], evidence.discovery)
         except Violation as violation:
-            if not evidence.is_sure(violation):
+            if not evidence.may_report(violation):
                 seen.not_run = evidence.stopped
             elif not _is_excused_by_control(violation, evidence):
                 seen.occurrences.append(_occurrence(rule, case, violation, evidence))
@@ -109,6 +112,14 @@ def _observe_cases(rule: Rule, evidence: Evidence) -> Observations:
         except Exception as error:
             seen.not_run = describe_bug(error)
     return seen
+
+
+def _not_asked_about(cases: Sequence[Case], judge_ids: Sequence[str]) -> list[str]:
+    lookups = [case.request for case in cases if isinstance(case.request, Request)]
+    asked = {lookup.judge_id.lower() for lookup in lookups}
+    left_out = [judge_id for judge_id in judge_ids if judge_id.lower() not in asked]
+    # A rule that sends only made-up ids is about no judge in particular.
+    return left_out if len(left_out) < len(judge_ids) else []
 
 
 def _is_excused_by_control(violation: Violation, evidence: Evidence) -> bool:

@@ -217,6 +217,11 @@ def read_facts(response: Response) -> dict[str, bytes]:
                 continue
             if steps in objects:
                 continue  # Its own fields are facts.
+            schema = node.schema.fields[name]
+            if name not in node.schema.required and schema.allows_only(value):
+                continue  # It means the same whether it is sent or not.
+            if isinstance(value, list) and schema.get("x-unordered"):
+                value = sorted(value, key=json.dumps)
             is_list_of_objects = (*steps, 0) in objects
             facts[format_path(steps)] = _digest(len(value) if is_list_of_objects else value)
     return facts

@@ -57,5 +57,6 @@ def _stated_expiry(value: str, signed_at: float) -> float:
 
 
 def _expiry_in_token(token: str) -> float:
-    claims = base64.urlsafe_b64decode(token.split(".")[1] + "==")
+    # Not `urlsafe_b64decode`, which warns of a "+" or a "/" in a text that is no token.
+    claims = base64.b64decode(token.split(".")[1].replace("-", "+").replace("_", "/") + "==")
     return float(json.loads(claims)["exp"])

@@ -2,6 +2,8 @@
 
 from attrs import evolve
 
+from judge_client._inputs import web_url
+
 from .discovery import Discovery, History, Link, Refusals
 from .exchange import Ask, Exchange
 from .probing import probe_quickly, probe_thoroughly
@@ -17,7 +19,6 @@ from .request import (
     exact,
 )
 from .rules import Needs
-from .settings import web_url
 
 MAX_LINKS = 5
 """Bundles that a full run downloads for each Code judge."""
@@ -30,13 +31,15 @@ def discover(start: Discovery, needs: Needs, ask: Ask) -> Discovery:
         latest = ask(start.request(judge_id, LATEST), keep=True)
         production = ask(start.request(judge_id, PRODUCTION))
         histories[judge_id] = History(judge_id, latest, production)
-    served = [history for history in histories.values() if history.latest.version]
-    if not served:
-        return evolve(start, histories=histories)
-
-    discovery = evolve(start, histories=histories, anchor=start.anchor or _choose_anchor(served))
-    if Needs.ID_REFUSALS in needs:
+    discovery = evolve(start, histories=histories)
+    readable = [history for history in histories.values() if history.latest.version]
+    if readable and not start.anchor:
+        discovery = evolve(discovery, anchor=_choose_anchor(readable))
+    is_served = any(history.latest.status == 200 for history in histories.values())
+    if is_served and Needs.ID_REFUSALS in needs:
         discovery = evolve(discovery, id_refusals=_id_refusals(discovery, ask))
+    if not readable:
+        return discovery
     if Needs.VERSION_REFUSALS in needs:
         discovery = evolve(discovery, version_refusals=_version_refusals(discovery, ask))
     if Needs.HISTORY in needs:
@@ -58,7 +61,7 @@ def _choose_anchor(served: list[History]) -> tuple[str, VersionNumbers]:
 
 
 def _id_refusals(discovery: Discovery, ask: Ask) -> Refusals:
-    real_id, _ = discovery.subject
+    real_id = discovery.subject_id
     malformed = []
     for judge_id in MALFORMED_ID, real_id.replace("-", ""), f"0{real_id}":
         malformed.append(ask(discovery.request(judge_id, LATEST)))

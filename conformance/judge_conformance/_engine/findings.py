@@ -39,17 +39,17 @@ class Premise(Enum):
 
 
 class Symptom(NamedTuple):
-    """How the server reacted to a request, and what is odd about it. See `symptoms.py`."""
+    """How the server reacted to a request, and what sets the request apart. See `symptoms.py`."""
 
     reaction: str = ""
-    oddities: tuple[str, ...] = ()
+    traits: tuple[str, ...] = ()
     """The likeliest cause comes first."""
 
     def repeats(self, other: "Symptom") -> bool:
-        """Whether this got the same reaction as the other, and has the other's main oddity."""
-        if self.reaction != other.reaction or not other.oddities:
+        """Whether this got the same reaction as the other, and has the other's main trait."""
+        if self.reaction != other.reaction or not other.traits:
             return False
-        return other.oddities[0] in self.oddities
+        return other.traits[0] in self.traits
 
 
 @frozen
@@ -63,8 +63,6 @@ class Finding:
     place: str
     """A path in the response, or the shape of the request. A rule leaves the latter empty."""
     kind: str
-    """To tell apart what an earlier release did not, add a detail in brackets at the end. The
-    reports of that release are matched without it."""
     text: str = field(eq=False)
     """This one occurrence, in words."""
     rule: str = ""
@@ -94,6 +92,3 @@ class Finding:
             return False
         shorter, longer = sorted([self.spoils, path], key=len)
         return shorter in ("", longer) or longer.startswith((f"{shorter}.", f"{shorter}["))
-
-    def __str__(self) -> str:
-        return f"{self.rule} at {self.place}: {self.kind}"

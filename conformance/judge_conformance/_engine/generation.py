@@ -1,17 +1,13 @@
-"""Draws inputs with hypothesis before anything is sent, and leaves a host's hypothesis as it was.
-
-Only `draw` is essential, and it uses public names alone. The two guards need names that hypothesis
-does not promise, so each does nothing if its name is gone.
-"""
+"""Draws inputs with hypothesis before anything is sent, and leaves a host's settings alone."""
 
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib import import_module
 from random import Random
 from typing import Any, TypeVar
 
 from hypothesis import given, settings
+from hypothesis.configuration import set_hypothesis_home_dir, storage_directory
 from hypothesis.strategies import SearchStrategy, characters
 
 T = TypeVar("T")
@@ -25,33 +21,24 @@ LETTERS = characters(max_codepoint=0xFF)
 @contextmanager
 def scratch_home() -> Iterator[None]:
     """Keep hypothesis from writing its caches into the working directory."""
-    try:
-        configuration = import_module("hypothesis.configuration")
-        set_home = configuration.set_hypothesis_home_dir
-        hosts_home = configuration.storage_directory(intent_to_write=False).home_directory
-    except (ImportError, AttributeError, TypeError):
-        set_home = None
-    if set_home is None:
-        yield
-        return
+    hosts_home = storage_directory(intent_to_write=False).home_directory
     with tempfile.TemporaryDirectory() as scratch:
-        set_home(scratch)
+        set_hypothesis_home_dir(scratch)
         try:
             yield
         finally:
-            set_home(hosts_home)
+            set_hypothesis_home_dir(hosts_home)
 
 
 @contextmanager
 def printer_kept() -> Iterator[None]:
     """On first use, schemathesis 4.32 blanks the failing examples of a host's hypothesis tests."""
     names: dict[str, Any] = given.__globals__
-    printer = names.get("RepresentationPrinter")
+    printer = names["RepresentationPrinter"]
     try:
         yield
     finally:
-        if printer is not None:
-            names["RepresentationPrinter"] = printer
+        names["RepresentationPrinter"] = printer
 
 
 def draw(strategy: SearchStrategy[T], seed: int, count: int) -> tuple[T, ...]:

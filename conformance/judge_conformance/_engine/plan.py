@@ -132,11 +132,8 @@ class Plan:
 def _by_priority(offers: list[_Offer]) -> list[_Offer]:
     """Sort by rank. Generated cases come last and take turns, so that no rule goes without."""
     turns: Counter[str] = Counter()
-
-    def priority(offer: _Offer) -> tuple[Rank, int]:
-        if not offer.case.generated:
-            return offer.case.rank, 0
-        turns[offer.rule_name] += 1
-        return offer.case.rank, turns[offer.rule_name]
-
-    return sorted(offers, key=priority)
+    places = []
+    for offer in offers:
+        turns[offer.rule_name] += offer.case.generated
+        places.append((offer.case.rank, turns[offer.rule_name] if offer.case.generated else 0))
+    return [offers[index] for index in sorted(range(len(offers)), key=places.__getitem__)]

@@ -128,10 +128,10 @@ def probe_quickly(discovery: Discovery, ask: Ask) -> Probes:
     elif subject and not subject.answers:
         next(subject.read_older(), None)
 
-    # A server that sorts versions as text takes 1.9 for later than 1.10.
-    highest = max(discovery.judges, key=lambda history: max(history.versions)[1])
-    major, minor = max(highest.versions)
-    probers[highest.id].read((major, minor + 1))
+    # After a rollback, or where versions are sorted as text, `latest` is not the highest.
+    for prober in probers.values():
+        major, minor = max(prober.history.versions)
+        prober.read((major, minor + 1))
     return {judge_id: tuple(prober.answers.values()) for judge_id, prober in probers.items()}
 
 

@@ -3,8 +3,11 @@
 import hashlib
 import time
 from collections.abc import Iterable, Mapping, Sequence
+from email.utils import parsedate_to_datetime
 
 from attrs import evolve
+
+from judge_client._redaction import sent_secrets
 
 from .._contract.corrections import BodyShapes
 from .._contract.secrets import Secrets, secrets_in
@@ -14,7 +17,6 @@ from .exchange import Exchange, Response, read_facts, read_judge
 from .findings import Finding
 from .request import Download, Request
 from .rules import Rule
-from .sender import http_date
 from .settings import Target
 
 MAX_FINDINGS = 1000
@@ -27,7 +29,7 @@ class Reader:
     """It also keeps what the responses show together, since they themselves are not kept."""
 
     def __init__(self, rules: Sequence[Rule], target: Target) -> None:
-        self.secrets = Secrets(*target.secrets)
+        self.secrets = Secrets(*sent_secrets(target.api_key, target.headers))
         self.variants_seen: set[str] = set()
         self.error_bodies = BodyShapes()
         self.broken: dict[str, str] = {}
@@ -51,7 +53,7 @@ class Reader:
             )
         else:
             exchange = self._read_lookup(asked, response)
-        servers_clock = http_date(response.headers.get("date", "")) or 0
+        servers_clock = _http_date(response.headers.get("date", ""))
         return evolve(
             exchange,
             number=number,
@@ -138,3 +140,10 @@ def _first_different(findings: Iterable[Finding]) -> list[Finding]:
         if len(different) == MAX_FINDINGS:
             break
     return list(different)
+
+
+def _http_date(text: str) -> float:
+    try:
+        return parsedate_to_datetime(text).timestamp()
+    except (ValueError, OverflowError):
+        return 0

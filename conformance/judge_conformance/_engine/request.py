@@ -186,7 +186,7 @@ class Request:
             headers.append(shlex.quote(f"{name}: ") + f'"${variable}"')
         options = " ".join(f"-H {header}" for header in headers)
         if target.cert:
-            options += f" --cert {shlex.quote(str(target.cert))}"
+            options += f" --cert {shlex.quote(target.cert)}"
         url = shlex.quote(target.base_url + self.path)
         return (
             f"curl -i -X POST {url} {options} --compressed --data-raw {shlex.quote(self.content)}"

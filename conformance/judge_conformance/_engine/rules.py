@@ -51,7 +51,7 @@ class Case:
     refusal: str = ""
     """The kind of refusal whose status it reveals, as `x-refusals` in the spec names it."""
     plainer: Sequence[Request] = ()
-    """For a request with several oddities, requests with one each. The first to fail is shown."""
+    """If the request is odd in several ways, one for each way. The first to fail is shown."""
 
     @property
     def generated(self) -> bool:

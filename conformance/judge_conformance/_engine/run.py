@@ -63,9 +63,10 @@ class Run:
 
         self.phase = Phase.PREFLIGHT
         self.stopped: CannotRun | None = None
-        self.planned_requests: int | None = None
-        """How many requests the whole run takes, once its last plan is made."""
         self._discovery = Discovery(target, settings.seed, settings.examples, quick=True)
+        whole_run = evolve(self._discovery, quick=settings.quick)
+        self.planned_requests = self.plan.request_limit(whole_run)
+        """The most that the run will send, and once its last plan is made, just how many."""
         self._needs = Needs.NOTHING
         self._has_quick_plan = False
         self._fully_planned: list[Rule] = []
@@ -184,7 +185,7 @@ class Run:
                 self._refresh_discovery()
 
     def _shrink(self, verdict: Verdict) -> Verdict:
-        """Return the verdict with a plainer input, if its input was generated or mixes oddities."""
+        """Return the verdict with a plainer input, if its own was generated or tries two things."""
         violation = verdict.violation
         if violation is None:
             return verdict
@@ -228,11 +229,12 @@ class Run:
             broken=self.reader.broken,
             stopped=str(self.stopped or ""),
             unfinished=[rule.name for rule in rules if self._was_cut_short(rule)],
-            is_sure=self._is_sure,
+            may_report=self._may_report,
         )
         return judge(rules, evidence, self.settings)
 
-    def _is_sure(self, violation: Violation) -> bool:
+    def _may_report(self, violation: Violation) -> bool:
+        """Return False for a violation that the run was stopped too early to confirm."""
         if not self.stopped:
             return True  # The confirm phase is still to come, or is over.
         return violation.exchange.unanswered or self.ledger.confirms(violation)

@@ -3,7 +3,8 @@
 import time
 from collections import Counter
 from collections.abc import Callable, Collection
-from email.utils import mktime_tz, parsedate_tz
+
+from judge_client._http.retries import retry_after
 
 from .._errors import CannotRun, Unavailable
 from .exchange import Response
@@ -131,20 +132,9 @@ def _rate_advice(errors: Collection[str]) -> str:
     return "; some rate limiters, such as nginx's, answer 503, so try a lower --rate"
 
 
-def http_date(text: str) -> float | None:
-    try:
-        return mktime_tz(date) if (date := parsedate_tz(text)) else None
-    except (ValueError, OverflowError):
-        return None
-
-
 def _retry_after(response: Response, otherwise: float) -> float:
-    value = response.headers.get("retry-after", "")
-    if (date := http_date(value)) is not None:
-        seconds = max(date - time.time(), 1)
-    elif value.isascii() and value.replace(".", "", 1).isdigit():
-        seconds = float(value)
-    else:
+    seconds = retry_after(response.headers)
+    if seconds is None:
         return otherwise
     if seconds > MAX_RETRY_AFTER:
         raise CannotRun(

@@ -1,34 +1,32 @@
 """What a run is asked to do, and which server it tests."""
 
 import ipaddress
-import re
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from collections.abc import Mapping
 from typing import Self
 
 import httpx
 from attrs import field, frozen
 
-from .._contract.operation import ORGANIZATION_HEADER, is_judge_id
+from judge_client import _inputs
+from judge_client._http.proxies import Proxies
+
+from .._contract.operation import is_judge_id
 from .._errors import CannotRun
 from .accepted import Accepted
-from .proxies import proxy_for
 
 GENTLE_RATE = 0.5
 """Requests a second. The nearest limit that the vendor publishes is 40 a minute."""
 DEFAULT_EXAMPLES = 20
-
-_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
-_OWN_HEADERS = {"authorization", ORGANIZATION_HEADER.lower(), "content-type"}
-_OWN_HEADERS |= {"content-length", "transfer-encoding", "accept-encoding"}
-_SHORTEST_SECRET = 4
 
 
 @frozen(kw_only=True)
 class Settings:
     selected: frozenset[str]
     """The names of the rules to run."""
-    known_failures: frozenset[str] = frozenset()
+    unselected: int = 0
+    """How many rules `only` and `skip` leave out."""
+    is_filtered: bool = False
+    """Whether either of those was given."""
     accepted: Accepted = field(factory=Accepted)
     wrong_credentials: bool = True
     """False if no request may carry wrong credentials."""
@@ -41,6 +39,11 @@ class Settings:
     max_requests: int | None = None
     rate: float | None = None
     timeout: float = 10
+
+    def __attrs_post_init__(self) -> None:
+        for name in "examples", "max_requests", "rate", "timeout":
+            if (number := getattr(self, name)) is not None and not number > 0:
+                raise CannotRun(f"{name} must be above 0")
 
 
 @frozen
@@ -61,10 +64,12 @@ class ForbiddenLookup:
         organization_id = parts[0] if len(parts) == 3 else None
         if not is_judge_id(judge_id):
             raise CannotRun(f"--forbidden {text!r}: the judge's id must be a UUID")
-        if not _is_project_id(project_id):
-            raise CannotRun(f"--forbidden {text!r}: that cannot be a project's id")
-        if organization_id and not _is_one_ascii_word(organization_id):
-            raise CannotRun(f"--forbidden {text!r}: the organization must be ASCII, with no space")
+        try:
+            _inputs.project_id(project_id)
+            if organization_id:
+                _inputs.credential("the organization", organization_id)
+        except CannotRun as error:
+            raise CannotRun(f"--forbidden {text!r}: {error}") from None
         return cls(organization_id, project_id, judge_id)
 
 
@@ -78,46 +83,22 @@ class Target:
     forbidden: tuple[ForbiddenLookup, ...] = ()
     headers: Mapping[str, str] = field(factory=dict, repr=False)
     """Sent with every lookup, and never with a download."""
-    uses_proxies: bool = True
-    """False for the built-in mock, which no proxy could reach."""
-    cert: Path | None = None
+    proxies: Proxies | None = field(default=None, repr=False)
+    """None for the built-in mock, which no proxy could reach."""
+    cert: str | None = None
     """A client certificate with its key, for lookups and never for a download."""
 
-    @classmethod
-    def of(
-        cls,
-        variables: Mapping[str, str],
-        judge_ids: Sequence[str],
-        forbidden: Sequence[ForbiddenLookup] = (),
-        headers: Mapping[str, str] | None = None,
-    ) -> Self:
-        """Check and clean the settings. `variables` are the vendor's environment variables."""
-        key = _credential(variables, "JUDGMENT_API_KEY")
-        organization_id = _credential(variables, "JUDGMENT_ORG_ID")
-        base_url = _base_url(variables["JUDGMENT_API_URL"])
-        project_id = variables.get("JUDGMENT_PROJECT_ID", "").strip()
-        if not _is_project_id(project_id):
-            raise CannotRun("give a project's id with --project-id or JUDGMENT_PROJECT_ID")
-        judges = tuple(dict.fromkeys(judge_id.strip() for judge_id in judge_ids))
-        if not judges or not all(map(is_judge_id, judges)):
+    def __attrs_post_init__(self) -> None:
+        if not self.judge_ids or not all(map(is_judge_id, self.judge_ids)):
             raise CannotRun("give one or more judges with --judge-id, each a UUID")
-        for lookup in forbidden:
-            in_own_organization = lookup.organization_id in (None, organization_id)
-            in_own_project = in_own_organization and lookup.project_id == project_id
-            if in_own_project and lookup.judge_id in judges:
+        for lookup in self.forbidden:
+            in_own_organization = lookup.organization_id in (None, self.organization_id)
+            in_own_project = in_own_organization and lookup.project_id == self.project_id
+            if in_own_project and lookup.judge_id in self.judge_ids:
                 raise CannotRun(f"{lookup.judge_id} is given both to --judge-id and to --forbidden")
-        different = tuple(dict.fromkeys(forbidden))
-        return cls(base_url, project_id, judges, key, organization_id, different, headers or {})
 
-    @property
-    def secrets(self) -> list[str]:
-        """What we send, and what no report may repeat if the server echoes it."""
-        secrets = [self.api_key]
-        for value in self.headers.values():
-            # A value such as "Bearer abc" has its secret last.
-            parts = value, value.rpartition(" ")[2]
-            secrets += [part for part in parts if len(part) >= _SHORTEST_SECRET]
-        return secrets
+    def proxy_for(self, url: httpx.URL) -> str | None:
+        return self.proxies.for_url(url) if self.proxies else None
 
     @property
     def host(self) -> str:
@@ -127,7 +108,7 @@ class Target:
     def proxy_advice(self) -> str:
         """A remark to add to a status that a proxy may have sent in the server's place, or ""."""
         url = httpx.URL(self.base_url)
-        proxy = proxy_for(url) if self.uses_proxies else None
+        proxy = self.proxy_for(url)
         if proxy is None or url.scheme == "https":  # It cannot answer inside a TLS tunnel.
             return ""
         name = httpx.URL(proxy).netloc.decode()
@@ -153,51 +134,3 @@ def is_loopback(host: str) -> bool:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
         return host == "localhost"
-
-
-def web_url(text: str) -> httpx.URL | None:
-    """The URL, if it is one that a request can go to."""
-    try:
-        url = httpx.URL(text)
-        usable = url.scheme in ("http", "https") and url.host.encode("idna")
-    except (httpx.InvalidURL, ValueError):
-        return None
-    return url if usable and 0 <= (url.port or 0) < 2**16 else None
-
-
-def _base_url(text: str) -> str:
-    url = web_url(text.strip())
-    if url is None or url.userinfo or {"?", "#"} & set(text):
-        raise CannotRun("--base-url must be an http or https URL with no login, query or fragment")
-    return str(url).rstrip("/")
-
-
-def checked_headers(given: Mapping[str, str]) -> dict[str, str]:
-    """Hold extra headers to the client's rules. No message repeats a value."""
-    if not isinstance(given, Mapping):
-        raise CannotRun("headers must be a mapping of names to strings")
-    for name, value in given.items():
-        if not isinstance(name, str) or not _HEADER_NAME.fullmatch(name):
-            raise CannotRun("a header has a name that HTTP does not allow")
-        if name.lower() in _OWN_HEADERS:
-            raise CannotRun(f"the header {name} cannot be given, as the suite sets it itself")
-        if not isinstance(value, str) or not (value.isascii() and value.strip().isprintable()):
-            raise CannotRun(f"the header {name} must be a string of printable ASCII")
-    return {name.lower(): value.strip() for name, value in given.items()}
-
-
-def _credential(variables: Mapping[str, str], name: str) -> str:
-    value = variables.get(name, "").strip()
-    if not value:
-        raise CannotRun(f"{name} is not set")
-    if not _is_one_ascii_word(value):
-        raise CannotRun(f"{name} must be ASCII, with no space or line break inside it")
-    return value
-
-
-def _is_one_ascii_word(text: str) -> bool:
-    return text.isascii() and text.isprintable() and " " not in text
-
-
-def _is_project_id(text: str) -> bool:
-    return text not in ("", ".", "..") and text.isprintable()

@@ -28,7 +28,7 @@ def shrink(
         while plainer := _shrink_once(rule, case, violation, discovery, ask):
             violation = plainer
             if case.plainer:
-                break  # Each of those has one oddity only.
+                break  # Each of those has one unusual part only.
     return violation
 
 

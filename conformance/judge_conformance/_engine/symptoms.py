@@ -24,14 +24,14 @@ def symptom_of(
 ) -> Symptom:
     """Describe an exchange that broke a rule in the way `kind`.
 
-    `harmless` is a request that the server took, so none of its oddities is to blame.
+    `harmless` is a request that the server took, so none of its traits is to blame.
     """
     request = exchange.request
-    cleared = _oddities(harmless, discovery) if harmless else []
-    oddities = [each for each in _oddities(request, discovery) if each not in cleared]
+    cleared = _traits(harmless, discovery) if harmless else []
+    traits = [each for each in _traits(request, discovery) if each not in cleared]
     is_valid = is_judge_id(request.judge_id) and not request.errors
     reaction = "looked up" if _was_looked_up(exchange, kind, discovery) else kind
-    return Symptom(f"{'valid' if is_valid else 'invalid'}, {reaction}", tuple(oddities))
+    return Symptom(f"{'valid' if is_valid else 'invalid'}, {reaction}", tuple(traits))
 
 
 def _was_looked_up(exchange: Exchange, kind: str, discovery: Discovery) -> bool:
@@ -46,20 +46,20 @@ def _was_looked_up(exchange: Exchange, kind: str, discovery: Discovery) -> bool:
     return exchange.status in statuses and kind.startswith(("HTTP ", ANOTHER_VERSION))
 
 
-def _oddities(request: Request, discovery: Discovery) -> list[str]:
+def _traits(request: Request, discovery: Discovery) -> list[str]:
     """List what sets a request apart, the likeliest cause of a fault first."""
-    oddities = []
+    traits = []
     if request.has_wrong_credentials or request.project_id != discovery.target.project_id:
-        oddities.append("other credentials or another project")
+        traits.append("other credentials or another project")
     if request.judge_id not in discovery.target.judge_ids:
-        oddities += _in_id(request.judge_id)
-    oddities += _breaches(request)
+        traits += _in_id(request.judge_id)
+    traits += _breaches(request)
     if request.content_type != "application/json":
-        oddities.append("another Content-Type")
+        traits.append("another Content-Type")
     if isinstance(request.body, dict):
-        oddities += _in_body(request.body)
-    oddities += [f"the {location} parameter {name}" for location, name, _ in request.parameters]
-    return list(dict.fromkeys(oddities))
+        traits += _in_body(request.body)
+    traits += [f"the {location} parameter {name}" for location, name, _ in request.parameters]
+    return list(dict.fromkeys(traits))
 
 
 def _in_id(judge_id: str) -> Iterator[str]:

@@ -9,13 +9,12 @@ from .evidence import Evidence, Observations, Occurrence, observe, violation_fro
 from .findings import Finding, Premise, Symptom
 from .rules import Rule
 from .settings import Settings
-from .violations import Violation
+from .violations import Untestable, Violation
 
 Outcome = Literal[
     "passed",
     "failed",
     "warning",
-    "known failure",
     "accepted",
     "blocked",
     "inconclusive",
@@ -107,34 +106,30 @@ class _Decider:
             note = f"it rests on {blocker}"
             verdict = Verdict(rule, "blocked", note, blocked_by=blocker, findings=findings)
         else:
-            outcome, note = self._without_violation(rule, seen, has_accepted=bool(findings))
+            outcome, note = self._without_violation(seen, has_accepted=bool(findings))
             verdict = Verdict(rule, outcome, note, findings=findings)
         self.verdicts[rule.name] = verdict
 
-    def _without_violation(
-        self, rule: Rule, seen: Observations, has_accepted: bool
-    ) -> tuple[Outcome, str]:
+    def _without_violation(self, seen: Observations, has_accepted: bool) -> tuple[Outcome, str]:
         """Return the outcome and the note of a rule that has no new violation."""
         if seen.not_run:
             return "not run", seen.not_run
+        if isinstance(seen.skip, Untestable):
+            return "not run", str(seen.skip)
         if has_accepted:
             return "accepted", "its findings are accepted"
         if seen.skip:
             return "skipped", str(seen.skip)
         if seen.inconclusive:
             return "inconclusive", "; ".join(dict.fromkeys(seen.inconclusive))
-        if rule.name not in self._settings.known_failures:
-            return "passed", ""
-        if self._settings.quick:
-            return "inconclusive", "only a full run can show that a known failure is gone"
-        return "failed", "it passes now; take it off --known-failure"
+        if seen.not_asked_about:
+            return "passed", f"it did not ask about {', '.join(seen.not_asked_about)}"
+        return "passed", ""
 
     def _only_warns(self, rule: Rule, violation: Violation) -> bool:
         return not fails_a_run(rule, violation) and not self._settings.strict
 
     def _severity(self, rule: Rule, violation: Violation) -> Outcome:
-        if rule.name in self._settings.known_failures:
-            return "known failure"
         return "warning" if self._only_warns(rule, violation) else "failed"
 
     def _culprit(self, rule: Rule, violation: Violation) -> str:
@@ -172,21 +167,23 @@ def _repeats(finding: Finding, symptoms: Iterable[Symptom]) -> bool:
 
 
 def _merged(outcomes: Iterable[tuple[Finding, Outcome]]) -> dict[Finding, Outcome]:
-    """Give each finding once, with the oddities that all its occurrences have in common.
-
-    It counts as accepted only if they all are.
-    """
-    common: dict[Finding, tuple[str, ...]] = {}
+    """Give each finding once. It counts as accepted only if all its occurrences are."""
+    traits: dict[Finding, list[tuple[str, ...]]] = {}
     merged: dict[Finding, Outcome] = {}
     for finding, outcome in outcomes:
-        own = finding.symptom.oddities
-        common[finding] = tuple(each for each in common.get(finding, own) if each in own)
+        traits.setdefault(finding, []).append(finding.symptom.traits)
         if merged.get(finding, "accepted") == "accepted":
             merged[finding] = outcome
     return {
-        evolve(finding, symptom=Symptom(oddities=common[finding])): outcome
+        evolve(finding, symptom=Symptom(traits=_telling_traits(traits[finding]))): outcome
         for finding, outcome in merged.items()
     }
+
+
+def _telling_traits(occurrences: list[tuple[str, ...]]) -> tuple[str, ...]:
+    """Return the traits that all occurrences have, or else the likeliest cause of each."""
+    common = [trait for trait in occurrences[0] if all(trait in each for each in occurrences)]
+    return tuple(common or sorted({each[0] for each in occurrences if each}))
 
 
 def _to_show(rule: Rule, occurrences: list[Occurrence]) -> Violation:

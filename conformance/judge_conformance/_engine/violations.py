@@ -66,3 +66,7 @@ class Skip(Exception):
     def __init__(self, reason: str, *explained_by: Premise) -> None:
         super().__init__(reason)
         self.explained_by = (Premise.JUDGE_SERVED, Premise.ANSWERED, *explained_by)
+
+
+class Untestable(Skip):
+    """A fault of the server's has left the rule nothing to ask, so no run may pass."""

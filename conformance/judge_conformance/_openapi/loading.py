@@ -4,7 +4,8 @@ import json
 from pathlib import Path
 from typing import Any
 
-from .. import _files
+from judge_client._files import single_files
+
 from .._errors import CannotRun
 from .references import SpecNode
 
@@ -16,9 +17,9 @@ MAX_VALUES = 10**7
 
 def load_spec(path: Path) -> SpecNode:
     """Read JSON if the file's name says so, and otherwise YAML."""
-    from .yaml_text import parse_yaml  # The mock uses this package too, and lacks that library.
+    from .yaml_text import parse_yaml  # A base install imports this package too.
 
-    data = _files.read(path, MAX_BYTES)
+    data = single_files.read(path, MAX_BYTES)
     parse = json.loads if path.suffix.lower() == ".json" else parse_yaml
     try:
         document = parse(data)

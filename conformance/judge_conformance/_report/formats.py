@@ -3,7 +3,7 @@
 import json
 from xml.etree import ElementTree
 
-from .._engine.findings import Finding
+from .._accept_files import REPORT_FORMAT
 from .._text import code_block
 from .report import DIFFERENCES_TITLE, Report, Result
 
@@ -43,7 +43,7 @@ def _test_case(result: Result) -> ElementTree.Element:
 
 def as_json(report: Report) -> str:
     document = {
-        "format": 1,
+        "format": REPORT_FORMAT,
         "exit_status": report.exit_status,
         "error": report.error or None,
         "quick": report.quick,
@@ -57,9 +57,10 @@ def as_json(report: Report) -> str:
         "variants_seen": report.variants_seen,
         "variants_not_seen": report.variants_not_seen,
         "rules": [_rule_entry(result) for result in report.results],
-        "findings": [_finding_entry(*each) for each in report.findings.items()],
+        "findings": [each.as_json() | {"outcome": how} for each, how in report.findings.items()],
         "detailed_kinds": True,
-        "accepted_but_gone": [_identity(finding) for finding in report.accepted_but_gone],
+        "still_accepted": [entry.as_json() for entry in sorted(report.renewal.kept, key=str)],
+        "accepted_but_gone": [entry.as_json() for entry in sorted(report.renewal.gone, key=str)],
         "differences": report.differences.as_json(),
     }
     return json.dumps(document, indent=2) + "\n"
@@ -74,17 +75,6 @@ def _rule_entry(result: Result) -> dict[str, object]:
         "blocked_by": result.blocked_by or None,
         "violation": result.details or None,
     }
-
-
-def _finding_entry(finding: Finding, outcome: str) -> dict[str, object]:
-    entry: dict[str, object] = {**_identity(finding), "outcome": outcome}
-    if finding.is_generated:
-        entry["oddities"] = finding.symptom.oddities
-    return entry
-
-
-def _identity(finding: Finding) -> dict[str, str]:
-    return {"rule": finding.rule, "place": finding.place, "kind": finding.kind}
 
 
 def as_markdown(report: Report) -> str:

@@ -6,36 +6,35 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from .._engine.estimate import Estimate
 from .._engine.run import Run
 
 LINE_INTERVAL = 15.0
 _BAR_INTERVAL = 0.2
 
 
-def announcement(run: Run, estimate: Estimate, where: str) -> str:
+def announcement(run: Run) -> str:
     """Say what the run is about to send, so that a user can stop it in time."""
-    requests, with_wrong_credentials = estimate
+    where = run.target.base_url if run.target.proxies else "the built-in mock"
     kind = "quick" if run.settings.quick else "full"
+    pace = "with no limit on the rate"
     if rate := run.sender.rate:
-        pace = f"at {rate:g} a second, in about {_duration(requests / rate)}"
-    else:
-        pace = "with no limit on the rate, in well under a minute"
-    way_out = " (--skip auth sends none)" if with_wrong_credentials else ""
-    return (
-        f"Testing {where}: {len(run.target.judge_ids)} judge(s), seed {run.settings.seed}\n"
-        f"A {kind} run: about {requests} requests {pace}\n"
-        f"{with_wrong_credentials} requests carry wrong credentials{way_out}"
-    )
+        pace = f"at {rate:g} a second, in up to {_duration(run.planned_requests / rate)}"
+    lines = [
+        f"Testing {where}: {len(run.target.judge_ids)} judge(s), seed {run.settings.seed}",
+        f"A {kind} run: at most about {run.planned_requests} requests {pace}",
+    ]
+    if run.settings.wrong_credentials:
+        lines.append("Some may carry wrong credentials (--skip auth sends none)")
+    return "\n".join(lines)
 
 
 @contextmanager
-def progress(run: Run, estimate: Estimate) -> Iterator[None]:
+def progress(run: Run) -> Iterator[None]:
     """Show a bar on a terminal, and elsewhere a line now and then."""
     started = time.monotonic()
 
     def total() -> int:
-        return max(run.planned_requests or estimate.requests, run.sender.sent)
+        return max(run.planned_requests, run.sender.sent)
 
     def time_left() -> str:
         sender, now = run.sender, time.monotonic()

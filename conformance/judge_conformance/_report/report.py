@@ -1,5 +1,6 @@
 """The result of a run, in words that are safe to show."""
 
+import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Self
@@ -8,19 +9,20 @@ from attrs import Factory, frozen
 
 from .._contract.operation import RESPONSE
 from .._contract.schema import all_schemas
-from .._engine.accepted import as_reported
-from .._engine.findings import Finding
+from .._engine.accepted import Entry, Renewal
 from .._engine.rules import Basis
 from .._engine.run import Run
 from .._engine.verdicts import Outcome, Verdict
 from .._text import printable
 from ..checks.lookup import forbidden as forbidden_rule
+from ..checks.lookup import found as found_rule
 from ..checks.response import schema as schema_rule
 from .differences import Differences
 
 _VARIANTS = {variant.name for schema in all_schemas(RESPONSE) for variant in schema.variants}
 _MAX_TEXT = 1000
 _MAX_FINDINGS_SHOWN = 20
+_UNJUDGED = ("blocked", "inconclusive", "skipped", "not run")
 
 _WHY_IT_FAILS = " This would harm a consumer, so it is more than a warning."
 DIFFERENCES_TITLE = "To correct openapi/openapi.yaml"
@@ -91,14 +93,19 @@ class Report:
     left_out: Mapping[str, int] = Factory(dict)
     unselected: int = 0
     variants_seen: Sequence[str] = ()
-    findings: Mapping[Finding, Outcome] = Factory(dict)
-    accepted_but_gone: Sequence[Finding] = ()
+    findings: Mapping[Entry, Outcome] = Factory(dict)
+    renewal: Renewal = Factory(Renewal)
+    has_accept_file: bool = False
+    is_finished: bool = False
+    """The run came to its end, and was served a judge. Only then may an accept file change."""
     differences: Differences = Factory(Differences)
     tried_real_ids: bool = False
     """Whether `--forbidden` named any."""
 
     @classmethod
-    def of(cls, run: Run, verdicts: Sequence[Verdict], unselected: int, seconds: float) -> Self:
+    def of(cls, run: Run, started: float) -> Self:
+        """Test every selected rule, unless the run has stopped, and report on them."""
+        verdicts = run.verdicts(run.settings.selected)
         results = [Result.of(verdict, run) for verdict in verdicts]
         validated = 0
         if schema_rule.name in run.settings.selected:
@@ -106,22 +113,24 @@ class Report:
         findings = {}
         for verdict in verdicts:
             for finding, outcome in verdict.findings.items():
-                findings[as_reported(finding)] = outcome
+                findings[Entry.of(finding, run.settings.seed)] = outcome
         return cls(
             error=_why_no_verdict(run, results, validated),
             results=results,
             quick=run.settings.quick,
             seed=run.settings.seed,
-            seconds=seconds,
+            seconds=time.monotonic() - started,
             requests=run.sender.sent,
             validated=validated,
             retried=dict(run.sender.retried),
             edited_judges=list(run.ledger.edited),
             left_out={} if run.stopped else dict(run.plan.left_out),
-            unselected=unselected,
+            unselected=run.settings.unselected,
             variants_seen=sorted(run.reader.variants_seen),
             findings=findings,
-            accepted_but_gone=_accepted_but_gone(run, results, findings),
+            renewal=_renewal(run, verdicts),
+            has_accept_file=run.settings.accepted.is_given,
+            is_finished=not run.stopped and any(each.status == 200 for each in run.ledger.received),
             differences=Differences.of(run, verdicts),
             tried_real_ids=any(result.rule == forbidden_rule.name for result in results),
         )
@@ -138,7 +147,7 @@ class Report:
 
     @property
     def violations(self) -> list[Result]:
-        return [each for each in self.results if each.details or each.outcome == "failed"]
+        return [each for each in self.results if each.details]
 
     @property
     def variants_not_seen(self) -> list[str]:
@@ -154,11 +163,13 @@ class Report:
         """Say what was not judged and why, what the server went through, and what was covered."""
         groups: dict[tuple[str, str], list[str]] = {}
         for result in self.results:
-            if result.outcome in ("blocked", "inconclusive", "skipped", "not run"):
+            if result.outcome in _UNJUDGED:
                 groups.setdefault((result.outcome, result.note), []).append(result.rule)
         lines = []
         for (outcome, note), names in groups.items():
             lines.append(f"{outcome.capitalize()}: {', '.join(names)}, because {note}")
+        if partly := [each.rule for each in self.results if each.outcome == "passed" and each.note]:
+            lines.append(f"Passed without asking about every judge: {', '.join(partly)}")
         lines += self._about_accepted()
         if self.error and self.exit_status == 1:
             lines.append(f"The run is not complete: {self.error}")
@@ -182,11 +193,16 @@ class Report:
         lines = []
         accepted = list(self.findings.values()).count("accepted")
         if accepted:
-            lines.append(f"Accepted: {accepted} finding(s) of the earlier report")
-        for finding in self.accepted_but_gone[:_MAX_FINDINGS_SHOWN]:
-            lines.append(f"Accepted, but no longer seen: {finding}")
-        if len(self.accepted_but_gone) > _MAX_FINDINGS_SHOWN:
+            lines.append(f"Accepted: {accepted} finding(s) of the accept file")
+        gone = sorted(map(str, self.renewal.gone))
+        lines += [f"Accepted, but no longer seen: {text}" for text in gone[:_MAX_FINDINGS_SHOWN]]
+        if len(gone) > _MAX_FINDINGS_SHOWN:
             lines.append("More accepted findings are no longer seen; the JSON report has them all")
+        if self.has_accept_file and self.counts["failed"]:
+            lines.append(
+                "The accept file has no exact entry for what failed. Read each finding, and to "
+                "accept it, run this again with --renew"
+            )
         return lines
 
     def _left_out(self) -> list[str]:
@@ -199,6 +215,13 @@ class Report:
         return [f"Left out to keep the run short: further cases ({cases})"] if cases else []
 
     def __str__(self) -> str:
+        for result in self.violations:
+            if result.rule == found_rule.name and not self.is_finished and not self.variants_seen:
+                # Every other rule only follows from this one, and would bury its cause.
+                cause = f"No judge was served: {result.details['actual']}"
+                return "\n".join(
+                    [result.title, f"  {result.details['repeat']}", cause, self.headline]
+                )
         lines = [f"  {result.outcome:13} {result.rule}" for result in self.results]
         for result in self.violations:
             lines += ["", result.title, *(f"  {line}" for line in result.lines)]
@@ -215,24 +238,20 @@ class Report:
 def _why_no_verdict(run: Run, results: Sequence[Result], validated: int) -> str:
     if run.stopped:
         return printable(run.reader.secrets.mask(str(run.stopped)))
-    for result in results:
-        if result.outcome == "not run":
-            return result.note
+    not_run = [result for result in results if result.outcome == "not run"]
+    if not_run:
+        return f"{len(not_run)} rule(s) could not be tested, because {not_run[0].note}"
     if not validated and all(result.outcome != "failed" for result in results):
         return "no 200 response was validated, so nothing is shown"
     return ""
 
 
-def _accepted_but_gone(
-    run: Run, results: Sequence[Result], findings: Mapping[Finding, Outcome]
-) -> list[Finding]:
-    if run.stopped:
-        return []
-    judged = {result.rule for result in results if result.outcome not in ("skipped", "not run")}
-    gone = []
-    accepted = run.settings.accepted
-    for finding in accepted.findings - set(map(accepted.entry_for, findings)):
-        # Whether a generated input finds a fault depends on the seed.
-        if finding.rule in judged and not finding.is_generated:
-            gone.append(finding)
-    return sorted(gone, key=str)
+def _renewal(run: Run, verdicts: Sequence[Verdict]) -> Renewal:
+    settings = run.settings
+    seen = {finding: outcome for each in verdicts for finding, outcome in each.findings.items()}
+    new = [finding for finding, outcome in seen.items() if outcome != "accepted"]
+    tested = []
+    # Any rule's requests may show a response rule's finding, so a partial run proves nothing gone.
+    if not (run.stopped or settings.quick or settings.is_filtered):
+        tested = [each.rule.name for each in verdicts if each.outcome not in _UNJUDGED]
+    return settings.accepted.renewal(seen, new, tested, settings.seed)

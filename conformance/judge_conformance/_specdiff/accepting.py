@@ -1,15 +1,11 @@
-"""Reads an earlier JSON report, and says which of today's changes it accepts."""
+"""Says which of today's changes an accept file passes over."""
 
 from enum import Enum, auto
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
-from .. import _files
-from .._contract.json_values import parse
-from .._errors import CannotRun
+from .. import _accept_files
 from .changes import Change, Effect
-
-FORMAT = 1
 
 
 class Entry(NamedTuple):
@@ -19,14 +15,29 @@ class Entry(NamedTuple):
     path: str
     text: str
     digest: str | None
-    """None in a file that was written before reports had digests."""
+    """Some reports have none. Such an entry is too vague to accept anything."""
+
+    @classmethod
+    def of(cls, change: Change) -> "Entry":
+        return cls(change.verdict, change.path, change.text, change.digest)
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "path": self.path,
+            "text": self.text,
+            "verdict": self.verdict,
+            "digest": self.digest,
+        }
+
+    def __str__(self) -> str:
+        return f"{self.verdict} {self.path}: {self.text}"
 
 
 class Standing(Enum):
     NEW = auto()
     ACCEPTED = auto()
     CHANGED = auto()
-    """The line was accepted, but what it stands for has changed since."""
+    """The line was accepted, but what it stands for has changed since, or may have."""
 
 
 class AcceptFile:
@@ -38,53 +49,23 @@ class AcceptFile:
 
     @classmethod
     def read(cls, path: Path) -> "AcceptFile":
-        refusal = f"{path} is not a report from `spec-diff --format json`, in format {FORMAT}"
-        parsed = parse(_files.read(path))
-        if not parsed.readable:
-            raise CannotRun(f"{refusal}: {parsed.errors[0]}")
-        try:
-            if parsed.value["format"] == FORMAT:
-                return cls([_entry(change) for change in parsed.value["changes"]])
-        except (ValueError, LookupError, TypeError, AttributeError):
-            raise CannotRun(
-                f"{refusal}: it needs a `format`, and `changes` that each have a known `verdict`, "
-                "a `path` and a `text`"
-            ) from None
-        raise CannotRun(f"{refusal}: it has another `format`")
-
-    @property
-    def lacks_digests(self) -> bool:
-        return any(entry.digest is None for entry in self.entries)
+        return cls(_accept_files.read(path, "spec-diff", _entries_in))
 
     def standing(self, change: Change) -> Standing:
         """Return whether the file accepts a change, lacks it, or has an earlier state of it."""
-        entries = [entry for line in _lines(change) for entry in self._by_line.get(line, ())]
+        entries = self._by_line.get((change.path, change.text))
         if not entries or not change.can_be_accepted:
             return Standing.NEW
-        for entry in entries:
-            if entry.digest is None and _has_same_verdict(entry, change):
-                return Standing.ACCEPTED
-            if (entry.verdict, entry.digest) == (change.verdict, change.digest):
-                return Standing.ACCEPTED
-        return Standing.CHANGED
+        return Standing.ACCEPTED if Entry.of(change) in entries else Standing.CHANGED
 
     def no_longer_applying(self, changes: list[Change]) -> list[Entry]:
         """Return the entries that none of the changes matches."""
-        lines = {line for change in changes for line in _lines(change)}
+        lines = {(change.path, change.text) for change in changes}
         return [entry for entry in self.entries if (entry.path, entry.text) not in lines]
 
 
-def _lines(change: Change) -> set[tuple[str, str]]:
-    """Return each path and text under which an accept file may have the change."""
-    return {(path, change.text) for path in (change.path, change.first_path) if path}
-
-
-def _has_same_verdict(old_entry: Entry, change: Change) -> bool:
-    """Return whether an entry without a digest has the change's verdict.
-
-    Such files rate the loss of a secret's mark as safe, so any verdict will do for that.
-    """
-    return old_entry.verdict == change.verdict or change.text.startswith("x-sensitive was")
+def _entries_in(document: Any) -> list[Entry]:
+    return [_entry(change) for change in document["changes"]]
 
 
 def _entry(change: Any) -> Entry:
@@ -92,5 +73,5 @@ def _entry(change: Any) -> Entry:
     entry = Entry(change["verdict"], change["path"], change["text"], change.get("digest"))
     are_texts = all(isinstance(part, str) for part in (entry.path, entry.text, entry.digest or ""))
     if entry.verdict not in get_args(Effect) or not are_texts:
-        raise ValueError("not a change")
+        raise ValueError
     return entry

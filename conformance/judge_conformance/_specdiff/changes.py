@@ -25,8 +25,6 @@ class Change(NamedTuple):
     component: str = ""
     """Where in our own spec the edit belongs."""
     can_be_accepted: bool = True
-    first_path: str = ""
-    """The path with only the variants in which it was found first. Older accept files have this."""
 
 
 class Variants(NamedTuple):
@@ -166,7 +164,7 @@ def _line(steps: ChangePath, group: list[Difference]) -> tuple[Change, ChangePat
     elsewhere = [path for each in group for path in each.in_other_variants]
     everywhere = _merged(list(dict.fromkeys([steps, *elsewhere]))) or steps
     change = Change(first.verdict, path_text(everywhere), first.text, digest, _owner(steps, group))
-    return change._replace(first_path=path_text(steps)), steps
+    return change, steps
 
 
 def _owner(steps: ChangePath, group: list[Difference]) -> str:

@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable
 from importlib.resources import files
 from pathlib import Path
 
+from .. import _accept_files
 from .._errors import CannotRun
 from .._openapi import SpecFile, SpecNode, load_spec, spell_out_inheritance
-from .accepting import AcceptFile
+from .accepting import AcceptFile, Entry
 from .changes import Change
 from .operations import compare
 from .report import DiffReport
@@ -17,7 +18,8 @@ FurtherComparison = Callable[[SpecNode, SpecNode], Iterable[Change]]
 
 def spec_diff(args: argparse.Namespace, also: FurtherComparison | None = None) -> int:
     """`also` finds further changes between the two documents."""
-    accept_file = AcceptFile.read(args.accept) if args.accept else AcceptFile([])
+    path = _accept_files.to_read(args)
+    accept_file = AcceptFile.read(path) if path else AcceptFile([])
     shipped = _open(Path(str(files("judge_api") / "openapi.json")))
     old = _open(args.old) if args.old else shipped
     new = _open(args.new)
@@ -31,6 +33,10 @@ def spec_diff(args: argparse.Namespace, also: FurtherComparison | None = None) -
         raise CannotRun(f"{old.name} or {new.name} is not valid OpenAPI") from None
     if also:
         changes += also(old.document, new.document)
+    if args.renew and all(change.can_be_accepted for change in changes):
+        before, now = set(accept_file.entries), set(map(Entry.of, changes))
+        _accept_files.renew(args.accept, "changes", before & now, now - before, before - now)
+        return 0
     report = DiffReport(changes, accept_file)
     render = {"text": report.as_text, "json": report.as_json, "markdown": report.as_markdown}
     print(render[args.format]())

@@ -3,14 +3,12 @@
 import json
 from typing import Any
 
+from .._accept_files import REPORT_FORMAT
 from .._text import code_span, printable
-from .accepting import FORMAT, AcceptFile, Standing
+from .accepting import AcceptFile, Standing
 from .changes import Change
 
-_WRITE_IT_AGAIN = (
-    "the accept file does not record what its changes held, so later changes inside them go "
-    "unseen; write it again with --format json"
-)
+_HOW_TO_ACCEPT = "read each change above, and to accept it, run this again with --renew"
 
 
 class DiffReport:
@@ -20,7 +18,7 @@ class DiffReport:
         self._open = [each for each in self._standings if not self._is(each, Standing.ACCEPTED)]
         self._accepted = [each for each in self._standings if self._is(each, Standing.ACCEPTED)]
         self._obsolete = accept_file.no_longer_applying(changes)
-        self._advice = [_WRITE_IT_AGAIN] if accept_file.lacks_digests else []
+        self._advice = [_HOW_TO_ACCEPT] if accept_file.entries and self._open else []
 
     def fails(self, fail_on: str) -> bool:
         return any(fail_on == "any" or self._label(change) != "safe" for change in self._open)
@@ -50,7 +48,7 @@ class DiffReport:
         for entry in self._obsolete:
             obsolete.append({"verdict": entry.verdict, "path": entry.path, "text": entry.text})
         report = {
-            "format": FORMAT,
+            "format": REPORT_FORMAT,
             "changes": [self._as_entry(change) for change in (*self._open, *self._accepted)],
             "no_longer_apply": obsolete,
         }
@@ -78,11 +76,9 @@ class DiffReport:
         return change.verdict
 
     def _remark(self, change: Change) -> str:
-        return (
-            ", and it has changed since it was accepted"
-            if self._is(change, Standing.CHANGED)
-            else ""
-        )
+        if self._is(change, Standing.CHANGED):
+            return ", and it has changed since it was accepted, or the accept file cannot tell"
+        return ""
 
     def _conclusion(self) -> list[str]:
         lines = []

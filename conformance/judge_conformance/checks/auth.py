@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from .._engine.discovery import Discovery
 from .._engine.exchange import Exchange
 from .._engine.expectations import expect_refusal
-from .._engine.request import LATEST, UNKNOWN_ID, WITH_URL, exact
+from .._engine.request import LATEST, UNKNOWN_ID, WITH_URL
 from .._engine.rules import Case, Rank, rule
 from .._engine.violations import Violation
 
@@ -19,10 +19,10 @@ def _spoiled(
     """Try every value on one judge. Try the first on every judge, with the fullest request."""
     for value, rank in values.items():
         yield Case(
-            discovery.request(discovery.subject[0], LATEST, **{header: value}), expect_refusal, rank
+            discovery.request(discovery.subject_id, LATEST, **{header: value}), expect_refusal, rank
         )
-    for history in discovery.judges:
-        body = exact(*history.live_version) | WITH_URL
+    for history in discovery.served:
+        body = history.numbered_body | WITH_URL
         yield Case(
             discovery.request(history.id, body, **{header: next(iter(values))}), expect_refusal
         )
@@ -54,7 +54,7 @@ def key_wrong(discovery: Discovery) -> Iterator[Case]:
     explained_by=[key_missing, key_wrong],
 )
 def scheme(discovery: Discovery) -> Iterator[Case]:
-    judge_id, _ = discovery.subject
+    judge_id = discovery.subject_id
     for value, rank in ("Basic {key}", CONSUMER), ("Digest {key}", FULL):
         yield Case(discovery.request(judge_id, LATEST, authorization=value), expect_refusal, rank)
     yield Case(discovery.request(judge_id, LATEST, authorization="{key}"), _assume_refusal)
@@ -89,5 +89,5 @@ def organization_wrong(discovery: Discovery) -> Iterator[Case]:
     explained_by=[key_missing, organization_missing],
 )
 def neither(discovery: Discovery) -> Iterator[Case]:
-    request = discovery.request(discovery.subject[0], LATEST, authorization=None, organization=None)
+    request = discovery.request(discovery.subject_id, LATEST, authorization=None, organization=None)
     yield Case(request, expect_refusal)

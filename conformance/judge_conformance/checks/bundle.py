@@ -200,7 +200,7 @@ def _readings(value: Any) -> Iterator[bytes]:
     yield value.encode()
     encoded = value.rpartition("base64,")[2].encode()  # As in a data: URL.
     try:
-        yield base64.urlsafe_b64decode(encoded + b"==")
+        yield base64.b64decode(encoded.replace(b"-", b"+").replace(b"_", b"/") + b"==")
         yield binascii.unhexlify(encoded.removeprefix(b"\\x"))  # As Postgres prints bytes.
     except binascii.Error:
         return

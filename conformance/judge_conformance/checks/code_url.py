@@ -4,6 +4,8 @@ from collections.abc import Iterator
 
 import httpx
 
+from judge_client._inputs import web_url
+
 from .._engine.discovery import Discovery
 from .._engine.exchange import Exchange
 from .._engine.expectations import verify
@@ -11,7 +13,6 @@ from .._engine.expiry import roughly, seconds_left
 from .._engine.findings import Premise
 from .._engine.request import LATEST, PRODUCTION, WITH_URL, WITHOUT_URL, exact
 from .._engine.rules import Case, Needs, Rank, rule
-from .._engine.settings import web_url
 from .._engine.violations import Inconclusive, Skip, Violation
 
 MAX_LIFETIME = 55 * 60
@@ -91,7 +92,7 @@ def ignored(discovery: Discovery) -> Iterator[Case]:
     others = [history for history in discovery.judges if not history.latest.has_code]
     if not others:
         raise Skip("every judge given is a Code judge")
-    subject_id, _ = discovery.subject
+    subject_id = discovery.subject_id
     first = max(others, key=lambda history: history.id == subject_id)
     for history in others:
         # By name, so that it is also one more look at whether `production` holds still.

@@ -20,6 +20,7 @@ from .._engine.request import (
     exact,
 )
 from .._engine.rules import Case, Rank, rule
+from .._engine.settings import ForbiddenLookup
 from .._engine.violations import Violation
 
 
@@ -48,7 +49,7 @@ def _expect_served(exchange: Exchange, discovery: Discovery) -> None:
     shows=[Premise.UNKNOWN_JUDGE_REFUSED],
 )
 def unknown(discovery: Discovery) -> Iterator[Case]:
-    real, _ = discovery.subject
+    real = discovery.subject_id
     yield Case(discovery.request(UNKNOWN_ID, LATEST), expect_refusal, Rank.CONSUMER)
     other_end = real[:-1] + _another_digit(real[-1])
     yield Case(discovery.request(other_end, LATEST), _expect_no_other_judge, Rank.CONSUMER)
@@ -68,32 +69,39 @@ def _expect_no_other_judge(exchange: Exchange, discovery: Discovery) -> None:
 @rule("lookup.project", "documented", "A judge is not served under another project's id.")
 def project(discovery: Discovery) -> Iterator[Case]:
     real = discovery.target.project_id
-    judge_id, _ = discovery.subject
+    judge_id = discovery.subject_id
     shorter = real[:-1].strip(".") or "x"
     others = {UNKNOWN_ID: Rank.CONSUMER, f"{real}x": Rank.FULL, shorter: Rank.FULL}
     for other, rank in others.items():
         yield Case(discovery.request(judge_id, LATEST, project_id=other), expect_refusal, rank)
-    for history in discovery.judges:
-        body = exact(*history.live_version) | WITH_URL
+    for history in discovery.served:
+        body = history.numbered_body | WITH_URL
         yield Case(discovery.request(history.id, body, project_id=UNKNOWN_ID), expect_refusal)
 
 
 @rule("lookup.forbidden", "documented", "Each real lookup that `--forbidden` names is refused.")
 def forbidden(discovery: Discovery) -> Iterator[Case]:
     for lookup in discovery.target.forbidden:
-        ask_for = partial(
-            discovery.request,
-            lookup.judge_id,
-            project_id=lookup.project_id,
-            other_organization=lookup.organization_id,
-        )
-        yield Case(ask_for(LATEST), expect_refusal, Rank.CONSUMER)
-        # Each way of naming a version may have a query of its own, and one may lack the check.
-        bodies = [PRODUCTION | WITH_URL, exact(1, 0), exact(0, 0)]
-        if history := discovery.histories.get(lookup.judge_id):
-            bodies.append(exact(*history.live_version))
-        for body in bodies:
-            yield Case(ask_for(body), expect_refusal)
+        yield from _forbidden_cases(discovery, lookup)
+        # A server may check the organization, and then find a project without regard to it.
+        if lookup.organization_id and lookup.project_id != discovery.target.project_id:
+            yield from _forbidden_cases(discovery, evolve(lookup, organization_id=None))
+
+
+def _forbidden_cases(discovery: Discovery, lookup: ForbiddenLookup) -> Iterator[Case]:
+    ask_for = partial(
+        discovery.request,
+        lookup.judge_id,
+        project_id=lookup.project_id,
+        other_organization=lookup.organization_id,
+    )
+    yield Case(ask_for(LATEST), expect_refusal, Rank.CONSUMER)
+    # Each way of naming a version may have a query of its own, and one may lack the check.
+    bodies = [PRODUCTION | WITH_URL, exact(1, 0), exact(0, 0)]
+    if history := discovery.histories.get(lookup.judge_id):
+        bodies.append(history.numbered_body)
+    for body in bodies:
+        yield Case(ask_for(body), expect_refusal)
 
 
 @rule(
@@ -103,8 +111,8 @@ def forbidden(discovery: Discovery) -> Iterator[Case]:
     shows=[Premise.STEADY],
 )
 def repeatable(discovery: Discovery) -> Iterator[Case]:
-    subject_id, _ = discovery.subject
-    for history in discovery.judges:
+    subject_id = discovery.subject_id
+    for history in discovery.served:
         yield Case(history.latest.request, _expect_steady, Rank.CONSUMER)
         yield Case(evolve(history.latest.request, repeat=1), verify, last=True)
         rank = Rank.CONSUMER if history.id == subject_id else Rank.FULL
@@ -125,7 +133,8 @@ def _expect_steady(exchange: Exchange, discovery: Discovery) -> None:
 
 @rule("lookup.statuses", "assumed", "Each kind of refusal has a status that the spec lists for it.")
 def statuses(discovery: Discovery) -> Iterator[Case]:
-    judge_id, (major, minor) = discovery.subject
+    judge_id = discovery.subject_id
+    _, (major, minor) = discovery.anchor or (judge_id, (0, 0))
     ask_for = partial(discovery.request, judge_id)
     kinds = {
         discovery.request(MALFORMED_ID, LATEST): "invalid request",

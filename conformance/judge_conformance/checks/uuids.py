@@ -38,7 +38,7 @@ def _edited(text: str, at: int, new: str) -> str:
 
 def _ids(discovery: Discovery, rank: Rank, *judge_ids: str) -> Iterator[Case]:
     """Look up each id, and expect what the spec's pattern says of it."""
-    if not discovery.judges:
+    if not discovery.served:
         return  # A server that refuses everything would pass, so the rule is skipped.
     requests = [discovery.request(judge_id, LATEST) for judge_id in judge_ids]
     yield from by_spec(requests, rank)
@@ -90,7 +90,7 @@ def hexadecimal(discovery: Discovery) -> Iterator[Case]:
     "uuid.shape", "documented", "The groups have 8, 4, 4, 4 and 12 digits, with nothing around."
 )
 def shape(discovery: Discovery) -> Iterator[Case]:
-    real, _ = discovery.subject
+    real = discovery.subject_id
     yield from _ids(discovery, QUICK, f"0{real}", f"{real}\n")
     for at in _GROUP_ENDS[0], _GROUP_ENDS[-1]:  # `uuid.property` tries the groups between.
         too_short = _edited(UNKNOWN_ID, at, "")
@@ -118,7 +118,7 @@ def nil_and_max(discovery: Discovery) -> Iterator[Case]:
 
 @_pattern_rule("uuid.near-miss", "documented", "Other spellings of a real judge's id are refused.")
 def near_miss(discovery: Discovery) -> Iterator[Case]:
-    real, _ = discovery.subject
+    real = discovery.subject_id
     yield from _ids(discovery, QUICK, real.replace("-", ""))
     yield from _ids(discovery, IF_ROOM, f"{{{real}}}")
     wrapped = [f"urn:uuid:{real}", f'"{real}"', f" {real}", f"{real} ", f"{real}\0"]
@@ -132,7 +132,7 @@ def near_miss(discovery: Discovery) -> Iterator[Case]:
     explained_by=[Premise.IDS_VALIDATED],
 )
 def any_case(discovery: Discovery) -> Iterator[Case]:
-    for history in discovery.judges:
+    for history in discovery.served:
         swapped = history.id.swapcase()
         if is_judge_id(swapped):
             yield Case(discovery.request(swapped, LATEST), _expect_same_judge)
@@ -149,7 +149,7 @@ def _expect_same_judge(exchange: Exchange, discovery: Discovery) -> None:
     explained_by=[Premise.IDS_VALIDATED],
 )
 def uuid_property(discovery: Discovery) -> Iterator[Case]:
-    if not discovery.judges:
+    if not discovery.served:
         return
     ids = _drawn_ids(discovery.seed, 2 * discovery.examples)
     requests = [discovery.request(judge_id, LATEST) for judge_id in ids]

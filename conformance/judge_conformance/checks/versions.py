@@ -57,11 +57,22 @@ def _verify_latest(latest: Exchange, discovery: Discovery) -> None:
     "No version is both higher than `latest` and no older. ISO 8601 timestamps are assumed.",
 )
 def newest(discovery: Discovery) -> Iterator[Case]:
-    return _once_for_each_judge(discovery, _verify_newest)
+    yield from _once_for_each_judge(discovery, _verify_newest)
+    for history in discovery.judges:
+        major, _ = max(history.versions)
+        yield Case(discovery.request(history.id, exact(major + 1, 0)), _verify_newest, Rank.IF_ROOM)
 
 
-def _verify_newest(latest: Exchange, discovery: Discovery) -> None:
-    for version, other in _history(latest, discovery).versions.items():
+def _verify_newest(exchange: Exchange, discovery: Discovery) -> None:
+    history = _history(exchange, discovery)
+    latest, versions = history.latest, history.versions
+    if (
+        exchange.request != latest.request
+        and exchange.version
+        and exchange.version == asked_for(exchange)
+    ):
+        versions = {exchange.version: exchange}
+    for version, other in versions.items():
         if latest.version is None or version <= latest.version:
             continue
         is_older = _saved_before(other, latest)
@@ -147,7 +158,7 @@ def _verify_with_none_in_production(
     "version.default", "documented", "With no `version`, the answer is that for `latest`."
 )
 def default(discovery: Discovery) -> Iterator[Case]:
-    subject_id, _ = discovery.subject
+    subject_id = discovery.subject_id
     yield Case(discovery.request(subject_id, {}), verify, Rank.CONSUMER, last=True)
     for history in discovery.judges:
         yield from by_spec(discovery.request(history.id, body) for body in ({}, WITHOUT_URL))
@@ -157,7 +168,7 @@ def default(discovery: Discovery) -> Iterator[Case]:
     "version.exact", "documented", "Asked for by number, a version is the same as by name."
 )
 def by_number(discovery: Discovery) -> Iterator[Case]:
-    subject_id, _ = discovery.subject
+    subject_id = discovery.subject_id
     for history in discovery.judges:
         rank = Rank.CONSUMER if history.id == subject_id else Rank.FULL
         for named in history.production, history.latest:

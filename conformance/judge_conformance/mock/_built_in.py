@@ -5,16 +5,15 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-import yaml
-
 from .._contract.operation import RESPONSE
+from .._openapi.yaml_text import parse_yaml
 from ._fitting import fitted
 from ._store import Document, Saved, Versions
 
 
 @cache
 def _data() -> Any:
-    return yaml.safe_load(files(__package__).joinpath("judges.yaml").read_bytes())
+    return parse_yaml(files(__package__).joinpath("judges.yaml").read_bytes())
 
 
 def version_id(judge_id: str, major: float, minor: float) -> str:

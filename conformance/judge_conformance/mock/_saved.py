@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
 from judge_api.models import LookupResponse
+from judge_client._files import pulled
 
 from .. import _files
 from .._contract.operation import is_judge_id
 from .._errors import CannotRun
-from ._store import Document, Files, Saved, Versions, with_flag
+from ._store import Document, Saved, Versions, with_flag
 
 
 @runtime_checkable
@@ -24,7 +25,6 @@ class Model(Protocol):
 Source = str | os.PathLike[str] | Mapping[str, Any] | Model
 
 _FLAGS = ("is_latest", "is_production")
-_LITTER = {"__pycache__", ".mypy_cache", ".ruff_cache", ".pytest_cache", ".DS_Store"}
 
 
 def load(data: Iterable[Source] | Source) -> dict[str, Versions]:
@@ -72,19 +72,10 @@ def _each(sources: Iterable[Source]) -> Iterator[tuple[str, Saved]]:
 
 
 def _pulled(folder: Path) -> Iterator[tuple[str, Saved]]:
-    paths = sorted(path for path in folder.glob("*.json") if is_judge_id(path.stem))
-    if not paths:
-        raise CannotRun(f"{str(folder)!r} holds no JUDGE_ID.json; see `judge-client pull`")
-    for path in paths:
+    for path in pulled.required_files(folder).values():
         name = repr(str(path))
-        yield name, Saved(_read(name, _files.read(path)), _source(path.with_suffix("")))
-
-
-def _source(folder: Path) -> Files | None:
-    paths = [path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file()]
-    kept = [path for path in paths if _LITTER.isdisjoint(path.parts)]
-    files = {path.as_posix(): _files.read(folder / path) for path in kept}
-    return files or None
+        source = pulled.read_source(pulled.source_folder(path))
+        yield name, Saved(_read(name, _files.read(path)), source or None)
 
 
 def _read(name: str, data: bytes | Mapping[str, Any]) -> Document:
