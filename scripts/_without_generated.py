@@ -11,7 +11,7 @@ _ROOT = Path(__file__).resolve().parent.parent
 
 _package = ModuleType("judge_client")
 _package.__path__ = [str(_ROOT / "client" / "judge_client")]
-sys.modules[_package.__name__] = _package
+sys.modules.setdefault(_package.__name__, _package)
 
 # With nothing installed, a script still gets far enough to say what is missing.
 sys.path.append(str(_ROOT / "conformance"))

@@ -6,6 +6,8 @@ import pytest
 import trustme
 from hypothesis import HealthCheck, settings
 
+import judge_client  # noqa: F401  Before any script, which would load it without its public names.
+
 settings.register_profile(
     "quick", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )

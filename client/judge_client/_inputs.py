@@ -23,6 +23,7 @@ def _text(name: str, value: object, variable: str | None = None, default: str = 
     """Return the argument without the space around it. For None, take the variable instead."""
     if value is None and variable:
         value = os.environ.get(variable, "").strip() or default
+        name = f"{name} ({variable})" if value else name
     if not isinstance(value, str | UUID):
         raise InvalidInputError(f"{name} must be a string, not {type(value).__name__}")
     text = str(value).strip()
@@ -43,15 +44,15 @@ def credential(name: str, value: object, variable: str | None = None) -> str:
     return text
 
 
-def _base_url(value: object) -> str:
-    text = _text("base_url", value, "JUDGMENT_API_URL", _api.SERVER_URL)
+def server_url(name: str, value: object) -> str:
+    text = _text(name, value, "JUDGMENT_API_URL", _api.SERVER_URL)
     if "?" in text or "#" in text:
-        raise InvalidInputError("base_url must not have a query or a fragment")
+        raise InvalidInputError(f"{name} must not have a query or a fragment")
     url = web_url(text)
     if url is None:
-        raise InvalidInputError("base_url must be an http:// or https:// URL with a valid host")
+        raise InvalidInputError(f"{name} must be an http:// or https:// URL with a valid host")
     if url.userinfo:
-        raise InvalidInputError("base_url must not hold a user name or a password")
+        raise InvalidInputError(f"{name} must not hold a user name or a password")
     return str(url).rstrip("/")
 
 
@@ -80,7 +81,7 @@ def account(api_key: object, organization_id: object, base_url: object) -> _api.
     return _api.Client(
         api_key=credential("api_key", api_key, "JUDGMENT_API_KEY"),
         organization_id=credential("organization_id", organization_id, "JUDGMENT_ORG_ID"),
-        base_url=_base_url(base_url),
+        base_url=server_url("base_url", base_url),
     )
 
 

@@ -60,7 +60,7 @@ def renew(
     entries.sort(key=lambda entry: list(map(str, entry.values())))
     document = {"format": FORMAT, key: entries}
     if not path.exists() or parse(_files.read(path)).value != document:
-        _files.write(path, json.dumps(document, indent=2) + "\n")
+        _files.write(path, json.dumps(document, indent=2) + "\n", is_accept_file=True)
     for verb, changed in ("added", added), ("dropped", dropped):
         for text in sorted(map(str, changed)):
             print(printable(f"{verb}: {text}"))

@@ -15,13 +15,19 @@ def read(path: Path) -> bytes:
     return single_files.read(path, MAX_BYTES)
 
 
-def write(path: Path, text: str) -> None:
-    """Write a file that the user has named, whole or not at all."""
+def write(path: Path, text: str, *, is_accept_file: bool) -> None:
+    """Write a file that the user has named.
+
+    An accept file is replaced whole or not at all. A mere report is written in place, since CI
+    often mounts it into a container, where it cannot be replaced.
+    """
     try:
-        final = Path(os.path.realpath(path))  # Replace a link's target, and not the link.
-        if final.exists() and not final.is_file():
+        if path.exists() and not path.is_file():
             raise CannotRun(f"cannot write the report to {str(path)!r}: it is not a file")
-        final.parent.mkdir(parents=True, exist_ok=True)
-        single_files.replace(final, text.encode())
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if is_accept_file:
+            single_files.replace(Path(os.path.realpath(path)), text.encode())
+        else:
+            path.write_bytes(text.encode())
     except OSError as error:
         raise CannotRun(f"cannot write the report to {str(path)!r}: {error.strerror}") from None

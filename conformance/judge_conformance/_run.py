@@ -71,10 +71,6 @@ def _write(report: Report, args: Namespace) -> None:
     for path, render in (args.junit, as_junit), (args.json, as_json), (args.markdown, as_markdown):
         if path is None:
             continue
-        if not report.is_finished and args.accept and _is_same_file(path, args.accept):
-            continue  # An unfinished run must not wipe out the accepted findings.
-        _files.write(path, render(report))
-
-
-def _is_same_file(first: Path, second: Path) -> bool:
-    return os.path.realpath(first) == os.path.realpath(second)
+        is_accept_file = args.accept and os.path.realpath(path) == os.path.realpath(args.accept)
+        if report.is_finished or not is_accept_file:  # An unfinished run must not wipe it out.
+            _files.write(path, render(report), is_accept_file=is_accept_file)

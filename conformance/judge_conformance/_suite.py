@@ -172,7 +172,7 @@ class Suite:
     def _target(self, stack: ExitStack) -> Target:
         project_id, judge_ids, proxies = self._project_id, self._judge_ids, None
         if self._base_url is not None:
-            account = _inputs.account(None, None, self._base_url)
+            account = _inputs.account(None, None, _inputs.server_url("--base-url", self._base_url))
             proxies = Proxies()
         elif project_id or judge_ids:
             raise CannotRun("--project-id and --judge-id need --base-url")

@@ -16,7 +16,8 @@ ONLY_GENERATED.append("odd_field_names_crash")
 # Their answers change from one request to the next, or they need --forbidden.
 UNPAIRED = ("lookup.repeatable", "lookup.forbidden")
 NAMES = [name for name, fault in FAULTS.items() if fault.rule not in UNPAIRED]
-NAMES.remove("always_404")  # With no 200 there is no verdict, accepted or not.
+for name in "always_404", "created_for_ok":  # With no 200 there is no verdict, accepted or not.
+    NAMES.remove(name)
 NAMES.remove("code_url_sticks")  # It changes the mock's judges for good.
 
 chance = random.Random(0)

@@ -4,11 +4,10 @@ import pytest
 from attrs import evolve
 
 from judge_conformance._engine import plan as planning
-from judge_conformance._engine.accepted import Accepted
 from judge_conformance._engine.discovery import Discovery
 from judge_conformance._engine.evidence import Evidence
 from judge_conformance._engine.exchange import Exchange, Response
-from judge_conformance._engine.findings import Finding, Premise
+from judge_conformance._engine.findings import Premise
 from judge_conformance._engine.plan import Plan
 from judge_conformance._engine.request import Request, exact
 from judge_conformance._engine.rules import Case, Rank, Rule
@@ -123,10 +122,6 @@ def checking(name, verify, **attributes):
     return rule_of(name, Case(request(name), verify), **attributes)
 
 
-def accepting(name):
-    return Accepted(frozenset([Finding(request(name).shape(TARGET), "HTTP 200", "", name)]))
-
-
 STEADY = Premise.STEADY
 BROKEN = checking("broken", violates(), shows=(STEADY,))
 DOUBTFUL = checking("doubtful", violates(), shows=(STEADY,), basis="assumed")
@@ -158,23 +153,6 @@ def test_a_failure_blocks_only_what_rests_on_it():
 def test_a_warning_never_hides_a_failure():
     assert outcomes(DOUBTFUL, FOLLOWER) == ["warning", "failed"]
     assert outcomes(DOUBTFUL, FOLLOWER, strict=True) == ["failed", "blocked"]
-
-
-def test_an_accepted_finding_hides_no_other_fault():
-    assert outcomes(BROKEN, FOLLOWER, accepted=accepting("broken")) == ["accepted", "failed"]
-
-
-def test_what_only_follows_from_a_finding_shares_its_fate():
-    cause = Finding("judge.name", "null", "", "cause")
-    effect = checking("effect", violates(caused_by=[cause]))
-    assert outcomes(effect) == ["blocked"]
-    assert outcomes(effect, accepted=Accepted(frozenset([cause]))) == ["passed"]
-
-
-def test_a_known_failure_must_still_fail():
-    known = frozenset(["broken", "mended"])
-    found = outcomes(BROKEN, checking("mended", passes), known_failures=known)
-    assert found == ["known failure", "failed"]
 
 
 # The sender

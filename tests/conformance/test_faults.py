@@ -21,6 +21,8 @@ MISSED_BY_QUICK = {
     "id_found_in_one_case_only",
     "inner_group_of_any_length",
     "key_in_any_case",
+    "max_in_any_case",
+    "nil_refused",
     "newest_bundle_for_an_old_entrypoint",
     "null_in_an_old_version",
     "old_row_breaks_the_servers_schema",

@@ -1,6 +1,6 @@
 """A server that differs from our spec: what the report teaches, and what `--accept` passes over."""
 
-import json
+import copy
 import random
 import re
 
@@ -9,6 +9,7 @@ from other_server import JUDGES, OtherServer
 
 from judge_conformance import Suite
 from judge_conformance._contract.schema import SPEC
+from judge_conformance.mock._store import with_flag
 from support import ACTION, AGENT, CODE, CONDITION, DROP, GROUP, save
 from wire import reply
 
@@ -100,7 +101,7 @@ def test_accepted_findings_hide_no_wrong_version(accepted, plant, run):
 
 def test_an_accepted_finding_that_is_gone_is_named(accepted, serve, run):
     serve({"judge.updated_by.user_id": None})
-    result = run("--quick", "--accept", accepted)
+    result = run("--accept", accepted)
     assert result.status == 0
     assert "no longer seen: response.schema at judge.optimistic_eval_enabled" in result.output
     assert len(result.json["accepted_but_gone"]) == 2
@@ -118,15 +119,46 @@ def test_accepting_a_fault_fails_nothing_that_rests_on_it(plant, run, no_sockets
     assert "blocked" not in result.output.lower()
 
 
-def test_a_report_without_a_list_of_findings_is_matched_by_its_texts(
-    accepted, serve, run, tmp_path
-):
-    report = json.loads((tmp_path / "accepted.json").read_text())
-    del report["findings"]
-    (tmp_path / "accepted.json").write_text(json.dumps(report), encoding="utf-16")
-    assert run("--quick", "--accept", accepted).status == 0
-    serve(THREE_FAULTS | {"judge.name": None})
-    assert run("--quick", "--accept", accepted).status == 1
+def test_a_wrong_project_id_gets_a_short_answer(run):
+    result = run("--project-id", "another")
+    assert result.status == 1
+    assert len(result.output.splitlines()) < 10
+    assert re.search("No judge was served: HTTP 404; .*--project-id", result.output)
+
+
+def test_the_order_of_a_set_and_a_field_with_one_value_are_no_fault(mock, run, no_sockets):
+    mock.judge(AGENT).edit(online_environment_names=["a", "b", "c"])
+    real, chance = mock._service.lookup, random.Random(0)
+
+    def lookup(*args):
+        document = copy.deepcopy(real(*args))
+        chance.shuffle(document["judge"].get("online_environment_names") or [])
+        if document["judge"]["judge_type"] == "prompt" and chance.random() < 0.5:
+            document["judge"]["execution_mode"] = "internal"
+        return document
+
+    mock._service.lookup = lookup
+    assert run("--strict").status == 0
+
+
+def test_a_forbidden_project_is_also_asked_for_under_our_own_organization(mock, run, no_sockets):
+    forbidden = "--quick", "--forbidden", f"other-org/theirs/{AGENT}"
+    assert run(*forbidden).status == 0
+    real = mock._service.check_project
+    mock._service.check_project = lambda project_id: project_id == "theirs" or real(project_id)
+    assert run(*forbidden).having("failure") == {"lookup.forbidden"}
+
+
+@pytest.mark.parametrize("newer", [{}, {"judge_major_version": 2}])
+def test_a_quick_run_asks_every_judge_for_a_newer_version(mock, run, no_sockets, newer):
+    rolled_back, _ = mock.add_judge("prompt"), mock.add_judge("prompt")
+    rolled_back.publish(**newer)
+    judges = mock._service.judges
+    judges[rolled_back.id] = with_flag(judges[rolled_back.id], "is_latest", (1, 0))
+    result = run("--quick", judges=mock.judge_ids)
+    assert result.having("failure") == {"version.newest"}
+    assert result.json["requests"] <= 75
+    assert "Passed without asking about every judge: " in result.output
 
 
 def test_a_suite_takes_accept(accepted, mock):
@@ -149,7 +181,7 @@ def test_a_file_that_is_no_report_is_refused(run, tmp_path, text):
     (tmp_path / "other.json").write_text(text)
     result = run("--accept", str(tmp_path / "other.json"))
     assert (result.status, result.output.count("\n")) == (2, 1)
-    assert "cannot accept" in result.output
+    assert "is not an accept file" in result.output
 
 
 # What a consumer would suffer from

@@ -10,7 +10,7 @@ from judge_conformance._cli import main
 from judge_conformance._engine.request import Request
 from judge_conformance._engine.settings import Target
 from judge_conformance.checks import RULES
-from support import AGENT, BUILT_IN, CODE, HANG, python
+from support import AGENT, BUILT_IN, CODE, HANG, python, save
 from wire import Wire, drip, hang_up, reply, silence
 
 
@@ -63,24 +63,17 @@ def test_assumed_rules_warn_unless_strict(run, plant):
     assert "WARNING body.media-type" in result.output
 
 
-def test_a_known_failure_passes_until_it_is_mended(run, plant):
-    args = "--only", "auth", "--skip", "auth.k*", "--known-failure", "auth.org-wrong"
-    mended = run(*args)
-    assert mended.status == 1
-    assert "take it off --known-failure" in mended.output
-    assert "auth.scheme" in mended.cases
-    assert "auth.key-wrong" not in mended.cases
-    plant("any_organization")
-    assert run(*args).status == 0
+def test_skip_takes_rules_out_of_those_that_only_names(run, no_sockets):
+    cases = run("--only", "auth", "--skip", "auth.k*").cases
+    assert ("auth.scheme" in cases, "auth.key-wrong" in cases) == (True, False)
 
 
-def test_no_pass_without_a_validated_200(run, plant):
-    assert run("--only", "auth", "--skip", "response").status == 2
-    plant("always_404")
-    result = run("--known-failure", "lookup.found")
-    assert result.status == 2
+def test_no_pass_without_a_validated_200(run, plant, tmp_path):
+    result = run("--only", "auth", "--skip", "response")
+    assert (result.status, result.having("error")) == (2, {"run.complete"})
     assert "no 200 response was validated" in result.output
-    assert result.having("error") == {"run.complete"}
+    plant("always_404")
+    assert run("--accept", str(save(tmp_path / "accepted.json", run().json))).status == 2
 
 
 def test_what_is_skipped_is_explained(run):
@@ -104,7 +97,7 @@ def test_a_429_is_waited_out_and_the_rate_is_kept(run, mock):
 
 def test_the_default_rate_is_gentle_off_loopback(mock):
     def rate(url):
-        return Target.of({**mock.env, "JUDGMENT_API_URL": url}, [AGENT]).default_rate
+        return Target(url, "project", (AGENT,), "key", "org").default_rate
 
     assert (rate("https://api.example"), rate("http://localhost"), rate("http://[::1]")) == (
         0.5,
@@ -135,8 +128,8 @@ def test_each_further_judge_costs_a_quick_run_at_most_five(run, mock, no_sockets
 
 def test_a_blocked_rule_is_no_failure_and_no_pass(run, plant, no_sockets):
     plant("major_and_minor_swapped")
-    result = run("--known-failure", "version.exact", "body.extra-fields")
-    assert (result.status, result.outcome("body.extra-fields")) == (0, "blocked")
+    result = run()
+    assert (result.status, result.outcome("body.extra-fields")) == (1, "blocked")
     assert re.search("Blocked: .*body.extra-fields.*rests on version.exact", result.output)
 
 
@@ -170,9 +163,9 @@ def one_line(result, cause):
     [
         ("JUDGMENT_API_KEY", "hush", "credentials were refused (HTTP 401)"),
         ("JUDGMENT_ORG_ID", "other", "credentials were refused (HTTP 403)"),
-        ("JUDGMENT_API_KEY", "", "JUDGMENT_API_KEY is not set"),
-        ("JUDGMENT_API_KEY", "hush\nx", "JUDGMENT_API_KEY must be ASCII"),
-        ("JUDGMENT_PROJECT_ID", "..", "--project-id"),
+        ("JUDGMENT_API_KEY", "", "set JUDGMENT_API_KEY"),
+        ("JUDGMENT_API_KEY", "hush\nx", "(JUDGMENT_API_KEY) holds a line break"),
+        ("JUDGMENT_PROJECT_ID", "..", "project_id cannot be"),
     ],
 )
 def test_bad_settings_are_no_verdict(run, monkeypatch, name, value, cause):

@@ -6,7 +6,9 @@ from made_up_run import discovery, request, settings
 from judge_conformance._engine.plan import Plan, needs_of
 from judge_conformance._engine.request import Download
 from judge_conformance._engine.rules import Case, Needs, Rank, Rule
+from judge_conformance._engine.settings import ForbiddenLookup
 from judge_conformance._engine.violations import Skip
+from support import AGENT
 
 
 def case(number, rank=Rank.QUICK, last=False, **changes):
@@ -42,7 +44,8 @@ def test_discovery_does_what_the_rules_need():
     [(True, 1, 0, 60), (True, 5, 3, 73), (False, 3, 3, 450), (False, 5, 0, 570)],
 )
 def test_the_limit_grows_from_the_fourth_judge(quick, judges, forbidden, limit):
-    found = discovery(quick, judge_ids=("id",) * judges, forbidden=("lookup",) * forbidden)
+    lookup = ForbiddenLookup(None, "another", AGENT)
+    found = discovery(quick, judge_ids=(AGENT,) * judges, forbidden=(lookup,) * forbidden)
     assert Plan(settings()).request_limit(found) == limit
 
 

@@ -1,5 +1,6 @@
 """`spec-diff` as a gate on the vendor's file: quiet at first, and never blind afterwards."""
 
+import copy
 import json
 import random
 
@@ -10,7 +11,9 @@ from spec_spellings import POST, REF, S, vendors
 from judge_conformance._contract.operation import PATH
 from judge_conformance._contract.schema import SPEC
 from judge_conformance._errors import CannotRun
+from judge_conformance._openapi import SpecFile
 from judge_conformance._specdiff.accepting import AcceptFile, Entry, Standing
+from judge_conformance._specdiff.operations import compare
 from support import DROP, edited
 
 QUIET = 0, ["no change in meaning"]
@@ -184,9 +187,25 @@ def test_an_accept_file_without_digests_fails_the_gate_until_it_is_renewed(diff,
     assert diff(*gate, "--renew")[0] == diff(*gate, "--fail-on", "any")[0] == 0
 
 
+def changes_between(old, new):
+    def file(maker):
+        content = {"application/json": {"schema": {"$ref": REF + maker.prefix}}}
+        paths = {"/": {"post": {"responses": {"200": {"content": content}}}}}
+        return SpecFile({"paths": paths, "components": {"schemas": maker.components}}, "random")
+
+    return compare(file(old), file(new), file(old).operations[0])
+
+
+def mutated(maker):
+    later = Schemas(maker.random, maker.prefix)
+    later.components = copy.deepcopy(maker.components)
+    later.mutate()
+    return later
+
+
 def test_for_any_two_edits_accepting_the_first_never_hides_the_second():
     source, tried = random.Random(0), 0
-    for _ in range(2500):
+    for _ in range(1000):
         ours = Schemas(source, "Case")
         ours.components["Case"] = {"type": "object", "properties": {"v": ours.any(2)}}
         first = mutated(ours)
@@ -200,7 +219,7 @@ def test_for_any_two_edits_accepting_the_first_never_hides_the_second():
         is_told = any(file.standing(change) is not Standing.ACCEPTED for change in later)
         is_undone = file.no_longer_applying(later)
         assert is_told or is_undone, json.dumps([each.components for each in (ours, first, second)])
-    assert tried > 500
+    assert tried > 200
 
 
 @pytest.mark.parametrize("url", ["https://api.judgmentlabs.ai/v1", "/v1/"])

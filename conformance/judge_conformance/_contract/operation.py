@@ -1,6 +1,7 @@
 """The one operation of the spec: its path, parameters and bodies."""
 
 import re
+from functools import cache
 from typing import Any
 
 from .._errors import CannotRun
@@ -81,6 +82,7 @@ def usual_error_schema() -> Schema | None:
     return None
 
 
+@cache
 def refusal_statuses(kind: str) -> list[int]:
     """Return the statuses that the spec allows for a kind of refusal, such as "unknown judge".
 
