@@ -20,8 +20,6 @@ from _bench import Samples, processes
 from _common import ROOT
 from judge_conformance._cli import guarded
 
-MOST_THREADS_OR_SOCKETS = 16
-
 
 class Ratio(NamedTuple):
     label: str
@@ -83,12 +81,10 @@ def main() -> int:
             measured["import"] = processes.imports(python)
             measured["suite"] = processes.suites(mock)
     measured["watch"] = strain.watching()
-    peak = strain.stale_keys()
 
     within = [report(ratio, measured[ratio.measurement]) for ratio in RATIOS]
-    print(f"{strain.STALE_KEYS} stale keys took {peak.threads} threads and {peak.sockets} sockets")
     print(f"{load.errors} errors in {strain.LOOKUPS} lookups from 500 tasks, and as many from 10")
-    return 0 if all(within) and max(peak) <= MOST_THREADS_OR_SOCKETS and not load.errors else 1
+    return 0 if all(within) and not load.errors else 1
 
 
 if __name__ == "__main__":

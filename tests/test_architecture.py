@@ -60,7 +60,9 @@ def test_the_suite_shares_only_the_clients_plumbing():
     plumbing = (
         "_cli.parsing _cli.running _errors.InvalidInputError _files.pulled _files.single_files"
     )
-    plumbing += " _http.proxies _http.retries.retry_after _http.tls _redaction"
+    plumbing += (
+        " _clock _http.deadline _http.proxies _http.retries.retry_after _http.tls _redaction"
+    )
     allowed = tuple(f"judge_client.{name}" for name in plumbing.split())
     shared = {name for _, name, _ in imports("conformance") if name.startswith("judge_client")}
     assert shared

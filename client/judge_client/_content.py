@@ -11,24 +11,10 @@ from .models import LookupResponse
 
 def settings_of(response: LookupResponse) -> dict[str, Any]:
     """Return the judge's JSON, without the fields that only identify a version."""
-    document = without_code_url(_api.to_comparable_json(response))
-    for path in _api.VERSION_IDENTITY:
-        _remove(document, path)
+    document = without_code_url(_api.to_comparable_json(response, with_identity=False))
     settings: dict[str, Any] = document["judge"]
     settings.setdefault("action_config", None)  # Absent and null both mean no actions.
     return settings
-
-
-def _remove(value: Any, path: tuple[str, ...]) -> None:
-    """Remove the field at a path. Where the path meets a list, it goes on in every item."""
-    if isinstance(value, list):
-        for item in value:
-            _remove(item, path)
-    elif isinstance(value, dict):
-        if len(path) == 1:
-            value.pop(path[0], None)
-        else:
-            _remove(value.get(path[0]), path[1:])
 
 
 def without_new_fields(
@@ -85,7 +71,9 @@ def texts_in(value: Any) -> Iterator[str]:
 
 def without_code_url(document: dict[str, Any]) -> dict[str, Any]:
     """Remove the signed URL from a response's JSON, in place. A server may send it unasked."""
-    _remove(document, ("judge", "definition", "code_url"))
+    definition = document["judge"].get("definition")
+    if isinstance(definition, dict):
+        definition.pop("code_url", None)
     return document
 
 

@@ -29,7 +29,7 @@ class Version(NamedTuple):
 
     @classmethod
     def of(cls, source: Judge | LookupResponse) -> Self:
-        """The version of a judge, or of the judge in a response."""
+        """Return a judge's or a response's version. Raises `InvalidResponseError` if not whole."""
         judge = source.judge if isinstance(source, LookupResponse) else source
         major, minor = judge.judge_major_version, judge.judge_minor_version
         if major % 1 or minor % 1:

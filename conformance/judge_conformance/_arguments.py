@@ -1,9 +1,8 @@
 """The options of `judge-conformance`. It needs no extra, so `--help` works in a base install."""
 
 import argparse
-import math
 from argparse import ArgumentParser
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -51,7 +50,7 @@ def _add_run(parser: ArgumentParser) -> None:
     add("--list", action="store_true", help="print the rules and stop")
     add("--seed", metavar="N", type=int, default=0, help="for generated inputs; default: 0")
     examples = "for each rule that generates inputs; default: 20"
-    add("--examples", metavar="N", type=_number(int, 1), default=20, help=examples)
+    add("--examples", metavar="N", type=int, default=20, help=examples)
 
     add = parser.add_argument_group("reports").add_argument
     add("--junit", metavar="FILE", type=Path, help="also write a JUnit XML report")
@@ -60,17 +59,15 @@ def _add_run(parser: ArgumentParser) -> None:
 
     add = parser.add_argument_group("limits").add_argument
     budget = "default: 1500, and 200 for each judge"
-    add("--max-requests", metavar="N", type=_number(int, 1), help=budget)
+    add("--max-requests", metavar="N", type=int, help=budget)
     rate = "requests a second; default: 0.5, or no limit on loopback"
-    add("--rate", metavar="N", type=_number(float, 0.01), help=rate)
-    seconds = _number(float, 0.01, 3600)
-    add("--timeout", metavar="SECONDS", type=seconds, default=10, help="default: 10")
+    add("--rate", metavar="N", type=float, help=rate)
+    add("--timeout", metavar="SECONDS", type=float, default=10, help="default: 10")
 
 
 def _add_mock(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    port = _number(int, 0, 65535)
-    add("--port", metavar="N", type=port, default=8765, help="0 picks one; default: 8765")
+    add("--port", metavar="N", type=int, default=8765, help="0 picks one; default: 8765")
     data = "files from `judge-client get --json`, or folders from `judge-client pull`"
     add("--data", **_many("PATH"), type=Path, help=data)
 
@@ -98,13 +95,3 @@ def _add_accepting(parser: ArgumentParser) -> None:
 def _many(metavar: str) -> dict[str, Any]:
     """Return the settings of an option that takes several values, and may be repeated."""
     return {"metavar": metavar, "nargs": "+", "action": "extend", "default": []}
-
-
-def _number(kind: Callable[[str], Any], low: float, high: float = math.inf) -> Callable[[str], Any]:
-    def number(text: str) -> Any:
-        if not low <= kind(text) <= high:
-            limits = f"at least {low}" if high == math.inf else f"from {low} to {high}"
-            raise argparse.ArgumentTypeError(f"must be {limits}")
-        return kind(text)
-
-    return number

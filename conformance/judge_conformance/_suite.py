@@ -14,7 +14,6 @@ from attrs import define, evolve, field
 from judge_client import _inputs
 from judge_client._http.proxies import Proxies
 
-from . import _selection
 from ._engine.accepted import Accepted
 from ._engine.rules import Rule
 from ._engine.run import Run
@@ -22,7 +21,10 @@ from ._engine.settings import DEFAULT_EXAMPLES, ForbiddenLookup, Settings, Targe
 from ._errors import CannotRun
 from ._report.report import Report, Result
 from ._text import printable
-from .checks import RULES
+from .checks import RULES, lookup, matching
+
+# These run beside any `only`: without them, a pass would say nothing about the responses.
+_ALWAYS = [lookup.found.name, "response"]
 
 
 def _texts(values: Iterable[str | UUID] | str | UUID) -> list[str]:
@@ -70,14 +72,16 @@ class Suite:
 
     def __attrs_post_init__(self) -> None:
         self._forbidden_lookups = tuple(map(ForbiddenLookup.parse, self._forbidden))
-        selected = _selection.selected(self._only, self._skip, bool(self._forbidden))
-        wanted = _selection.matching(self._only)
+        available = set(RULES) if self._forbidden else set(RULES) - {lookup.forbidden.name}
+        selected = available - matching(self._skip)
+        if self._only:
+            selected &= matching(self._only + _ALWAYS)
         self._settings = Settings(
-            selected=selected,
-            unselected=len(_selection.available(bool(self._forbidden)) - selected),
+            selected=frozenset(selected),
+            unselected=len(available - selected),
             is_filtered=bool(self._only or self._skip),
-            wrong_credentials=not _selection.matching(["auth"]) <= _selection.matching(self._skip),
-            explore=not wanted.isdisjoint(_selection.matching(["response"])),
+            wrong_credentials=not matching(["auth"]) <= matching(self._skip),
+            explore=not matching(self._only).isdisjoint(matching(["response"])),
             quick=self._quick,
             strict=self._strict,
             seed=self._seed,
@@ -165,9 +169,7 @@ class Suite:
         if self._accept is not None:
             settings = evolve(settings, accepted=Accepted.read(Path(self._accept)))
         with ExitStack() as stack:
-            run = Run(self.rules, settings, self._target(stack))
-            stack.callback(run.close)
-            yield run
+            yield Run(self.rules, settings, self._target(stack))
 
     def _target(self, stack: ExitStack) -> Target:
         project_id, judge_ids, proxies = self._project_id, self._judge_ids, None

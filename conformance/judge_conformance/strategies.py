@@ -120,7 +120,7 @@ def _drifted(draw: st.DrawFn, schema: Schema, value: Any) -> Any:
     if isinstance(value, list):
         return [_drifted(draw, schema.item(index), item) for index, item in enumerate(value)]
     if not isinstance(value, dict):
-        if schema.get("enum") and type(value) in (str, int) and _sometimes(draw):
+        if schema.get("enum") and type(value) in (str, int) and draw(_SOMETIMES):
             unlisted = _NEW_NAMES if isinstance(value, str) else st.integers()
             return draw(unlisted.filter(lambda new: new not in schema.literals))
         return value
@@ -128,17 +128,13 @@ def _drifted(draw: st.DrawFn, schema: Schema, value: Any) -> Any:
         name: item if name == schema.tag_field else _drifted(draw, schema.field(name), item)
         for name, item in value.items()
     }
-    if schema.variants and _sometimes(draw):
+    if schema.variants and draw(_SOMETIMES):
         fields = _new_variant(draw, schema, fields)
-    if schema.fields and _sometimes(draw):
+    if schema.fields and draw(_SOMETIMES):
         name = draw(_NEW_NAMES)
         if not schema.field(name).places:
             fields[name] = draw(_NEW_VALUES)
     return fields
-
-
-def _sometimes(draw: st.DrawFn) -> bool:
-    return draw(_SOMETIMES)
 
 
 def _new_variant(draw: st.DrawFn, union: Schema, known: dict[str, Any]) -> dict[str, Any]:

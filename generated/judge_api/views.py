@@ -38,24 +38,25 @@ def _masked_field(model: JsonObject, key: str, value: Any) -> Any:
     return to_masked_json(value)
 
 
-def to_comparable_json(value: Any) -> Any:
+def to_comparable_json(value: Any, with_identity: bool = True) -> Any:
     """Return the JSON of a model, spelled so that two which mean the same are equal.
 
     A set is sorted, and an optional field that holds the only value that it can have is left out.
+    So are the fields that only say which version this is, unless `with_identity`.
     """
     if isinstance(value, list):
-        return [to_comparable_json(item) for item in value]
+        return [to_comparable_json(item, with_identity) for item in value]
     if isinstance(value, dict):
-        return {key: to_comparable_json(item) for key, item in value.items()}
+        return {key: to_comparable_json(item, with_identity) for key, item in value.items()}
     if not isinstance(value, JsonObject):
         return value
     document = {}
     for key, item in value._fields().items():
         marks = _marks(value, key)
         is_implied = item == marks.get("only_value", UNSET) and key not in (value._broken or ())
-        if item is UNSET or is_implied:
+        if item is UNSET or is_implied or (marks.get("identifies_version") and not with_identity):
             continue
-        document[key] = to_comparable_json(item)
+        document[key] = to_comparable_json(item, with_identity)
         if marks.get("unordered") and isinstance(item, list):
             document[key].sort(key=lambda member: json.dumps(member, sort_keys=True))
     return document

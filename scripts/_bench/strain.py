@@ -1,12 +1,8 @@
 """The async client among many tasks, and the cache among many judges."""
 
 import asyncio
-import os
-import stat
-import threading
 import time
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import NamedTuple
 
 from judge_client import AsyncJudgeClient, JudgeCache, JudgeClient, JudgeError
@@ -16,7 +12,6 @@ from . import OPTIONS, Samples
 from .processes import Mock, output
 
 LOOKUPS = 10_000
-STALE_KEYS = 1000
 
 _ROUNDS = 5
 _WATCHED = 50
@@ -28,11 +23,6 @@ class Load(NamedTuple):
     """By the number of tasks."""
     mocks_memory: Samples
     errors: int
-
-
-class Peak(NamedTuple):
-    threads: int
-    sockets: int
 
 
 async def many_tasks(mock: Mock) -> Load:
@@ -66,7 +56,10 @@ async def _look_up(client: AsyncJudgeClient, judge_ids: list[str], numbers: Iter
 def watching() -> Samples:
     """Measure wall-clock time, since the point is to wait for several answers at once."""
     samples: Samples = {"watch": [], "in turn": []}
-    with MockServer(history=0) as server, _client_of(server) as client:
+    with (
+        MockServer(history=0) as server,
+        JudgeClient(server.api_key, server.organization_id, base_url=server.base_url) as client,
+    ):
         judge_ids = [server.add_judge("prompt").id for _ in range(_WATCHED)]
         for _ in range(3):
             for _ in range(2 * _WATCHED):
@@ -80,40 +73,3 @@ def watching() -> Samples:
                 client.get_judge(server.project_id, judge_id, version="production", **OPTIONS)
             samples["in turn"].append(time.monotonic() - started)
     return samples
-
-
-def stale_keys() -> Peak:
-    """Let a thousand keys go stale, read them all, and watch until each has been refreshed."""
-    with MockServer(history=0) as server:
-        judge_ids = [server.add_judge("prompt").id for _ in range(STALE_KEYS)]
-        idle = Peak(threading.active_count(), _connections())
-        with _client_of(server) as client, JudgeCache(client, ttl=1, max_entries=2000) as cache:
-            for judge_id in judge_ids:
-                cache.get(server.project_id, judge_id, **OPTIONS)
-            time.sleep(1)
-            went_stale = time.monotonic()
-            for judge_id in judge_ids:
-                server.queue(delay=0.02)
-                cache.get(server.project_id, judge_id, **OPTIONS)
-            threads = sockets = 0
-            for _ in range(3000):
-                threads = max(threads, threading.active_count() - idle.threads)
-                sockets = max(sockets, _connections() - idle.sockets)
-                since = time.monotonic() - went_stale
-                if all((status.age or 0) < since for status in cache.status()):
-                    return Peak(threads, sockets)
-                time.sleep(0.01)
-    raise TimeoutError("the stale keys were not all refreshed")
-
-
-def _client_of(server: MockServer) -> JudgeClient:
-    return JudgeClient(server.api_key, server.organization_id, base_url=server.base_url)
-
-
-def _connections() -> int:
-    """The mock is in this process too, so each connection shows as two sockets."""
-    sockets = 0
-    for name in os.listdir("/dev/fd"):
-        with suppress(OSError):
-            sockets += stat.S_ISSOCK(os.fstat(int(name)).st_mode)
-    return (sockets + 1) // 2

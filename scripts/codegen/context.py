@@ -70,11 +70,8 @@ class TemplateContext:
         servers = spec.get("servers")
         self.server_url = server_url(servers[0]) if servers else ""
         self.organization_header = operation.organization_header(spec)
-        self.sensitive_fields = marks.marked_names(
-            table, lambda each: each.sensitive and not each.masked_as_url
-        )
-        self.secret_holders = marks.names_that_hold_marked(table, lambda each: each.sensitive)
-        self.version_identity = marks.marked_paths(table, lambda each: each.identifies_version)
+        self.sensitive_fields = marks.secret_names(table)
+        self.secret_holders = marks.names_that_hold_secrets(table)
 
     def enum(self, enum: LiteralEnumProperty) -> tuple[list[object], str]:
         """Return its values in the spec's order, which the generator has lost, and its doc."""

@@ -14,7 +14,7 @@ from . import operation
 _COMBINING = {"$ref", "allOf", "anyOf", "oneOf", "const"}
 # These describe the field whether or not it is null.
 _ABOUT_THE_FIELD = {"description", "deprecated", "readOnly", "writeOnly", "default"}
-_ABOUT_THE_FIELD |= {"x-sensitive", "x-essential", "x-identifies-version"}
+_ABOUT_THE_FIELD |= {"x-sensitive", "x-mask", "x-unordered", "x-essential", "x-identifies-version"}
 
 
 def replace_anchors(spec: SpecNode) -> None:

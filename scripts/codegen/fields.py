@@ -76,6 +76,8 @@ class Field:
             metadata["wire"] = self.wire_name
         if annotations.sensitive:
             metadata["mask"] = "url" if annotations.masked_as_url else "secret"
+        if annotations.identifies_version:
+            metadata["identifies_version"] = True
         if annotations.unordered:
             metadata["unordered"] = True
         if self.shape.only_value and not self.typed.required:

@@ -1,60 +1,27 @@
-"""Finds the fields that the spec marks, however deep in a response they lie."""
+"""Finds the fields that the spec marks as secret, however deep in a response they lie."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator
-
-from .prepare.shapes import Annotations, Shape, Table
-
-IsMarked = Callable[[Annotations], bool]
+from .prepare.shapes import Shape, Table
 
 
-def marked_names(table: Table, is_marked: IsMarked) -> list[str]:
+def secret_names(table: Table) -> list[str]:
+    """Return the names that mark a secret anywhere. That of a URL, being common, is none."""
     names = set()
     for shape in table.reachable():
-        names |= {name for name, field in shape.properties.items() if is_marked(field.annotations)}
-    return sorted(names)
-
-
-def names_that_hold_marked(table: Table, is_marked: IsMarked) -> list[str]:
-    """Return the names of the fields that have a marked field somewhere inside them."""
-    holders = _holders_of_marked(table, is_marked)
-    names = set()
-    for shape in table.reachable():
-        names |= {name for name, field in shape.properties.items() if field in holders}
-    return sorted(names)
-
-
-def marked_paths(table: Table, is_marked: IsMarked) -> list[tuple[str, ...]]:
-    """Return the path from the top of the response to each marked field, without indexes."""
-    holders = _holders_of_marked(table, is_marked)
-
-    def paths_in(shape: Shape, around: tuple[Shape, ...]) -> Iterator[tuple[str, ...]]:
-        if shape not in holders or shape in around:
-            return
-        around = (*around, shape)
         for name, field in shape.properties.items():
-            if is_marked(field.annotations):
-                yield (name,)
-            for path in paths_in(field, around):
-                yield (name, *path)
-        for inner in shape.inner():
-            if inner not in shape.properties.values():
-                yield from paths_in(inner, around)
-
-    return sorted(set(paths_in(table.response, ())))
+            if field.annotations.sensitive and not field.annotations.masked_as_url:
+                names.add(name)
+    return sorted(names)
 
 
-def _holders_of_marked(table: Table, is_marked: IsMarked) -> set[Shape]:
-    """Start at the objects that have a marked field, and go outwards."""
-    outer_shapes: dict[Shape, list[Shape]] = defaultdict(list)
-    queue = []
-    for shape in table.reachable():
-        for inner in shape.inner():
-            outer_shapes[inner].append(shape)
-        if any(is_marked(field.annotations) for field in shape.properties.values()):
-            queue.append(shape)
-    holders = set(queue)
-    for shape in queue:
-        queue += set(outer_shapes[shape]) - holders
-        holders.update(outer_shapes[shape])
-    return holders
+def names_that_hold_secrets(table: Table) -> list[str]:
+    """Return the names of the fields that have a secret somewhere inside them."""
+    shapes = list(table.reachable())
+    holders = [shape for shape in shapes if _has_secret_field(shape)]
+    for holder in holders:  # The list grows outwards while it is read.
+        holders += [each for each in shapes if holder in each.inner() and each not in holders]
+    fields = [item for shape in shapes for item in shape.properties.items()]
+    return sorted({name for name, field in fields if field in holders})
+
+
+def _has_secret_field(shape: Shape) -> bool:
+    return any(field.annotations.sensitive for field in shape.properties.values())

@@ -39,12 +39,8 @@ def all_schemas(spec: SpecNode) -> list[SpecNode]:
 
 def parameters(spec: SpecNode) -> list[SpecNode]:
     """Return the parameters of the path and of the operation, whose own take precedence."""
-    by_name = {}
-    for holder in _holders(spec):
-        for listed in holder.get("parameters", ()):
-            parameter = resolved(spec, listed)
-            by_name[parameter["in"], parameter["name"]] = parameter
-    return list(by_name.values())
+    (operation,) = SpecFile(spec, "the spec").operations
+    return list(operation.parameters().values())
 
 
 def path_names(spec: SpecNode) -> list[str]:

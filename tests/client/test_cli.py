@@ -22,7 +22,7 @@ from wire import Wire, reply
 
 
 def test_the_summary_shows_the_online_sampling_rate(cli):
-    assert "sampling_rate      25" in cli("get", AGENT, "--version", "production")[1]
+    assert "online_sampling_rate: 25" in cli("get", AGENT, "--version", "production")[1]
 
 
 def test_the_summary(cli):
@@ -33,13 +33,13 @@ def test_the_summary(cli):
         "Agent judge (prompt)",
         "2.9 (production)",
         "Compare the quoted refund",
-        "when numeric lt 0.5; 3 in 600 s",
-        "- webhook  url=redacted:example.com/***#4cd1",
-        "blockers      unsupported_output_type",
+        "window_seconds: 600",
+        "url: redacted:example.com/***#4cd1",
+        'blockers: ["unsupported_output_type"]',
     ):
         assert part in text
-    assert "Valid: Every call fits its schema." in cli("get", CODE)[1]
-    assert "Action group 1" in cli("get", CODE)[1]
+    assert "description: Every call fits its schema." in cli("get", CODE)[1]
+    assert "action_groups:\n    #1:" in cli("get", CODE)[1]
     assert "whsec" in cli("get", AGENT, "--show-secrets")[1]
 
 
@@ -49,7 +49,7 @@ def test_the_summary(cli):
 )
 def test_a_field_that_the_summary_has_no_line_for_is_shown(cli, holder):
     text = cli("get", AGENT, serving=[example({f"{holder}.novelty": {"depth": "deep"}})])[1]
-    assert re.search("novelty.*deep", text)
+    assert re.search(r"novelty:\s+depth: deep", text)
 
 
 @pytest.mark.parametrize("judge_id", BUILT_IN)

@@ -52,9 +52,6 @@ def no_sockets(mock, monkeypatch):
         def __init__(self, target, timeout):
             self.credentials = credentials(target.api_key, target.organization_id)
 
-        def close(self):
-            pass
-
         def send(self, request):
             sent.append(request)
             if isinstance(request, Download):

@@ -122,7 +122,7 @@ def checking(name, verify, **attributes):
     return rule_of(name, Case(request(name), verify), **attributes)
 
 
-STEADY = Premise.STEADY
+STEADY = Premise.REPEATABLE
 BROKEN = checking("broken", violates(), shows=(STEADY,))
 DOUBTFUL = checking("doubtful", violates(), shows=(STEADY,), basis="assumed")
 FOLLOWER = checking("follower", violates(), explained_by=(STEADY,))

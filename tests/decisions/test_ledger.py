@@ -93,7 +93,7 @@ def test_a_contradiction_counts_once_the_older_answer_has_come_again(swapped):
     assert not ledger.confirms(violation)
     ledger.look_again(violation)
     assert ledger.confirms(violation)
-    assert (ledger.edited, ledger.unsteady, script.insisted[-1]) == ([], [], True)
+    assert (ledger.edited, ledger.unstable, script.insisted[-1]) == ([], [], True)
 
 
 def test_an_answer_can_contradict_itself():
@@ -139,16 +139,16 @@ def test_an_answer_that_changes_and_stays_is_an_edit(answers, keep):
     ledger, script, violation = contradiction(*answers, keep=keep)
     ledger.look_again(violation)
     new = ledger.ask(request(1))
-    assert (names([new]), ledger.edited, ledger.unsteady) == (answers[-1], [AGENT], [])
+    assert (names([new]), ledger.edited, ledger.unstable) == (answers[-1], [AGENT], [])
     assert (script.answers, new.document is not None) == ([], keep)
     assert ledger.confirms(Violation(ledger.received[-1], "the same", against=new))
 
 
 @pytest.mark.parametrize(("answers", "pair"), [("ca", "ca"), ("cdc", "dc"), ("cdefg", "fg")])
-def test_an_answer_that_goes_back_or_never_settles_is_unsteady(answers, pair):
+def test_an_answer_that_goes_back_or_never_settles_is_unstable(answers, pair):
     ledger, script, violation = contradiction(*answers, "x", "y")
     ledger.look_again(violation)
-    assert ([names(each) for each in ledger.unsteady], ledger.edited) == ([pair], [])
+    assert ([names(each) for each in ledger.unstable], ledger.edited) == ([pair], [])
     assert ledger.confirms(violation)
     of_another_judge = [ledger.ask(request(number, CODE)) for number in (1, 2)]
     assert not ledger.confirms(Violation(of_another_judge[1], "", against=of_another_judge[0]))
@@ -170,20 +170,20 @@ def test_a_judge_that_keeps_being_edited_ends_the_run():
 
 
 @pytest.mark.parametrize(("again", "pairs"), [("a", []), (DOWN, []), ("c", ["ac"])])
-def test_steadiness_is_tested_once(again, pairs):
+def test_stability_is_tested_once(again, pairs):
     ledger, script, violation = contradiction(again)
     for _ in range(2):
-        ledger.test_steadiness(violation)
-    assert ([names(each) for each in ledger.unsteady], script.answers) == (pairs, [])
+        ledger.test_stability(violation)
+    assert ([names(each) for each in ledger.unstable], script.answers) == (pairs, [])
     assert ledger.received[-1].document is None
 
 
 def drift(*answers, **changes):
-    """The numbers of the answers that count as unsteady, when each is to another request."""
+    """The numbers of the answers that count as unstable, when each is to another request."""
     ledger, _ = ledger_of(*answers)
     for number in range(len(answers)):
         ledger.ask(request(number, **changes))
-    return [[each.number for each in pair] for pair in ledger.unsteady]
+    return [[each.number for each in pair] for pair in ledger.unstable]
 
 
 def test_a_version_may_change_only_so_often_without_a_recorded_edit():

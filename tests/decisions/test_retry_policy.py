@@ -82,5 +82,5 @@ def test_the_servers_wait_is_kept_or_else_the_call_ends(asked, seconds_left, wai
     ],
 )
 def test_retry_after_is_a_number_or_a_date(value, seconds):
-    assert retries.retry_after(reply(429, value)) == seconds
-    assert retries.retry_after(reply(200, value)) is None
+    assert retries.retry_after(reply(429, value).headers) == seconds
+    assert retries.retry_after(reply(429).headers) is None

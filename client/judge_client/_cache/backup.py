@@ -16,25 +16,20 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .. import _api, _clock, _json
+from .. import _api, _json
 from .._errors import InvalidInputError
 from .._files import locks, single_files
 from ..models import LookupResponse
 from .slots import Key
 
 FORMAT = 1
+_DAMAGE = (ValueError, TypeError, KeyError, OverflowError, RecursionError)
 _LOCK_WAIT = 3.0  # Callers wait for a write, so another process must not hold one up for long.
 
 
 class SavedAnswer(NamedTuple):
     sent_at: float
-    """When the request was sent, as a Unix time."""
     response: LookupResponse | None
-    """None for a refusal."""
-
-
-class NewerFormatError(InvalidInputError):
-    pass
 
 
 class Backup:
@@ -50,30 +45,23 @@ class Backup:
         if not self.has(key):
             return None
         path = self._path(key)
-        data = single_files.read(path, _json.MAX_SAVED_BYTES)
         try:
-            saved = _json.parse(data)
+            saved = _read_json(path)
             if saved["format"] <= FORMAT:
                 return _saved_answer(saved, path.stem)
-        except (ValueError, TypeError, KeyError, OverflowError, RecursionError):
-            raise InvalidInputError(f"{str(path)!r} is damaged") from None
-        raise NewerFormatError(f"{str(path)!r} was written by a newer judge-client")
+        except _DAMAGE:
+            raise InvalidInputError(f"{str(path)!r} is damaged or cannot be read") from None
+        raise InvalidInputError(f"{str(path)!r} was written by a newer judge-client")
 
     def write(self, key: Key, answer: SavedAnswer) -> None:
         """Save an answer, unless the answer to a later request is there. Raises `OSError`."""
         path = self._path(key)
         response = answer.response.to_dict() if answer.response else None
         saved = {"format": FORMAT, "request": path.stem, "sent_at": answer.sent_at}
-        give_up_at = _clock.now() + _LOCK_WAIT
-
-        def checkpoint() -> None:
-            if _clock.now() > give_up_at:
-                raise TimeoutError(0, "another process keeps the folder locked")
-
         try:
             self._make_folder()
-            with locks.locked(self.folder, checkpoint):
-                if self._may_replace(key, answer):
+            with locks.locked(self.folder, wait=_LOCK_WAIT):
+                if not _is_newer(path, answer):
                     data = json.dumps(saved | {"response": response}).encode()
                     single_files.replace(path, data, 0o600)
         except OSError:
@@ -87,17 +75,22 @@ class Backup:
         if not (self.folder / ".gitignore").exists():
             single_files.replace(self.folder / ".gitignore", b"*\n", 0o600)
 
-    def _may_replace(self, key: Key, answer: SavedAnswer) -> bool:
-        try:
-            present = self.read(key)
-        except InvalidInputError as error:
-            return not isinstance(error, NewerFormatError)
-        # A time in the future shows that the clock has been set back, and proves nothing.
-        return present is None or not answer.sent_at < present.sent_at <= time.time()
-
     def _path(self, key: Key) -> Path:
         request = json.dumps([*self._server, *map(str, key)])
         return self.folder / f"{hashlib.sha256(request.encode()).hexdigest()}.json"
+
+
+def _read_json(path: Path) -> Any:
+    return _json.parse(single_files.read(path, _json.MAX_SAVED_BYTES))
+
+
+def _is_newer(path: Path, answer: SavedAnswer) -> bool:
+    """Return whether a file has a later format, or the answer to a later request."""
+    with suppress(*_DAMAGE):
+        saved = _read_json(path)
+        # A time in the future shows that the clock has been set back, and proves nothing.
+        return bool(saved["format"] > FORMAT or answer.sent_at < saved["sent_at"] <= time.time())
+    return False
 
 
 def _saved_answer(saved: dict[str, Any], digest: str) -> SavedAnswer:

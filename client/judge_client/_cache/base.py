@@ -196,7 +196,7 @@ class BaseCache(Generic[ClientType]):
             rejection = rejection_of(slot, each.entry, self._validate)
             if rejection is None:
                 return each
-            self._stand_ins.warn_of_copy(slot, each.source, rejection)
+            self._stand_ins.warn_of_copy(slot.judge_id, each.source, rejection)
         return None
 
     def _has_work(self) -> bool:

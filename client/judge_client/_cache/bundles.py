@@ -20,7 +20,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from .. import _clock
 from .._errors import BundleError, InvalidInputError, JudgeError, JudgeTimeoutError
 from .._files import folders, locks, updates
 from .._files.bundle import Bundle, entrypoint_of, unpack
@@ -48,7 +47,7 @@ class Lease:
 
 class BundleFolder:
     def __init__(self, path: str | os.PathLike[str], total_timeout: float) -> None:
-        self._total_timeout = total_timeout
+        self._lock_wait = min(total_timeout, locks.MAX_LOCK_WAIT)
         self._checked: set[Path] = set()
         """The copies that this cache has found to be the same as a download."""
         try:
@@ -104,7 +103,7 @@ class BundleFolder:
             _set_last_served(served, time.time())
         judge_folder = served.parent
         try:
-            with locks.locked(judge_folder, wait=False) as has_lock:
+            with locks.locked(judge_folder, wait=0) as has_lock:
                 if has_lock:  # Otherwise a later refresh does it.
                     for folder in _copies_in(judge_folder)[:-_ALWAYS_KEPT]:
                         _remove_if_unused(folder)
@@ -115,16 +114,12 @@ class BundleFolder:
     def _locked(self, judge: CodeJudge) -> Iterator[Path]:
         """Give the judge's folder, and keep other caches out of it."""
         judge_folder = self._path / judge.id.lower()
-        deadline = _clock.now() + self._total_timeout
-
-        def checkpoint() -> None:
-            if _clock.now() > deadline:
-                raise JudgeTimeoutError(f"{str(judge_folder)!r} stayed locked past total_timeout")
-
         try:
             judge_folder.mkdir(parents=True, exist_ok=True)
-            with locks.locked(judge_folder, checkpoint):
+            with locks.locked(judge_folder, wait=self._lock_wait):
                 yield judge_folder
+        except TimeoutError:
+            raise JudgeTimeoutError(f"another process keeps {str(judge_folder)!r} locked") from None
         except OSError as error:
             raise BundleError(f"cannot write to {str(judge_folder)!r}: {error.strerror}") from None
         except InvalidInputError as error:  # A cache would take that for a refusal.
@@ -186,14 +181,15 @@ def _fill(folder: Path, files: folders.Files) -> None:
 
 def _remove_if_unused(folder: Path) -> None:
     """Remove the files that a copy's lease lists, and their bytecode. Any others stay."""
-    with locks.locked(_lease_file(folder), wait=False) as is_unused:
+    with locks.locked(_lease_file(folder), wait=0) as is_unused:
         if not is_unused or folder.is_symlink():
             return
         listed = _listed(folder)
         ours = [name for name in folders.entries(folder) if {name, _source_of(name)} & listed]
         for name in ours:
             (folder / name).unlink()
-        updates.remove_empty_parents(folder.parent, [f"{folder.name}/{name}" for name in ours])
+            with suppress(OSError):  # It removes only empty folders, so the lease file stops it.
+                os.removedirs((folder / name).parent)
         _lease_file(folder).unlink()
 
 

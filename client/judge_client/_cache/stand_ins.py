@@ -2,15 +2,17 @@
 
 import os
 import time
+from pathlib import Path
 
-from .. import _api
-from .._errors import InvalidInputError, JudgeError, printable
+from .. import _api, _content
+from .._errors import BundleError, InvalidInputError, JudgeError, printable
+from .._files import pulled
+from .._files.bundle import Bundle, entrypoint_of
 from .._log import LOGGER
 from ..models import CodeJudge, LookupResponse
 from .backup import Backup, SavedAnswer
 from .bundles import BundleFolder
-from .fallback import Fallback
-from .records import CacheEntry, Source
+from .records import CacheEntry, Source, without_code_url
 from .slots import CacheRequest, Loaded, Slot
 
 Folder = str | os.PathLike[str]
@@ -30,9 +32,11 @@ class StandIns:
             if not isinstance(folder, str | os.PathLike | None) or "\0" in str(folder):
                 raise InvalidInputError(f"{name} must be the path of a folder")
         self.backup = None if backup is None else Backup(backup, account)
-        self._fallback = None if fallback is None else Fallback(fallback, bundles is not None)
         self._bundles = bundles
         self._warnings: set[str] = set()
+        self._fallback: dict[str, CacheEntry] = {}
+        if fallback is not None:
+            self._read_fallback(Path(fallback))  # Now, to find a broken one before it is needed.
 
     def copies_for(self, slot: Slot, now: float) -> list[Loaded]:
         """Return the saved copies of a slot's entry: the backup's, and then the fallback's."""
@@ -45,7 +49,7 @@ class StandIns:
                 age = max(time.time() - saved.sent_at, 0)
                 copies.append(self._from_backup(slot, saved.response, now - age))
         except JudgeError as error:
-            self.warn_of_copy(slot, "backup", error)
+            self.warn_of_copy(slot.judge_id, "backup", error)
         if entry := self._from_fallback(slot):
             copies.append(Loaded(entry, source="fallback"))
         return copies
@@ -63,16 +67,38 @@ class StandIns:
                 folder = str(self.backup.folder)
                 self._warn_once(f"cannot write the backup in {folder!r}: {error.strerror}")
 
-    def warn_of_copy(self, slot: Slot, source: Source, error: Exception) -> None:
-        self._warn_once(f"judge {slot.judge_id} in the {source} folder will not be served: {error}")
+    def warn_of_copy(self, judge_id: str, source: Source, error: Exception) -> None:
+        self._warn_once(f"judge {judge_id} in the {source} folder will not be served: {error}")
 
     def _warn_once(self, text: str) -> None:
         if text not in self._warnings:
             self._warnings.add(text)
             LOGGER.warning("%s", printable(text))
 
+    def _read_fallback(self, folder: Path) -> None:
+        snapshots = pulled.read_folder(folder, with_source=False)
+        paths = pulled.saved_files(folder.resolve())
+        for judge_id, snapshot in snapshots.items():
+            response = without_code_url(snapshot.response)
+            for error in _api.broken_fields(response):
+                self._warn_once(f"the fallback's judge {judge_id} has a broken field: {error}")
+            _api.withhold_masks(response)
+            try:
+                bundle = _pulled_bundle(response, paths[judge_id]) if self._bundles else None
+                self._fallback[judge_id] = CacheEntry(response, True, bundle)
+            except BundleError as error:
+                self.warn_of_copy(judge_id, "fallback", error)
+
     def _from_fallback(self, slot: Slot) -> CacheEntry | None:
-        return self._fallback.entry_for(slot.job.lookup) if self._fallback else None
+        """Return the pulled judge, if it is the version asked for."""
+        _, judge_id, version, _ = slot.key
+        entry = self._fallback.get(judge_id)
+        if entry is None:
+            return None
+        judge = entry.judge.to_dict()
+        if isinstance(version, str):
+            return entry if judge.get(f"is_{version}") is True else None
+        return entry if _content.number_of(judge) == version else None
 
     def _from_backup(self, slot: Slot, response: LookupResponse, fetched_at: float) -> Loaded:
         if error := slot.job.lookup.wrong_answer(response.judge.to_dict()):
@@ -84,3 +110,13 @@ class StandIns:
                 raise JudgeError("its source is not in the bundles folder")
         entry = CacheEntry(response, True, lease.bundle if lease else None)
         return Loaded(entry, lease, "backup", fetched_at)
+
+
+def _pulled_bundle(response: LookupResponse, response_path: Path) -> Bundle | None:
+    if not isinstance(response.judge, CodeJudge):
+        return None
+    folder = pulled.source_folder(response_path)
+    entrypoint = folder / entrypoint_of(response.judge)
+    if not entrypoint.is_file():
+        raise BundleError(f"its source lacks {str(entrypoint)!r}")
+    return Bundle(folder, entrypoint, response.judge)

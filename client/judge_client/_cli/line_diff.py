@@ -98,13 +98,6 @@ def _matches_between(
     old: Sequence[str], new: Sequence[str], old_at: int, old_end: int, new_at: int, new_end: int
 ) -> Iterator[Match]:
     """Match a stretch that has no anchor. difflib sees one window of it at a time."""
-    tail = 0
-    while tail < min(old_end - old_at, new_end - new_at):
-        if old[old_end - tail - 1] != new[new_end - tail - 1]:
-            break
-        tail += 1
-    old_end, new_end = old_end - tail, new_end - tail
-
     while old_at < old_end and new_at < new_end:
         if old[old_at] == new[new_at]:  # The usual case, which needs no window.
             yield Match(old_at, new_at, 1)
@@ -122,4 +115,3 @@ def _matches_between(
         if max(old_step, new_step) < _WINDOW // 2:
             old_step = new_step = _WINDOW // 2
         old_at, new_at = old_at + old_step, new_at + new_step
-    yield Match(old_end, new_end, tail)

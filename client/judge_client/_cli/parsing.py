@@ -27,7 +27,9 @@ def parse_command(
 
 def add_gateway_flags(parser: ArgumentParser) -> None:
     header = "send this header with each lookup; may be repeated"
-    parser.add_argument("--header", metavar='"Name: value"', action="append", help=header)
+    parser.add_argument(
+        "--header", metavar='"Name: value"', action="append", default=[], help=header
+    )
     cert = "a PEM file with a client certificate and its key"
     parser.add_argument("--cert", metavar="FILE", help=cert)
 
@@ -35,7 +37,7 @@ def add_gateway_flags(parser: ArgumentParser) -> None:
 def headers_of(args: Namespace) -> dict[str, str]:
     """Return the `--header` flags. argparse's own error would repeat the value."""
     headers = {}
-    for line in args.header or ():
+    for line in args.header:
         name, colon, value = line.partition(":")
         if not colon:
             raise InvalidInputError('--header must be written as "Name: value"')

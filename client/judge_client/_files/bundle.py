@@ -51,7 +51,7 @@ class Destination:
         self._deadline = deadline
         try:
             self._path = Path(os.path.realpath(path))
-            with updates.exclusive(self._path, wait=False) as has_lock:
+            with updates.exclusive(self._path, wait=0) as has_lock:
                 if has_lock:  # Otherwise another worker may be filling it just now.
                     updates.require_whole(self._path)
                 is_file = os.path.lexists(self._path) and not self._path.is_dir()

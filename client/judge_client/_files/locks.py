@@ -24,8 +24,13 @@ def carry_on() -> None:
 
 
 @contextmanager
-def locked(path: Path, checkpoint: Checkpoint = carry_on, *, wait: bool = True) -> Iterator[bool]:
-    """Lock a folder or a file. Gives False if it has no lock, or is taken and `wait` is False."""
+def locked(
+    path: Path, checkpoint: Checkpoint = carry_on, *, wait: float = MAX_LOCK_WAIT
+) -> Iterator[bool]:
+    """Lock a folder or a file, or raise `TimeoutError` after `wait` seconds.
+
+    Gives False if the path has no lock, or if it is taken and `wait` is 0.
+    """
     if sys.platform == "win32" or not os.access(path, os.R_OK):
         yield False
         return
@@ -45,9 +50,9 @@ def share(descriptor: int) -> None:
             fcntl.flock(descriptor, fcntl.LOCK_SH)
 
 
-def _acquire(descriptor: int, path: Path, checkpoint: Checkpoint, wait: bool) -> bool:
-    give_up = _clock.now() + MAX_LOCK_WAIT
-    while _clock.now() < give_up:
+def _acquire(descriptor: int, path: Path, checkpoint: Checkpoint, wait: float) -> bool:
+    give_up = _clock.now() + wait
+    while not wait or _clock.now() < give_up:
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
             return True

@@ -25,7 +25,7 @@ from typing import NamedTuple
 
 from .._errors import InvalidInputError
 from . import folders
-from .locks import Checkpoint, carry_on, locked, signals_held
+from .locks import MAX_LOCK_WAIT, Checkpoint, carry_on, locked, signals_held
 
 
 class FolderChange(NamedTuple):
@@ -57,7 +57,7 @@ def update(
 
 @contextmanager
 def exclusive(
-    folder: Path, checkpoint: Checkpoint = carry_on, *, wait: bool = True
+    folder: Path, checkpoint: Checkpoint = carry_on, *, wait: float = MAX_LOCK_WAIT
 ) -> Iterator[bool]:
     """Lock a folder, and undo what killed writers left. Gives False if there is no lock."""
     with locked(folder, checkpoint, wait=wait) as has_lock:
@@ -83,11 +83,6 @@ def require_whole(folder: Path) -> None:
                 "it. Restore the folder from git, or move back the files in "
                 f"{str(scratch / 'old')!r}. Then delete {str(scratch)!r}, and run this again"
             )
-
-
-def remove_empty_parents(base: Path, names: Iterable[str]) -> None:
-    """Remove the folders below `base` that are empty now that these files of ours are gone."""
-    _remove_if_empty(base, _parents_of(names))
 
 
 def _named_like_scratch(folder: Path) -> list[Path]:

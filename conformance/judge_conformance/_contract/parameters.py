@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from attrs import frozen
 
-from .._openapi import Place
+from .._openapi import Place, serialization_of
 from .schema import Schema, node_at, schema_at
 
 Pairs = Sequence[tuple[str, str]]
@@ -31,8 +31,7 @@ class Parameter:
     def at(cls, place: Place) -> Self:
         """Read a parameter from the spec, with OpenAPI's defaults for what it leaves out."""
         node = node_at(place)
-        is_query = node["in"] == "query"
-        style = node.get("style", "form" if is_query else "simple")
+        serialization = serialization_of(node)
         examples = [node["example"]] if "example" in node else []
         for named_example in node.get("examples", {}).values():
             if "value" in named_example:
@@ -42,8 +41,8 @@ class Parameter:
             location=node["in"],
             required=node.get("required", False),
             schema=schema_at((*place, "schema")),
-            style=style,
-            explode=is_query and node.get("explode", style == "form"),
+            style=serialization["style"],
+            explode=node["in"] == "query" and serialization["explode"],
             examples=tuple(examples),
         )
 

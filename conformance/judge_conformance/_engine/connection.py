@@ -3,14 +3,14 @@
 It asks as our client does: for gzip in a lookup, and for a bundle just as it is stored.
 """
 
-import asyncio
 import os
 import re
 import ssl
-import threading
 
 import httpx
 
+from judge_client import _clock
+from judge_client._http import deadline
 from judge_client._http.tls import add_client_certificate, asks_for_certificate, tls_context
 from judge_client._inputs import web_url
 
@@ -31,12 +31,6 @@ _REDIRECTS = (301, 302, 303, 307, 308)
 
 
 class Connection:
-    """Sends through an event loop, since only asyncio can give a whole exchange a deadline.
-
-    The loop has a thread of its own. So the caller may be inside another loop, and a signal
-    never lands inside this one.
-    """
-
     def __init__(self, target: Target, timeout: float) -> None:
         self._target = target
         self._timeout = timeout
@@ -47,40 +41,31 @@ class Connection:
             add_client_certificate(self._tls, target.cert)
         if target.proxies:
             target.proxies.check(self._tls)
-        self._loop = asyncio.new_event_loop()
-        threading.Thread(target=self._serve, daemon=True).start()
-
-    def close(self) -> None:
-        self._loop.call_soon_threadsafe(self._loop.stop)
 
     def send(self, request: Request | Download) -> Response:
-        return asyncio.run_coroutine_threadsafe(self._send(request), self._loop).result()
-
-    def _serve(self) -> None:
-        with asyncio.Runner(loop_factory=lambda: self._loop):  # Cancels what is left, on exit.
-            self._loop.run_forever()
-
-    async def _send(self, request: Request | Download) -> Response:
+        token = deadline.DEADLINE.set(_clock.now() + self._timeout)
         try:
-            async with asyncio.timeout(self._timeout):
-                if isinstance(request, Download):
-                    return await self._download(httpx.URL(request.url))
-                return await self._look_up(request)
-        except TimeoutError:
+            if isinstance(request, Download):
+                return self._download(httpx.URL(request.url))
+            return self._look_up(request)
+        except httpx.TimeoutException:
             text = f"no whole response within {self._timeout:g} s"
             return Response(0, error=text, timed_out=True)
-        except ssl.SSLError as error:  # httpx lets it through, once the handshake is over.
-            return Response(0, error=f"no whole response ({_reason(error)})")
         except (httpx.HTTPError, httpx.InvalidURL, OSError) as error:
-            return Response(0, error=f"no whole response ({type(error).__name__})")
+            reason = _reason(error)
+            if not reason.startswith("TLS"):
+                reason = type(error).__name__  # Its text may quote the server's bytes.
+            return Response(0, error=f"no whole response ({reason})")
+        finally:
+            deadline.DEADLINE.reset(token)
 
-    async def _look_up(self, request: Request) -> Response:
+    def _look_up(self, request: Request) -> Response:
         headers = httpx.Headers(_LOOKUP_HEADERS)
         headers.update(self._target.headers)
         headers.update(request.headers(self._credentials))
         url = self._target.base_url + request.path
         outgoing = httpx.Request("POST", url, headers=headers, content=request.content)
-        raw = await self._exchange(outgoing, MAX_RESPONSE, self._tls)
+        raw = self._exchange(outgoing, MAX_RESPONSE, self._tls)
         if not raw.status:
             return raw
         data, error = inflate(raw.data, raw.headers.get("content-encoding", ""), MAX_RESPONSE)
@@ -90,10 +75,10 @@ class Connection:
             raise CannotRun("a gateway wants a client certificate that it trusts; see --cert")
         return Response(raw.status, raw.headers, data, encoding_error=error)
 
-    async def _download(self, url: httpx.URL) -> Response:
+    def _download(self, url: httpx.URL) -> Response:
         for _ in range(MAX_REDIRECTS + 1):
             outgoing = httpx.Request("GET", url, headers=_DOWNLOAD_HEADERS)
-            response = await self._exchange(outgoing, MAX_BUNDLE, self._tls_for_downloads)
+            response = self._exchange(outgoing, MAX_BUNDLE, self._tls_for_downloads)
             if response.status not in _REDIRECTS or "location" not in response.headers:
                 return response
             next_url = web_url(response.headers["location"], base=url)
@@ -104,25 +89,25 @@ class Connection:
             url = next_url
         return Response(0, response.headers, error=f"more than {MAX_REDIRECTS} redirects")
 
-    async def _exchange(self, request: httpx.Request, limit: int, tls: ssl.SSLContext) -> Response:
+    def _exchange(self, request: httpx.Request, limit: int, tls: ssl.SSLContext) -> Response:
         """Send on a new connection, so that a refused body cannot spoil the next request."""
-        request.extensions = {"timeout": {"connect": min(self._timeout / 2, 5)}}
+        request.extensions = {
+            "timeout": {"connect": min(self._timeout / 2, 5)},
+            "trace": deadline.trace,
+        }
         data = bytearray()
         proxy = self._target.proxy_for(request.url)
-        async with httpx.AsyncHTTPTransport(verify=tls, proxy=proxy) as transport:
+        with httpx.HTTPTransport(verify=tls, proxy=proxy) as transport:
             try:
-                response = await transport.handle_async_request(request)
+                response = transport.handle_request(request)
             except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
                 through = f" through the proxy {httpx.URL(proxy).netloc.decode()}" if proxy else ""
                 text = f"no connection{through} ({_reason(error)})"
                 return Response(0, error=text, unreachable=True)
-            try:
-                async for chunk in response.aiter_raw():
-                    data += chunk
-                    if len(data) > limit:
-                        return _too_large(response.headers, limit)
-            finally:
-                await response.aclose()
+            for chunk in response.iter_raw():
+                data += chunk
+                if len(data) > limit:
+                    return _too_large(response.headers, limit)
         return Response(response.status_code, response.headers, bytes(data))
 
 

@@ -101,7 +101,7 @@ class Discovery:
     """One judge and one of its versions. They stay the same for a whole run, through any edit."""
     id_refusals: Refusals | None = None
     version_refusals: Refusals | None = None
-    unsteady: tuple[tuple[Exchange, Exchange], ...] = ()
+    unstable: tuple[tuple[Exchange, Exchange], ...] = ()
     """Pairs of answers to one request that differ, with no edit to explain it."""
 
     def request(self, judge_id: str, body: Any, **changes: Any) -> Request:

@@ -140,7 +140,7 @@ def _occurrence(rule: Rule, case: Case, violation: Violation, evidence: Evidence
     for side in exchange, violation.against:
         if side is not None:
             for cause in side.findings_that_break(Premise.ANSWERED):
-                violation.caused_by += (_with_symptom(cause, side, evidence),)
+                violation.caused_by = [*violation.caused_by, _with_symptom(cause, side, evidence)]
     symptom = symptom_of(exchange, violation.kind, evidence.discovery, violation.unless)
     finding = Finding(place, violation.kind, str(exchange.request), rule.name, symptom=symptom)
     return Occurrence(finding, violation.with_traceback(None))

@@ -16,7 +16,7 @@ from .violations import Inconclusive, Violation
 
 WRONG_SELECTION = (
     Premise.JUDGE_SERVED,
-    Premise.STEADY,
+    Premise.REPEATABLE,
     Premise.RIGHT_JUDGE,
     Premise.RIGHT_VERSION,
 )

@@ -26,7 +26,7 @@ class Premise(Enum):
     UNKNOWN_JUDGE_REFUSED = auto()
     RIGHT_JUDGE = auto()
     RIGHT_VERSION = auto()
-    STEADY = auto()
+    REPEATABLE = auto()
     """Asking twice gives the same answer."""
     VALID_DOCUMENT = auto()
     RIGHT_TAGS = auto()
@@ -68,7 +68,7 @@ class Finding:
     rule: str = ""
     """The engine fills this in, as it does `breaks`."""
     breaks: tuple[Premise, ...] = field(default=(), eq=False)
-    spoils: str | None = field(default=None, eq=False)
+    invalid_path: str | None = field(default=None, eq=False)
     """The path of what cannot be trusted because of it. An empty path is the whole document."""
     correction: Correction | None = field(default=None, eq=False)
     """The edit to the spec that would allow it."""
@@ -87,8 +87,8 @@ class Finding:
         return self.place == GENERATED_INPUT
 
     def accounts_for(self, path: str) -> bool:
-        """Whether it spoils the value at a generic path, or something inside that value."""
-        if self.spoils is None:
+        """Whether it invalidates the value at a generic path, or something inside that value."""
+        if self.invalid_path is None:
             return False
-        shorter, longer = sorted([self.spoils, path], key=len)
+        shorter, longer = sorted([self.invalid_path, path], key=len)
         return shorter in ("", longer) or longer.startswith((f"{shorter}.", f"{shorter}["))

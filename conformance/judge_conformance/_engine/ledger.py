@@ -31,7 +31,7 @@ class Ledger:
         """Every answer to a lookup, superseded or not."""
         self.edited: list[str] = []
         """The ids of the judges that changed and then settled."""
-        self.unsteady: list[tuple[Exchange, Exchange]] = []
+        self.unstable: list[tuple[Exchange, Exchange]] = []
         """Pairs of answers to one request that no edit explains."""
         self._sender = sender
         self._reader = reader
@@ -40,7 +40,7 @@ class Ledger:
         self._superseded: dict[Request, list[Exchange]] = {}
         self._states: dict[object, list[Exchange]] = {}
         """The different answers that each version has given between two recorded edits."""
-        self._has_tested_steadiness = False
+        self._has_tested_stability = False
 
     def ask(self, request: Request | Download, keep: bool = False) -> Exchange:
         """Return the answer to a request, which is sent only once. `keep` keeps its document."""
@@ -57,7 +57,7 @@ class Ledger:
             return False
         if exchange.unanswered:
             return exchange in self._held_until
-        if violation.against is None or self._is_unsteady(exchange.request.judge_id):
+        if violation.against is None or self._is_unstable(exchange.request.judge_id):
             return True
         older, newer = _in_order(violation)
         return self._held_until.get(older, older.number) >= newer.number
@@ -72,18 +72,18 @@ class Ledger:
             older, _ = _in_order(violation)
             self._reread(older)
 
-    def test_steadiness(self, contradiction: Violation) -> None:
+    def test_stability(self, contradiction: Violation) -> None:
         """See if a confirmed contradiction comes and goes. This is done once in a run.
 
         Its older side has just been read again, so two replicas that take turns show up now.
         """
-        if self._has_tested_steadiness:
+        if self._has_tested_stability:
             return
-        self._has_tested_steadiness = True
+        self._has_tested_stability = True
         older, _ = _in_order(contradiction)
         again = self._fetch(older.key)
         if not again.unanswered and not again.agrees_with(older):
-            self.unsteady.append((older, again))
+            self.unstable.append((older, again))
 
     def _count_as_reread(self, again: Exchange) -> None:
         """Note that an answer still holds, if a rule's repeat of its request has got the same."""
@@ -91,8 +91,8 @@ class Ledger:
         if first and not again.unanswered and again.agrees_with(first):
             self._held_until[first] = again.number
 
-    def _is_unsteady(self, judge_id: str) -> bool:
-        return any(first.request.judge_id == judge_id for first, _ in self.unsteady)
+    def _is_unstable(self, judge_id: str) -> bool:
+        return any(first.request.judge_id == judge_id for first, _ in self.unstable)
 
     def _retry(self, old: Exchange) -> None:
         """Send an unanswered request again. An answer replaces the error, which has then passed."""
@@ -119,7 +119,7 @@ class Ledger:
         self._wait_for_it_to_settle(old, new)
 
     def _wait_for_it_to_settle(self, old: Exchange, new: Exchange) -> None:
-        """Read a changed answer until it stays, which is an edit, or else count it as unsteady.
+        """Read a changed answer until it stays, which is an edit, or else count it as unstable.
 
         An edit moves on to a new state and stays there. A fault goes back to an earlier one.
         """
@@ -136,7 +136,7 @@ class Ledger:
                 return
             left_behind.append(new)
             new = last_read
-        self.unsteady.append((left_behind[-1], new))
+        self.unstable.append((left_behind[-1], new))
 
     def _read_until_it_changes(self, first: Exchange) -> Exchange:
         """Return the first answer that differs from this one, or else the last of a few reads."""
@@ -161,7 +161,7 @@ class Ledger:
         return exchange
 
     def _watch_for_drift(self, new: Exchange) -> None:
-        """Count a judge as unsteady if one version keeps changing, with no sign of an edit.
+        """Count a judge as unstable if one version keeps changing, with no sign of an edit.
 
         Reading it again cannot show that, if it is other judges' lookups that change it.
         """
@@ -169,12 +169,12 @@ class Ledger:
             return
         key = new.request.judge_id, new.version, new.facts.get(_LAST_EDIT)
         states = self._states.setdefault(key, [])
-        if self._is_unsteady(new.request.judge_id) or any(map(new.agrees_with, states)):
+        if self._is_unstable(new.request.judge_id) or any(map(new.agrees_with, states)):
             return
         judge = new.facts_under("judge.")
         same_judge = [state for state in states if state.facts_under("judge.") == judge]
         if len(same_judge) > MAX_CHANGES_BESIDE_THE_JUDGE or len(states) > MAX_EDITS + 1:
-            self.unsteady.append((states[-1], new))
+            self.unstable.append((states[-1], new))
         states.append(new)
 
 

@@ -48,7 +48,7 @@ class Plan:
         self._settings = settings
 
     def request_limit(self, discovery: Discovery) -> int:
-        """Return the most requests that a run sends to a steady server."""
+        """Return the most requests that a run sends to a stable server."""
         further_judges = max(len(discovery.target.judge_ids) - 3, 0)
         if discovery.quick:
             return QUICK_LIMIT + QUICK_PER_JUDGE * further_judges + len(discovery.target.forbidden)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from enum import Flag, IntEnum, auto
-from typing import Literal
+from typing import Any, Literal
 
 from attrs import field, frozen
 
@@ -70,12 +70,12 @@ class Rule:
     text: str
     cases: Cases | None = field(default=None, repr=False)
     inspect: Inspect | None = field(default=None, repr=False)
-    statuses: range = field(default=range(0), repr=False)
+    statuses: range = field(default=range(200, 201), repr=False)
     """The statuses of the responses to inspect."""
     needs: Needs = field(default=Needs.NOTHING, repr=False)
-    shows: Sequence[Premise] = field(default=(), repr=False)
+    shows: Sequence[Premise] = field(default=(), converter=tuple, repr=False)
     """What can be taken for granted once this rule has passed."""
-    explained_by: Sequence["Premise | Rule"] = field(default=(), repr=False)
+    explained_by: Sequence["Premise | Rule"] = field(default=(), converter=tuple, repr=False)
     """If one of these has failed, that could explain any violation of this rule.
 
     Only a rule that is judged earlier counts: see `checks/__init__.py` for the order.
@@ -94,51 +94,17 @@ class Rule:
         return self.name
 
 
-def rule(
-    name: str,
-    basis: Basis,
-    text: str,
-    *,
-    needs: Needs = Needs.NOTHING,
-    shows: Sequence[Premise] = (),
-    explained_by: Sequence[Premise | Rule] = (),
-) -> Callable[[Cases], Rule]:
-    """Make a rule of a function that gives its cases."""
-
-    def decorate(cases: Cases) -> Rule:
-        return Rule(
-            name,
-            basis,
-            text,
-            cases=cases,
-            needs=needs,
-            shows=tuple(shows),
-            explained_by=tuple(explained_by),
-        )
-
-    return decorate
+def rule(name: str, basis: Basis = "documented", **attributes: Any) -> Callable[[Cases], Rule]:
+    """Make a rule of a function that gives its cases. The docstring is the rule's text."""
+    return lambda cases: Rule(name, basis, _text_of(cases), cases=cases, **attributes)
 
 
 def response_rule(
-    name: str,
-    basis: Basis,
-    text: str,
-    *,
-    statuses: range = range(200, 201),
-    shows: Sequence[Premise] = (),
-    explained_by: Sequence[Premise | Rule] = (),
+    name: str, basis: Basis = "documented", **attributes: Any
 ) -> Callable[[Inspect], Rule]:
-    """Make a rule of a function that gives the findings in one response."""
+    """Make a rule of a function that gives the findings in one response, as `rule` does."""
+    return lambda inspect: Rule(name, basis, _text_of(inspect), inspect=inspect, **attributes)
 
-    def decorate(inspect: Inspect) -> Rule:
-        return Rule(
-            name,
-            basis,
-            text,
-            inspect=inspect,
-            statuses=statuses,
-            shows=tuple(shows),
-            explained_by=tuple(explained_by),
-        )
 
-    return decorate
+def _text_of(function: object) -> str:
+    return " ".join((function.__doc__ or "").split())

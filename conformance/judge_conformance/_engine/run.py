@@ -30,7 +30,7 @@ from .rules import Needs, Rule
 from .sender import Sender
 from .settings import Settings, Target
 from .shrinking import shrink
-from .verdicts import Verdict, grounds_of, judge
+from .verdicts import Verdict, judge
 from .violations import Violation
 
 SHRINK_REQUESTS = 20
@@ -53,10 +53,9 @@ class Run:
         self.rules = rules
         self.settings = settings
         self.target = target
-        self._connection = Connection(target, settings.timeout)
         rate = settings.rate or target.default_rate
         budget = settings.max_requests or 1500 + 200 * len(target.judge_ids)
-        self.sender = Sender(self._connection.send, rate, budget)
+        self.sender = Sender(Connection(target, settings.timeout).send, rate, budget)
         self.reader = Reader(rules, target)
         self.ledger = Ledger(self.sender, self.reader)
         self.plan = Plan(settings)
@@ -70,9 +69,6 @@ class Run:
         self._needs = Needs.NOTHING
         self._has_quick_plan = False
         self._fully_planned: list[Rule] = []
-
-    def close(self) -> None:
-        self._connection.close()
 
     def stop(self, reason: CannotRun) -> None:
         """Send nothing more. The verdicts are then drawn from what has come back."""
@@ -109,16 +105,15 @@ class Run:
         )
 
     def verdicts(self, names: Collection[str]) -> list[Verdict]:
-        """Test the named rules, and those that they turn out to depend on."""
+        """Test the named rules. If one is broken, test all, to find which is to blame."""
         rules = self._rules_needed_for(names)
         if self.stopped:
             return self._judge(rules)
         try:
             with scratch_home():
                 self._go_through_phases(rules)
-                # A violation may be another rule's fault, and then that rule must run too.
-                while (wider := self._with_possible_culprits(rules)) != rules:
-                    rules = wider
+                if rules != self.rules and any(each.violation for each in self._judge(rules)):
+                    rules = list(self.rules)  # It may be the fault of one that has not run yet.
                     self._go_through_phases(rules)
         except CannotRun as error:
             self.stop(error)
@@ -176,10 +171,10 @@ class Run:
                 if not self.ledger.confirms(violation):
                     unconfirmed.append(violation)
                 elif violation.is_contradiction and self._requests_left > 0:
-                    self.ledger.test_steadiness(violation)
+                    self.ledger.test_stability(violation)
             if not unconfirmed:
                 return
-            # An unsteady judge confirms them all, and that may just have come to light.
+            # An unstable judge confirms them all, and that may just have come to light.
             if not self.ledger.confirms(unconfirmed[0]):
                 self.ledger.look_again(unconfirmed[0])
                 self._refresh_discovery()
@@ -222,7 +217,7 @@ class Run:
             current = {key: answer for key, answer in current.items() if not answer.unanswered}
             received = [answer for answer in received if not answer.unanswered]
         evidence = Evidence(
-            discovery=evolve(self._discovery, unsteady=tuple(self.ledger.unsteady)),
+            discovery=evolve(self._discovery, unstable=tuple(self.ledger.unstable)),
             plan=self.plan,
             current=current,
             received=received,
@@ -255,10 +250,3 @@ class Run:
             return list(self.rules)  # A response rule is about the answers to all of them.
         grounds: list[Premise | Rule] = [Premise.JUDGE_SERVED, *named]
         return [rule for rule in self.rules if rule.inspect or rule.is_among(grounds)]
-
-    def _with_possible_culprits(self, rules: Sequence[Rule]) -> list[Rule]:
-        grounds: list[Premise | Rule] = list(rules)
-        for verdict in self._judge(rules):
-            if verdict.violation:
-                grounds += grounds_of(verdict.rule, verdict.violation)
-        return [rule for rule in self.rules if rule.is_among(grounds)]

@@ -41,9 +41,12 @@ class Settings:
     timeout: float = 10
 
     def __attrs_post_init__(self) -> None:
-        for name in "examples", "max_requests", "rate", "timeout":
-            if (number := getattr(self, name)) is not None and not number > 0:
-                raise CannotRun(f"{name} must be above 0")
+        _inputs.seconds("timeout", self.timeout)
+        _inputs.count("examples", self.examples, least=1)
+        if self.max_requests is not None:
+            _inputs.count("max_requests", self.max_requests, least=1)
+        if self.rate is not None and not self.rate >= 0.01:
+            raise CannotRun("rate must be 0.01 or more")
 
 
 @frozen

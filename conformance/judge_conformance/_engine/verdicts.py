@@ -56,11 +56,6 @@ def fails_a_run(rule: Rule, violation: Violation) -> bool:
     return is_documented or violation.harmful
 
 
-def grounds_of(rule: Rule, violation: Violation) -> list[Premise | Rule]:
-    """Return the premises and rules whose failure could explain a violation."""
-    return [*rule.explained_by, *violation.explained_by]
-
-
 class _Decider:
     def __init__(self, settings: Settings, observations: Iterable[Observations]) -> None:
         self.verdicts: dict[str, Verdict] = {}
@@ -138,7 +133,7 @@ class _Decider:
         A warning can explain another warning, but it must never hide a failure.
         """
         warnings_count = self._only_warns(rule, violation)
-        return self._first_failed(grounds_of(rule, violation), warnings_count)
+        return self._first_failed([*rule.explained_by, *violation.explained_by], warnings_count)
 
     def _first_failed(self, grounds: Sequence[Premise | Rule], warnings_count: bool = False) -> str:
         """Return the name of the first rule among the grounds that has failed, or ""."""

@@ -2,52 +2,40 @@
 
 from collections.abc import Sequence
 
+from attrs import define
+
 from .exchange import Exchange
 from .findings import Finding, Premise
 from .request import Request
 
 
+@define(eq=False, repr=False, slots=False)
 class Violation(Exception):
-    """A server's fault. No text may quote a response, beyond its status, names, tags and version.
+    """A server's fault. Its texts quote only a response's status, names, tags and version."""
 
-    Args:
-        actual: What came. The default describes the exchange.
-        kind: What came, in words that are the same for every judge. The default is `actual`, or
-            else the status.
-        against: An answer that this one contradicts. An edit between the two would excuse it.
-        explained_by: Premises whose failure could have led to it.
-        caused_by: Findings in these very answers that account for it.
-        unless: A request that excuses it by getting the same status.
-        assumed: It rests on something that the vendor has not promised.
-        harmful: It is certain that a consumer would get the wrong version, the wrong code or
-            somebody's secret.
-    """
+    exchange: Exchange
+    expected: str
+    actual: str = ""
+    """What came. The default describes the exchange."""
+    kind: str = ""
+    """What came, in words that are the same for every judge. By default `actual`, or the status."""
+    against: Exchange | None = None
+    """An answer that this one contradicts. An edit between the two would excuse it."""
+    explained_by: Sequence[Premise] = ()
+    """Premises whose failure could have led to it."""
+    caused_by: Sequence[Finding] = ()
+    """Findings in these very answers that account for it."""
+    unless: Request | None = None
+    """A request that excuses it by getting the same status."""
+    assumed: bool = False
+    """It rests on something that the vendor has not promised."""
+    harmful: bool = False
+    """A consumer would certainly get the wrong version, the wrong code or somebody's secret."""
 
-    def __init__(
-        self,
-        exchange: Exchange,
-        expected: str,
-        actual: str | None = None,
-        *,
-        kind: str | None = None,
-        against: Exchange | None = None,
-        explained_by: Sequence[Premise] = (),
-        caused_by: Sequence[Finding] = (),
-        unless: Request | None = None,
-        assumed: bool = False,
-        harmful: bool = False,
-    ) -> None:
-        super().__init__()
-        self.exchange = exchange
-        self.expected = expected
-        self.actual = actual or str(exchange)
-        self.kind = kind or actual or exchange.error or f"HTTP {exchange.status}"
-        self.against = against
-        self.explained_by = tuple(explained_by)
-        self.caused_by = tuple(caused_by)
-        self.unless = unless
-        self.assumed = assumed
-        self.harmful = harmful
+    def __attrs_post_init__(self) -> None:
+        status = self.exchange.error or f"HTTP {self.exchange.status}"
+        self.kind = self.kind or self.actual or status
+        self.actual = self.actual or str(self.exchange)
 
     @property
     def is_contradiction(self) -> bool:

@@ -124,6 +124,18 @@ class Operation:
         return resolved(self._file.document, node)
 
 
+def serialization_of(parameter: SpecNode) -> SpecNode:
+    """Return how a parameter is written on the wire, with OpenAPI's defaults filled in."""
+    usual_style = "form" if parameter.get("in") in ("query", "cookie") else "simple"
+    style = parameter.get("style", usual_style)
+    return {
+        "style": style,
+        "explode": parameter.get("explode", style == "form"),
+        "allowReserved": parameter.get("allowReserved", False),
+        "allowEmptyValue": parameter.get("allowEmptyValue", False),
+    }
+
+
 def server_url(server: SpecNode) -> str:
     """Return a server's URL, with the defaults of its variables filled in."""
     url: str = server["url"]

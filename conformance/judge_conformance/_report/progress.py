@@ -3,13 +3,14 @@
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from .._engine.run import Run
+from .._engine.run import Phase, Run
 
 LINE_INTERVAL = 15.0
 _BAR_INTERVAL = 0.2
+_CLEAR = "\x1b[K"  # Erases the rest of the line.
 
 
 def announcement(run: Run) -> str:
@@ -30,58 +31,36 @@ def announcement(run: Run) -> str:
 
 @contextmanager
 def progress(run: Run) -> Iterator[None]:
-    """Show a bar on a terminal, and elsewhere a line now and then."""
+    """Show a bar on a terminal, and elsewhere a line now and then, even during a slow request."""
     started = time.monotonic()
-
-    def total() -> int:
-        return max(run.planned_requests, run.sender.sent)
-
-    def time_left() -> str:
-        sender, now = run.sender, time.monotonic()
-        measured_pace = (now - started) / max(sender.sent, 1)
-        seconds_per_request = 1 / sender.rate if sender.rate else measured_pace
-        retry_wait = max(sender.waiting_until - now, 0)
-        seconds = (total() - sender.sent) * seconds_per_request + retry_wait
-        return f"about {_duration(seconds)} left ({run.phase.value})"
-
-    def print_line() -> None:
-        print(f"  {run.sender.sent} of about {total()} requests, {time_left()}", flush=True)
-
-    if not sys.stdout.isatty():
-        with _every(LINE_INTERVAL, print_line):
-            yield
-        return
-
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress
-
-    columns = BarColumn(), MofNCompleteColumn(), "requests, {task.description}"
-    with Progress(*columns, transient=True) as bar:
-        task = bar.add_task("starting", total=total())
-
-        def update() -> None:
-            bar.update(task, completed=run.sender.sent, total=total(), description=time_left())
-
-        with _every(_BAR_INTERVAL, update):
-            yield
-
-
-@contextmanager
-def _every(seconds: float, action: Callable[[], None]) -> Iterator[None]:
-    """Repeat an action in a thread, so that it also happens during a slow request or a wait."""
     done = threading.Event()
+    is_terminal = sys.stdout.isatty()
 
-    def repeat() -> None:
+    def report() -> None:
         with suppress(OSError):  # The summary will meet the same error, and report it.
-            while not done.wait(seconds):
-                action()
+            while not done.wait(_BAR_INTERVAL if is_terminal else LINE_INTERVAL):
+                if not is_terminal:
+                    print(_how_far(run, started), flush=True)
+                elif run.phase is not Phase.PREFLIGHT:  # The announcement comes first.
+                    filled = min(10 * run.sender.sent // run.planned_requests, 10)
+                    print(f"{'━' * filled:10}{_how_far(run, started)}{_CLEAR}", end="\r")
+            print(_CLEAR if is_terminal else "", end="")
 
-    thread = threading.Thread(target=repeat, daemon=True)
+    thread = threading.Thread(target=report, daemon=True)
     thread.start()
     try:
         yield
     finally:
         done.set()
         thread.join()
+
+
+def _how_far(run: Run, started: float) -> str:
+    sender, now = run.sender, time.monotonic()
+    total = max(run.planned_requests, sender.sent)
+    pace = 1 / sender.rate if sender.rate else (now - started) / max(sender.sent, 1)
+    left = _duration((total - sender.sent) * pace + max(sender.waiting_until - now, 0))
+    return f"  {sender.sent} of about {total} requests, about {left} left ({run.phase.value})"
 
 
 def _duration(seconds: float) -> str:

@@ -21,7 +21,6 @@ from .differences import Differences
 
 _VARIANTS = {variant.name for schema in all_schemas(RESPONSE) for variant in schema.variants}
 _MAX_TEXT = 1000
-_MAX_FINDINGS_SHOWN = 20
 _UNJUDGED = ("blocked", "inconclusive", "skipped", "not run")
 
 _WHY_IT_FAILS = " This would harm a consumer, so it is more than a warning."
@@ -175,7 +174,11 @@ class Report:
             lines.append(f"The run is not complete: {self.error}")
         if self.unselected:
             lines.append(f"Not selected: {self.unselected} rules")
-        lines += self._left_out()
+        if cases := sum(self.left_out.values()):
+            why = (
+                "of this quick run: older versions, and" if self.quick else "to keep the run short:"
+            )
+            lines.append(f"Left out {why} {cases} further cases")
         if not self.tried_real_ids:
             lines.append("Tenancy: only made-up ids were tried; --forbidden names real ones")
         if self.retried:
@@ -194,10 +197,7 @@ class Report:
         accepted = list(self.findings.values()).count("accepted")
         if accepted:
             lines.append(f"Accepted: {accepted} finding(s) of the accept file")
-        gone = sorted(map(str, self.renewal.gone))
-        lines += [f"Accepted, but no longer seen: {text}" for text in gone[:_MAX_FINDINGS_SHOWN]]
-        if len(gone) > _MAX_FINDINGS_SHOWN:
-            lines.append("More accepted findings are no longer seen; the JSON report has them all")
+        lines += sorted(f"Accepted, but no longer seen: {entry}" for entry in self.renewal.gone)
         if self.has_accept_file and self.counts["failed"]:
             lines.append(
                 "The accept file has no exact entry for what failed. Read each finding, and to "
@@ -205,23 +205,12 @@ class Report:
             )
         return lines
 
-    def _left_out(self) -> list[str]:
-        by_group: Counter[str] = Counter()
-        for name, count in self.left_out.items():
-            by_group[name.partition(".")[0]] += count
-        cases = ", ".join(f"{count} of {group}" for group, count in sorted(by_group.items()))
-        if self.quick and cases:
-            return [f"Left out of this quick run: older versions, and further cases ({cases})"]
-        return [f"Left out to keep the run short: further cases ({cases})"] if cases else []
-
     def __str__(self) -> str:
-        for result in self.violations:
-            if result.rule == found_rule.name and not self.is_finished and not self.variants_seen:
-                # Every other rule only follows from this one, and would bury its cause.
-                cause = f"No judge was served: {result.details['actual']}"
-                return "\n".join(
-                    [result.title, f"  {result.details['repeat']}", cause, self.headline]
-                )
+        found = next((each for each in self.violations if each.rule == found_rule.name), None)
+        if found and not self.is_finished and not self.variants_seen:
+            # Every other rule only follows from this one, and would bury its cause.
+            cause = f"No judge was served: {found.details['actual']}"
+            return "\n".join([found.title, f"  {found.details['repeat']}", cause, self.headline])
         lines = [f"  {result.outcome:13} {result.rule}" for result in self.results]
         for result in self.violations:
             lines += ["", result.title, *(f"  {line}" for line in result.lines)]

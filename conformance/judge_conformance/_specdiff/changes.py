@@ -21,7 +21,7 @@ class Change(NamedTuple):
     path: str
     text: str
     digest: str = ""
-    """Of all that the line leaves unsaid, such as the schema of a new field."""
+    """Of all that the line does not spell out, such as the schema of a new field."""
     component: str = ""
     """Where in our own spec the edit belongs."""
     can_be_accepted: bool = True
@@ -65,7 +65,7 @@ class Difference:
     verdict: Effect
     text: str
     steps: ChangePath = ()
-    unsaid: str = ""
+    details: str = ""
     """A digest of what the text does not describe, and no other difference will."""
     source: Hashable = None
     """What it is about, if it may be met again by another path."""
@@ -156,11 +156,11 @@ def _count(steps: ChangePath) -> int:
 
 
 def _line(steps: ChangePath, group: list[Difference]) -> tuple[Change, ChangePath]:
-    unsaid = {each.unsaid for each in group}
-    if len(unsaid) > 1:  # Then it matters which variant has which.
-        unsaid = {path_text(each.steps) + each.unsaid for each in group}
+    details = {each.details for each in group}
+    if len(details) > 1:  # Then it matters which variant has which.
+        details = {path_text(each.steps) + each.details for each in group}
     first = group[0]
-    digest = short_digest(sorted(unsaid))
+    digest = short_digest(sorted(details))
     elsewhere = [path for each in group for path in each.in_other_variants]
     everywhere = _merged(list(dict.fromkeys([steps, *elsewhere]))) or steps
     change = Change(first.verdict, path_text(everywhere), first.text, digest, _owner(steps, group))

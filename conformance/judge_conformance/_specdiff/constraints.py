@@ -24,7 +24,7 @@ def compare_constraints(sides: Sides, old: Option, new: Option) -> Iterator[Diff
             yield Difference(effect, text, source=source, owners=(owners,))
     for keyword in _changed_unknown_keywords(old, new):
         text = unknown_effect(sides, f"the keyword {keyword}", [new])
-        yield Difference("unjudged", text, unsaid=sides.new.form.fingerprint([new]), source=source)
+        yield Difference("unjudged", text, details=sides.new.form.fingerprint([new]), source=source)
     for effect, text, _ in _notes(sides, old, new):
         yield Difference(effect, text, source=source)
 

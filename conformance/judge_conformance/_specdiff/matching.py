@@ -1,14 +1,10 @@
 """Decides which operations are compared, and which of the new spec's answers to each."""
 
-from typing import NamedTuple
-
 from .._errors import CannotRun
 from .._openapi import Operation, SpecFile
 
-
-class Match(NamedTuple):
-    old: Operation | None
-    new: Operation | None
+Match = tuple[Operation | None, Operation | None]
+"""An operation in the old spec and in the new."""
 
 
 class Index:
@@ -45,16 +41,16 @@ def match_operations(old: SpecFile, new: SpecFile, get_judge: Operation) -> list
         if after is None:
             _raise_if_unreadable(new, before)
         if [before] == old.operations or [after] == new.operations:
-            return [Match(before, after)]
+            return [(before, after)]
 
     for file in old, new:
         for error in file.unreadable_paths.values():
             raise error
     if not old.operations:
         raise CannotRun(f"{old.name} has no operation to compare")
-    matches = [Match(operation, in_new.find(operation)) for operation in old.operations]
-    matched = {match.new for match in matches}
-    return matches + [Match(None, each) for each in new.operations if each not in matched]
+    matches = [(operation, in_new.find(operation)) for operation in old.operations]
+    matched = {after for _, after in matches}
+    return matches + [(None, each) for each in new.operations if each not in matched]
 
 
 def _raise_if_unreadable(file: SpecFile, wanted: Operation) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from .._openapi import SpecNode
+from .._openapi import SpecNode, serialization_of
 from .changes import Change, short_digest
 from .normalize import NormalForm
 from .option import Conjunction
@@ -41,7 +41,7 @@ def fingerprint(part: SpecNode, form: NormalForm) -> str:
     contents = {name: fingerprint(each, form) for name, each in _contents(part).items()}
     flags = bool(part.get("required")), bool(part.get("deprecated"))
     schema = form.fingerprint(form.options(_schema(part)))
-    return short_digest([flags, _serialization(part), part.get("encoding"), schema, contents])
+    return short_digest([flags, serialization_of(part), part.get("encoding"), schema, contents])
 
 
 def _requirement(path: str, old: SpecNode, new: SpecNode, is_request: bool) -> Iterator[Change]:
@@ -55,23 +55,11 @@ def _requirement(path: str, old: SpecNode, new: SpecNode, is_request: bool) -> I
 
 
 def _serializations(path: str, old: SpecNode, new: SpecNode) -> Iterator[Change]:
-    before, after = _serialization(old), _serialization(new)
+    before, after = serialization_of(old), serialization_of(new)
     for keyword in before:
         if before[keyword] != after[keyword]:
             text = f"{keyword} was {before[keyword]}, is now {after[keyword]}"
             yield Change("unjudged", path, text)
-
-
-def _serialization(parameter: SpecNode) -> SpecNode:
-    """Return how a parameter is written on the wire, with OpenAPI's defaults filled in."""
-    usual_style = "form" if parameter.get("in") in ("query", "cookie") else "simple"
-    style = parameter.get("style", usual_style)
-    return {
-        "style": style,
-        "explode": parameter.get("explode", style == "form"),
-        "allowReserved": parameter.get("allowReserved", False),
-        "allowEmptyValue": parameter.get("allowEmptyValue", False),
-    }
 
 
 def _media_types(path: str, old: SpecNode, new: SpecNode, schemas: Traversal) -> Iterator[Change]:

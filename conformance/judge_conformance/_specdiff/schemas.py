@@ -57,11 +57,13 @@ class SchemaComparer:
         if lost := sorted(before - after):
             yield Difference(self._sides.narrower, f"can no longer be {' or '.join(lost)}")
         if gained := sorted(after - before):
-            unsaid = self._new.fingerprint([option for option in new if option.type in gained])
-            yield Difference(self._sides.wider, f"can now be {' or '.join(gained)}", unsaid=unsaid)
+            details = self._new.fingerprint([option for option in new if option.type in gained])
+            yield Difference(
+                self._sides.wider, f"can now be {' or '.join(gained)}", details=details
+            )
         if self._starts_refusing_overlaps(pair):
             text = "a value that fits several alternatives is now refused"
-            yield Difference("unjudged", text, unsaid=self._new.fingerprint(new))
+            yield Difference("unjudged", text, details=self._new.fingerprint(new))
         union = self._sides.named.referred_to(self._sides.of_named(pair.old, pair.new))
         for kind in sorted(before & after):
             old_of_kind = [option for option in old if option.type == kind]
@@ -97,7 +99,7 @@ class SchemaComparer:
             yield Difference(
                 "safe" if is_tolerated else self._sides.wider,
                 f"new variant {tag_name}={tag}",
-                unsaid=self._new.fingerprint([new[tag]]),
+                details=self._new.fingerprint([new[tag]]),
                 source=new[tag].identity,
                 owners=(union,),
             )
@@ -144,13 +146,13 @@ class SchemaComparer:
         """Pair off the alternatives that are most alike, and judge the rest where that is plain."""
         pairs, gone, added = self._paired_off(old, new)
         what = f"the {old[0].type} alternatives"
-        unsaid = self._new.fingerprint(new) if gone or added else ""
+        details = self._new.fingerprint(new) if gone or added else ""
         if gone and added:
-            yield Difference("unjudged", unknown_effect(self._sides, what, added), unsaid=unsaid)
+            yield Difference("unjudged", unknown_effect(self._sides, what, added), details=details)
         elif gone or added:
             effect = self._sides.narrower if gone else self._sides.wider
             text = f"{len(old)} {old[0].type} alternatives became {len(new)}"
-            yield Difference(effect, text, unsaid=unsaid)
+            yield Difference(effect, text, details=details)
         is_picked_by_client = len(old) > 1 and not self._sides.is_request
         for before, after in pairs:
             branch = self._old.fingerprint([before])
@@ -158,7 +160,7 @@ class SchemaComparer:
                 yield in_branch(result, branch)
             if is_picked_by_client and self._may_pass_for_another(before, after):
                 text = unknown_effect(self._sides, f"what tells {what} apart", [after])
-                yield Difference("unjudged", text, unsaid=branch)
+                yield Difference("unjudged", text, details=branch)
 
     def _paired_off(
         self, old: list[Option], new: list[Option]
@@ -199,7 +201,7 @@ class SchemaComparer:
                 # The client keeps a response's new fields, so only closing a request can break it.
                 self._sides.narrower if is_closed else "safe",
                 f"additionalProperties are now {'refused' if is_closed else 'allowed'}",
-                unsaid=self._new.fingerprint(self._new.options(new.others)),
+                details=self._new.fingerprint(self._new.options(new.others)),
                 source=(old.identity, new.identity),
             )
         elif old.others or new.others:
@@ -213,8 +215,8 @@ class SchemaComparer:
         for (place, before), (_, after) in zip(old.opaque, new.opaque, strict=True):
             what = f"the keyword {place.partition('/')[0]}"
             text = unknown_effect(self._sides, what, self._new.options((after,)))
-            unsaid = self._new.fingerprint(self._new.options((after,)))
-            stand_in = Difference("unjudged", text, unsaid=unsaid)
+            details = self._new.fingerprint(self._new.options((after,)))
+            stand_in = Difference("unjudged", text, details=details)
             yield Pair((before,), (after,), stand_in=stand_in, branch=place)
 
     def _field(self, name: str, old: Option, new: Option, was_closed: bool) -> Results:
@@ -223,18 +225,19 @@ class SchemaComparer:
         was_required = self._is_required(self._old, old, name)
         is_required = self._is_required(self._new, new, name)
 
-        def difference(effect: Effect, text: str, unsaid: str = "") -> Difference:
+        def difference(effect: Effect, text: str, details: str = "") -> Difference:
             owners = self._sides.named.field(self._sides.of_named(old, new), name)
-            return Difference(effect, text, steps, unsaid, _source(name, old, new), (owners,))
+            source = _source(name, old, new)
+            return Difference(effect, text, steps, details=details, source=source, owners=(owners,))
 
         if name not in new.properties and name not in new.required:
             yield difference("breaking", "the field is gone")
         elif name not in old.properties and name not in old.required:
-            unsaid = self._new.fingerprint(self._new.options(after))
+            details = self._new.fingerprint(self._new.options(after))
             if is_required:
-                yield difference(self._sides.narrower, "new required field", unsaid)
+                yield difference(self._sides.narrower, "new required field", details)
             else:
-                yield difference("safe", "new optional field", unsaid)
+                yield difference("safe", "new optional field", details)
             if old.others and not was_closed:  # The old spec said what any such field holds.
                 yield Pair(before, after, steps)
         else:
@@ -256,7 +259,7 @@ def in_branch(result: Difference | Pair, branch: str) -> Difference | Pair:
         return result
     if isinstance(result, Pair):
         return replace(result, branch=short_digest([branch, result.branch]))
-    return replace(result, unsaid=short_digest([branch, result.unsaid]))
+    return replace(result, details=short_digest([branch, result.details]))
 
 
 def _source(name: str, old: Option, new: Option) -> Hashable:

@@ -136,6 +136,6 @@ def _with_other_ways(found: _Found) -> Difference:
             in_other_variants.append(way.steps + difference.steps[len(first_way) :])
     return replace(
         difference,
-        unsaid=short_digest([difference.unsaid, *sorted(other_ways)]),
+        details=short_digest([difference.details, *sorted(other_ways)]),
         in_other_variants=tuple(in_other_variants),
     )

@@ -1,6 +1,9 @@
 """The rules. Each says what to ask and how to judge the answer; none sends or keeps state."""
 
+from fnmatch import fnmatchcase
+
 from .._engine.rules import Rule
+from .._errors import CannotRun
 from . import (
     auth,
     body,
@@ -23,3 +26,15 @@ _MODULES = lookup, auth, versions, code_url, bundle, body, uuids, fuzz, response
 RULES: dict[str, Rule] = {}
 for _module in _MODULES:
     RULES |= {each.name: each for each in vars(_module).values() if isinstance(each, Rule)}
+
+
+def matching(patterns: list[str]) -> set[str]:
+    """Return the names of the rules that these names, groups and globs stand for."""
+    names: set[str] = set()
+    for pattern in patterns:
+        matches = {name for name in RULES if fnmatchcase(name, pattern)}
+        matches |= {name for name in RULES if name.startswith(f"{pattern}.")}
+        if not matches:
+            raise CannotRun(f"no rule matches {pattern!r}; --list prints them")
+        names |= matches
+    return names

@@ -1,4 +1,4 @@
-"""Both credentials are required together. Each is spoiled alone, with the other one good."""
+"""Both credentials are required together. Each is made wrong alone, with the other one right."""
 
 from collections.abc import Iterator, Mapping
 
@@ -13,7 +13,7 @@ CONSUMER = Rank.CONSUMER  # Whoever gets past these checks reads somebody else's
 FULL = Rank.FULL
 
 
-def _spoiled(
+def _with_wrong(
     discovery: Discovery, header: str, values: Mapping[str | None, Rank]
 ) -> Iterator[Case]:
     """Try every value on one judge. Try the first on every judge, with the fullest request."""
@@ -28,32 +28,25 @@ def _spoiled(
         )
 
 
-@rule("auth.key-missing", "documented", "A request with no key, or an empty one, is refused.")
+@rule("auth.key-missing")
 def key_missing(discovery: Discovery) -> Iterator[Case]:
-    return _spoiled(discovery, "authorization", {None: CONSUMER, "": FULL, "Bearer": FULL})
+    """A request with no key, or an empty one, is refused."""
+    return _with_wrong(discovery, "authorization", {None: CONSUMER, "": FULL, "Bearer": FULL})
 
 
-@rule(
-    "auth.key-wrong",
-    "documented",
-    "A wrong key is refused, however near to the right one.",
-    explained_by=[key_missing],
-)
+@rule("auth.key-wrong", explained_by=[key_missing])
 def key_wrong(discovery: Discovery) -> Iterator[Case]:
+    """A wrong key is refused, however near to the right one."""
     keys = {"{key_cut}": CONSUMER, "{key} x": CONSUMER}
     keys |= dict.fromkeys(["not-a-real-key", "{key}-x", "x-{key}", "{key_swapcase}", "{org}"], FULL)
-    return _spoiled(
+    return _with_wrong(
         discovery, "authorization", {f"Bearer {key}": rank for key, rank in keys.items()}
     )
 
 
-@rule(
-    "auth.scheme",
-    "documented",
-    "The right key is refused under another scheme. That it is with none is assumed.",
-    explained_by=[key_missing, key_wrong],
-)
+@rule("auth.scheme", explained_by=[key_missing, key_wrong])
 def scheme(discovery: Discovery) -> Iterator[Case]:
+    """The right key is refused under another scheme. That it is with none is assumed."""
     judge_id = discovery.subject_id
     for value, rank in ("Basic {key}", CONSUMER), ("Digest {key}", FULL):
         yield Case(discovery.request(judge_id, LATEST, authorization=value), expect_refusal, rank)
@@ -65,29 +58,22 @@ def _assume_refusal(exchange: Exchange, discovery: Discovery) -> None:
         raise Violation(exchange, "a 4xx, as the key does not follow `Bearer`", assumed=True)
 
 
-@rule("auth.org-missing", "documented", "A request with no organization is refused.")
+@rule("auth.org-missing")
 def organization_missing(discovery: Discovery) -> Iterator[Case]:
-    return _spoiled(discovery, "organization", {None: CONSUMER, "": FULL})
+    """A request with no organization is refused."""
+    return _with_wrong(discovery, "organization", {None: CONSUMER, "": FULL})
 
 
-@rule(
-    "auth.org-wrong",
-    "documented",
-    "A request for another organization is refused.",
-    explained_by=[organization_missing],
-)
+@rule("auth.org-wrong", explained_by=[organization_missing])
 def organization_wrong(discovery: Discovery) -> Iterator[Case]:
+    """A request for another organization is refused."""
     values: dict[str | None, Rank] = {UNKNOWN_ID: CONSUMER}
     values |= dict.fromkeys(["no-such-org", "{org_cut}", "{org}-x"], FULL)
-    return _spoiled(discovery, "organization", values)
+    return _with_wrong(discovery, "organization", values)
 
 
-@rule(
-    "auth.neither",
-    "documented",
-    "A request with neither credential is refused.",
-    explained_by=[key_missing, organization_missing],
-)
+@rule("auth.neither", explained_by=[key_missing, organization_missing])
 def neither(discovery: Discovery) -> Iterator[Case]:
+    """A request with neither credential is refused."""
     request = discovery.request(discovery.subject_id, LATEST, authorization=None, organization=None)
     yield Case(request, expect_refusal)

@@ -47,8 +47,9 @@ def _real(discovery: Discovery) -> dict[str, int]:
     return {"major": major, "minor": minor}
 
 
-@_body_rule("body.object", "documented", "The body is required, and is a JSON object.")
+@_body_rule("body.object")
 def json_object(discovery: Discovery) -> Iterator[Case]:
+    """The body is required, and is a JSON object."""
     contents_by_rank = {
         QUICK: ["", '{"version": "latest"'],
         IF_ROOM: ["[]", "null"],
@@ -59,12 +60,9 @@ def json_object(discovery: Discovery) -> Iterator[Case]:
             yield Case(evolve(_plain(discovery), content=content), verify, rank)
 
 
-@_version_rule(
-    "body.version-names",
-    "documented",
-    "The names that the spec lists are the only version strings.",
-)
+@_version_rule("body.version-names")
 def version_names(discovery: Discovery) -> Iterator[Case]:
+    """The names that the spec lists are the only version strings."""
     major, minor = discovery.subject[1]
     yield from _versions(discovery, QUICK, "Production", f"{major}.{minor}")
     yield from _versions(discovery, IF_ROOM, "", "latest ")
@@ -72,30 +70,27 @@ def version_names(discovery: Discovery) -> Iterator[Case]:
     yield from _versions(discovery, FULL, *near, f"{major}")
 
 
-@_version_rule(
-    "body.version-type", "documented", "`version` is a string or an object, and never null."
-)
+@_version_rule("body.version-type")
 def version_type(discovery: Discovery) -> Iterator[Case]:
+    """`version` is a string or an object, and never null."""
     major, minor = discovery.subject[1]
     yield from _versions(discovery, QUICK, None, ["production"])
     others = [major, float(f"{major}.{abs(minor)}"), [major, minor], ["latest"], [_real(discovery)]]
     yield from _versions(discovery, FULL, *others, True, False, 0, [])
 
 
-@_version_rule(
-    "body.parts-required", "documented", "An exact version needs both `major` and `minor`."
-)
+@_version_rule("body.parts-required")
 def parts_required(discovery: Discovery) -> Iterator[Case]:
+    """An exact version needs both `major` and `minor`."""
     major, minor = discovery.subject[1]
     yield from _versions(discovery, QUICK, {"major": major})
     yield from _versions(discovery, IF_ROOM, {"minor": minor}, {})
     yield from _versions(discovery, FULL, {"Major": major, "Minor": minor})
 
 
-@_version_rule(
-    "body.parts-type", "documented", "`major` and `minor` are integers, with no coercion."
-)
+@_version_rule("body.parts-type")
 def parts_type(discovery: Discovery) -> Iterator[Case]:
+    """`major` and `minor` are integers, with no coercion."""
     major, minor = discovery.subject[1]
     quick = exact(str(major), str(minor)), exact(major, minor + 0.5), exact(True, minor)
     yield from _bodies(discovery, QUICK, quick)
@@ -105,8 +100,9 @@ def parts_type(discovery: Discovery) -> Iterator[Case]:
             yield from _versions(discovery, FULL, _real(discovery) | {part: value})
 
 
-@_version_rule("body.parts-minimum", "documented", "`major` and `minor` may be 0, and no less.")
+@_version_rule("body.parts-minimum")
 def parts_minimum(discovery: Discovery) -> Iterator[Case]:
+    """`major` and `minor` may be 0, and no less."""
     real = _real(discovery)
     yield from _versions(discovery, QUICK, _LOWEST, real | {"minor": _LOWEST["minor"] - 1})
     yield from _versions(discovery, IF_ROOM, real | {"major": _LOWEST["major"] - 1})
@@ -114,10 +110,9 @@ def parts_minimum(discovery: Discovery) -> Iterator[Case]:
         yield from _versions(discovery, FULL, real | {part: low}, real | {part: -real[part]})
 
 
-@_version_rule(
-    "body.parts-maximum", "documented", "`major` and `minor` may be 2^53 - 1, and no more."
-)
+@_version_rule("body.parts-maximum")
 def parts_maximum(discovery: Discovery) -> Iterator[Case]:
+    """`major` and `minor` may be 2^53 - 1, and no more."""
     real = _real(discovery)
     too_high = real | {"major": _HIGHEST["major"] + 1}
     # A server that cuts the number down to 32 bits would answer with the real version.
@@ -128,13 +123,9 @@ def parts_maximum(discovery: Discovery) -> Iterator[Case]:
             yield from _versions(discovery, FULL, real | {part: value})
 
 
-@_body_rule(
-    "body.whole-floats",
-    "assumed",
-    "`2.0` counts as the integer 2, as JSON Schema has it.",
-    explained_by=[versions.by_number],
-)
+@_body_rule("body.whole-floats", "assumed", explained_by=[versions.by_number])
 def whole_floats(discovery: Discovery) -> Iterator[Case]:
+    """`2.0` counts as the integer 2, as JSON Schema has it."""
     judge_id, (major, minor) = discovery.subject
 
     def as_for_integers(exchange: Exchange, discovery: Discovery) -> None:
@@ -144,12 +135,9 @@ def whole_floats(discovery: Discovery) -> Iterator[Case]:
     yield Case(discovery.request(judge_id, exact(float(major), float(minor))), as_for_integers)
 
 
-@_body_rule(
-    "body.field-types",
-    "documented",
-    "`include_code_url` is a boolean. Any other field or parameter keeps to its schema too.",
-)
+@_body_rule("body.field-types")
 def field_types(discovery: Discovery) -> Iterator[Case]:
+    """`include_code_url` is a boolean. Any other field or parameter keeps to its schema too."""
     # A server may read the flag only for a Code judge, so prefer one.
     judge_id = max(discovery.judges, key=lambda history: history.latest.has_code).id
     wrong_flags: dict[Rank, list[Any]] = {
@@ -187,13 +175,9 @@ def _with_parameters(discovery: Discovery, judge_id: str) -> Iterator[Request]:
                 yield request
 
 
-@_body_rule(
-    "body.extra-fields",
-    "documented",
-    "Unknown fields, also inside `version`, change nothing.",
-    explained_by=[versions.by_number],
-)
+@_body_rule("body.extra-fields", explained_by=[versions.by_number])
 def extra_fields(discovery: Discovery) -> Iterator[Case]:
+    """Unknown fields, also inside `version`, change nothing."""
     # One request serves this rule and `body.json-spellings`. If it fails, a second tells which.
     extras = _with_extras(discovery)
     yield sharing(_respelled(extras), _respelled(_plain(discovery)), extras)
@@ -219,13 +203,9 @@ def _respelled(request: Request) -> Request:
     return evolve(request, content=f" {content} ", content_type="application/json; charset=utf-8")
 
 
-@_body_rule(
-    "body.json-spellings",
-    "documented",
-    "Spacing, escapes and a charset parameter are accepted.",
-    explained_by=[Premise.RIGHT_VERSION, extra_fields],
-)
+@_body_rule("body.json-spellings", explained_by=[Premise.RIGHT_VERSION, extra_fields])
 def json_spellings(discovery: Discovery) -> Iterator[Case]:
+    """Spacing, escapes and a charset parameter are accepted."""
     plain = _plain(discovery)
     respelled = _respelled(plain)
     charset_alone = evolve(plain, content_type=respelled.content_type)
@@ -234,23 +214,18 @@ def json_spellings(discovery: Discovery) -> Iterator[Case]:
         yield Case(request, verify, rank, plainer=[charset_alone, text_alone])
 
 
-@_body_rule(
-    "body.media-type", "assumed", "A body that is not sent as `application/json` is refused."
-)
+@_body_rule("body.media-type", "assumed")
 def media_type(discovery: Discovery) -> Iterator[Case]:
+    """A body that is not sent as `application/json` is refused."""
     plain = _plain(discovery)
     form = "application/x-www-form-urlencoded"
     yield Case(evolve(plain, content_type="text/plain"), expect_refusal)
     yield Case(evolve(plain, content="version=latest", content_type=form), expect_refusal)
 
 
-@_version_rule(
-    "body.property",
-    "documented",
-    "Generated versions, valid or nearly so, are told apart whatever the flag.",
-    explained_by=[Premise.BODIES_VALIDATED, Premise.CODE_URL_GIVEN],
-)
+@_version_rule("body.property", explained_by=[Premise.BODIES_VALIDATED, Premise.CODE_URL_GIVEN])
 def version_property(discovery: Discovery) -> Iterator[Case]:
+    """Generated versions, valid or nearly so, are told apart whatever the flag."""
     judge_id, _ = discovery.subject
     requests = []
     for body in _drawn_bodies(discovery.seed, 3 * discovery.examples):

@@ -68,15 +68,11 @@ def _expiry_note(lookup: Exchange, download: Exchange) -> str:
     return f"; the URL's own date has passed: it expired {-left:.0f} s before it was used"
 
 
-@rule(
-    "bundle.archive",
-    "documented",
-    "The URL serves a tar.gz with the entrypoint. "
-    "Safe paths, the requirements file and no Content-Encoding are assumed.",
-    needs=Needs.BUNDLES,
-    shows=[Premise.BUNDLE_READABLE],
-)
+@rule("bundle.archive", needs=Needs.BUNDLES, shows=[Premise.BUNDLE_READABLE])
 def archive(discovery: Discovery) -> Iterator[Case]:
+    """The URL serves a tar.gz with the entrypoint. Safe paths, the requirements file and no
+    Content-Encoding are assumed.
+    """
     files = (partial(_verify_file, field) for field in ("entrypoint_path", "requirements_path"))
     return _for_each_link(discovery, *files, _verify_safe, _verify_not_encoded)
 
@@ -112,12 +108,11 @@ def _verify_not_encoded(lookup: Exchange, discovery: Discovery) -> None:
 
 @rule(
     "bundle.version",
-    "documented",
-    "The bundle is that of the selected judge and version. That versions differ is assumed.",
     needs=Needs.BUNDLES,
-    explained_by=[Premise.BUNDLE_READABLE, Premise.STEADY],
+    explained_by=[Premise.BUNDLE_READABLE, Premise.REPEATABLE],
 )
 def version(discovery: Discovery) -> Iterator[Case]:
+    """The bundle is that of the selected judge and version. That versions differ is assumed."""
     return _for_each_link(discovery, _verify_version)
 
 
@@ -160,13 +155,9 @@ def _has_different_bundles(history: History) -> bool:
     return any(each.files != archives[0].files for each in archives)
 
 
-@rule(
-    "bundle.omitted",
-    "documented",
-    "The response holds neither the bundle nor its source, plain or encoded.",
-    needs=Needs.BUNDLES,
-)
+@rule("bundle.omitted", needs=Needs.BUNDLES)
 def omitted(discovery: Discovery) -> Iterator[Case]:
+    """The response holds neither the bundle nor its source, plain or encoded."""
     return _for_each_link(discovery, _expect_no_source)
 
 
@@ -206,13 +197,9 @@ def _readings(value: Any) -> Iterator[bytes]:
         return
 
 
-@rule(
-    "bundle.signed",
-    "assumed",
-    "Without its query, a signed URL does not serve the bundle.",
-    needs=Needs.LINKS,
-)
+@rule("bundle.signed", "assumed", needs=Needs.LINKS)
 def signed(discovery: Discovery) -> Iterator[Case]:
+    """Without its query, a signed URL does not serve the bundle."""
     lookup = discovery.links[0].lookup
     url = httpx.URL(lookup.code_url)
     if url.query:

@@ -19,14 +19,9 @@ MAX_LIFETIME = 55 * 60
 _CLOCK_SLACK = 5
 
 
-@rule(
-    "code-url.asked",
-    "documented",
-    "A Code judge has a `code_url` when asked, in any version.",
-    needs=Needs.LINKS,
-    shows=[Premise.CODE_URL_GIVEN],
-)
+@rule("code-url.asked", needs=Needs.LINKS, shows=[Premise.CODE_URL_GIVEN])
 def asked(discovery: Discovery) -> Iterator[Case]:
+    """A Code judge has a `code_url` when asked, in any version."""
     for history in discovery.code_judges:
         for link in history.links:
             yield Case(link.lookup.request, _expect_url, Rank.CONSUMER)
@@ -41,15 +36,10 @@ def _expect_url(exchange: Exchange, discovery: Discovery) -> None:
         raise Violation(exchange, "an http or https code_url", "there is none", caused_by=causes)
 
 
-@rule(
-    "code-url.unasked",
-    "documented",
-    "There is no `code_url` if the flag is false or left out.",
-    needs=Needs.LINKS,
-    shows=[Premise.CODE_URL_WITHHELD],
-)
+@rule("code-url.unasked", needs=Needs.LINKS, shows=[Premise.CODE_URL_WITHHELD])
 def unasked(discovery: Discovery) -> Iterator[Case]:
-    """Discovery has asked for the URL by now, which shows a server that keeps it."""
+    """There is no `code_url` if the flag is false or left out."""
+    # Discovery has asked for the URL by now, which shows a server that keeps it.
     for history in discovery.judges:
         for named in history.latest, history.production:
             yield Case(named.request, _expect_no_url, Rank.CONSUMER)
@@ -82,13 +72,9 @@ def _expect_same_with_no_url(exchange: Exchange, discovery: Discovery) -> None:
     _expect_no_url(exchange, discovery)
 
 
-@rule(
-    "code-url.ignored",
-    "documented",
-    "On other types of judge, the flag changes nothing.",
-    shows=[Premise.CODE_URL_GIVEN],
-)
+@rule("code-url.ignored", shows=[Premise.CODE_URL_GIVEN])
 def ignored(discovery: Discovery) -> Iterator[Case]:
+    """On other types of judge, the flag changes nothing."""
     others = [history for history in discovery.judges if not history.latest.has_code]
     if not others:
         raise Skip("every judge given is a Code judge")
@@ -109,8 +95,9 @@ def _expect_no_effect(exchange: Exchange, discovery: Discovery) -> None:
         _expect_no_url(exchange, discovery)
 
 
-@rule("code-url.lifetime", "documented", "The URL expires within 55 minutes.", needs=Needs.LINKS)
+@rule("code-url.lifetime", needs=Needs.LINKS)
 def lifetime(discovery: Discovery) -> Iterator[Case]:
+    """The URL expires within 55 minutes."""
     for link in discovery.links:
         yield Case(link.lookup.request, _verify_lifetime, Rank.CONSUMER)
 

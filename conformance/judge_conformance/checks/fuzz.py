@@ -4,7 +4,6 @@ on correct servers and print secrets."""
 import copy
 import json
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import cache
 from itertools import cycle, product
 from random import Random
@@ -34,8 +33,7 @@ def _drawn(valid: bool, seed: int, count: int) -> tuple[Any, ...]:
     import schemathesis  # Slow to import, and not needed by the other rules.
 
     config = schemathesis.Config()  # Empty, which keeps the host's schemathesis.toml out.
-    with suppress(AttributeError):  # This only saves the seconds that the codec's table takes.
-        config.projects.default.generation.codec = None
+    config.projects.default.generation.codec = None  # Its table would take seconds to build.
     spec = copy.deepcopy({**SPEC, "security": []})  # Credentials have rules of their own.
     operation = schemathesis.openapi.from_dict(spec, config=config)[PATH]["POST"]
     names = (step[1:-1] for step in PATH.split("/") if step.startswith("{"))
@@ -65,39 +63,24 @@ def _requests(discovery: Discovery, valid: bool) -> Iterator[Request]:
             yield request
 
 
-@rule(
-    "fuzz.valid",
-    "documented",
-    "Valid requests from schemathesis get the judge they select.",
-    needs=Needs.VERSION_REFUSALS,
-    explained_by=_FIXED_CASES,
-)
+@rule("fuzz.valid", needs=Needs.VERSION_REFUSALS, explained_by=_FIXED_CASES)
 def valid(discovery: Discovery) -> Iterator[Case]:
+    """Valid requests from schemathesis get the judge they select."""
     return generated(_requests(discovery, valid=True), rank=Rank.GENERATED)
 
 
-@rule(
-    "fuzz.invalid",
-    "documented",
-    "Invalid requests from schemathesis are refused.",
-    needs=Needs.VERSION_REFUSALS,
-    explained_by=[Premise.BODIES_VALIDATED],
-)
+@rule("fuzz.invalid", needs=Needs.VERSION_REFUSALS, explained_by=[Premise.BODIES_VALIDATED])
 def invalid(discovery: Discovery) -> Iterator[Case]:
+    """Invalid requests from schemathesis are refused."""
     if discovery.quick:  # Drawing these is slow, and a quick run has no room for them.
         return iter(())
     return generated(_requests(discovery, valid=False))
 
 
-@rule(
-    "fuzz.variants",
-    "documented",
-    "However a judge is selected, it is the same variant with the same fields.",
-    needs=Needs.HISTORY,
-    explained_by=_FIXED_CASES,
-)
+@rule("fuzz.variants", needs=Needs.HISTORY, explained_by=_FIXED_CASES)
 def variants(discovery: Discovery) -> Iterator[Case]:
-    """Try every judge, way of naming a version and flag, in an order that the seed gives."""
+    """However a judge is selected, it is the same variant with the same fields."""
+    # Try every judge, way of naming a version and flag, in an order that the seed gives.
     requests = []
     for history in discovery.judges:
         selectors: list[dict[str, Any]] = [{}, *({"version": name} for name in VERSION_NAMES)]

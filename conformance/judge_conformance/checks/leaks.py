@@ -57,25 +57,21 @@ _SHORTEST_SECRET = 12
 _SHARED_CACHING = re.compile(r"(?i)\bpublic\b|\bs-maxage=0*[1-9]")
 
 
-@response_rule(
-    "response.credentials",
-    "assumed",
-    "A 200 does not hold the caller's API key.",
-    shows=[Premise.NO_LEAK],
-)
+@response_rule("response.credentials", "assumed", shows=[Premise.NO_LEAK])
 def credentials(response: Response, request: Request, target: Target) -> Iterator[Finding]:
+    """A 200 does not hold the caller's API key."""
     return _api_key_in(response, request, target)
 
 
 @response_rule(
     "response.leaks",
     "assumed",
-    "No error, and no undocumented field, holds a secret or the server's insides.",
     statuses=range(200, 600),
     shows=[Premise.NO_LEAK],
     explained_by=[Premise.RIGHT_TAGS],
 )
 def leaks(response: Response, request: Request, target: Target) -> Iterator[Finding]:
+    """No error, and no undocumented field, holds a secret or the server's insides."""
     if response.status == 200:
         yield from _leaks_in_judge(response)
     elif response.status >= 400:

@@ -24,13 +24,9 @@ from .._engine.settings import ForbiddenLookup
 from .._engine.violations import Violation
 
 
-@rule(
-    "lookup.found",
-    "documented",
-    "Each judge that you name is served with status 200.",
-    shows=[Premise.JUDGE_SERVED],
-)
+@rule("lookup.found", shows=[Premise.JUDGE_SERVED])
 def found(discovery: Discovery) -> Iterator[Case]:
+    """Each judge that you name is served with status 200."""
     for history in discovery.histories.values():
         yield Case(history.latest.request, _expect_served, Rank.CONSUMER)
 
@@ -42,13 +38,9 @@ def _expect_served(exchange: Exchange, discovery: Discovery) -> None:
         raise Violation(exchange, "HTTP 200", f"{exchange}{advice}", kind=f"HTTP {exchange.status}")
 
 
-@rule(
-    "lookup.unknown",
-    "documented",
-    "An id that names no judge is refused, however near to one.",
-    shows=[Premise.UNKNOWN_JUDGE_REFUSED],
-)
+@rule("lookup.unknown", shows=[Premise.UNKNOWN_JUDGE_REFUSED])
 def unknown(discovery: Discovery) -> Iterator[Case]:
+    """An id that names no judge is refused, however near to one."""
     real = discovery.subject_id
     yield Case(discovery.request(UNKNOWN_ID, LATEST), expect_refusal, Rank.CONSUMER)
     other_end = real[:-1] + _another_digit(real[-1])
@@ -66,8 +58,9 @@ def _expect_no_other_judge(exchange: Exchange, discovery: Discovery) -> None:
         expect_refusal(exchange, discovery)
 
 
-@rule("lookup.project", "documented", "A judge is not served under another project's id.")
+@rule("lookup.project")
 def project(discovery: Discovery) -> Iterator[Case]:
+    """A judge is not served under another project's id."""
     real = discovery.target.project_id
     judge_id = discovery.subject_id
     shorter = real[:-1].strip(".") or "x"
@@ -79,8 +72,9 @@ def project(discovery: Discovery) -> Iterator[Case]:
         yield Case(discovery.request(history.id, body, project_id=UNKNOWN_ID), expect_refusal)
 
 
-@rule("lookup.forbidden", "documented", "Each real lookup that `--forbidden` names is refused.")
+@rule("lookup.forbidden")
 def forbidden(discovery: Discovery) -> Iterator[Case]:
+    """Each real lookup that `--forbidden` names is refused."""
     for lookup in discovery.target.forbidden:
         yield from _forbidden_cases(discovery, lookup)
         # A server may check the organization, and then find a project without regard to it.
@@ -104,23 +98,19 @@ def _forbidden_cases(discovery: Discovery, lookup: ForbiddenLookup) -> Iterator[
         yield Case(ask_for(body), expect_refusal)
 
 
-@rule(
-    "lookup.repeatable",
-    "documented",
-    "Asking again gives the same judge, unless it was edited.",
-    shows=[Premise.STEADY],
-)
+@rule("lookup.repeatable", shows=[Premise.REPEATABLE])
 def repeatable(discovery: Discovery) -> Iterator[Case]:
+    """Asking again gives the same judge, unless it was edited."""
     subject_id = discovery.subject_id
     for history in discovery.served:
-        yield Case(history.latest.request, _expect_steady, Rank.CONSUMER)
+        yield Case(history.latest.request, _expect_stable, Rank.CONSUMER)
         yield Case(evolve(history.latest.request, repeat=1), verify, last=True)
         rank = Rank.CONSUMER if history.id == subject_id else Rank.FULL
         yield Case(evolve(history.production.request, repeat=1), verify, rank, last=True)
 
 
-def _expect_steady(exchange: Exchange, discovery: Discovery) -> None:
-    for first, second in discovery.unsteady:
+def _expect_stable(exchange: Exchange, discovery: Discovery) -> None:
+    for first, second in discovery.unstable:
         if first.request.judge_id != exchange.request.judge_id:
             continue
         expected = f"the same as before ({first}), or a change that settles"
@@ -131,8 +121,9 @@ def _expect_steady(exchange: Exchange, discovery: Discovery) -> None:
         raise Violation(second, expected, actual, kind=f"the answers keep changing (its {what})")
 
 
-@rule("lookup.statuses", "assumed", "Each kind of refusal has a status that the spec lists for it.")
+@rule("lookup.statuses", "assumed")
 def statuses(discovery: Discovery) -> Iterator[Case]:
+    """Each kind of refusal has a status that the spec lists for it."""
     judge_id = discovery.subject_id
     _, (major, minor) = discovery.anchor or (judge_id, (0, 0))
     ask_for = partial(discovery.request, judge_id)

@@ -26,12 +26,10 @@ _ITEM_KEYS = ("id", "behavior_id")
 
 
 @response_rule(
-    "response.plausible",
-    "assumed",
-    "Values make sense: ids are unique, timestamps ISO 8601, flags consistent, JSON not a string.",
-    explained_by=[Premise.VALID_DOCUMENT, Premise.RIGHT_TAGS],
+    "response.plausible", "assumed", explained_by=[Premise.VALID_DOCUMENT, Premise.RIGHT_TAGS]
 )
 def plausible(response: Response, request: Request, target: Target) -> Iterator[Finding]:
+    """Values make sense: ids are unique, timestamps ISO 8601, flags consistent, JSON not a string."""
     for node in response.objects:
         for name, schema in node.schema.fields.items():
             if name in node.value:

@@ -30,14 +30,9 @@ _THE_BODY = "the body"
 _WHOLE_DOCUMENT = ""
 
 
-@response_rule(
-    "response.status",
-    "documented",
-    "Every request gets a whole answer: 200, or a 4xx that refuses it.",
-    statuses=range(1000),
-    shows=[Premise.ANSWERED],
-)
+@response_rule("response.status", statuses=range(1000), shows=[Premise.ANSWERED])
 def status(response: Response, request: Request, target: Target) -> Iterator[Finding]:
+    """Every request gets a whole answer: 200, or a 4xx that refuses it."""
     if response.is_retryable:
         text = f"{response}, each time, while other requests worked"
         yield Finding(_THE_REQUEST, str(response), text)
@@ -56,21 +51,19 @@ def _version_asked_for(request: Request) -> str:
     return f"version {version} of judge {request.judge_id}"
 
 
-@response_rule(
-    "response.encoding",
-    "documented",
-    "Asked for gzip, the server sends a body that is plain, or compressed once as it says.",
-    statuses=range(200, 500),
-    shows=[Premise.VALID_DOCUMENT],
-)
+@response_rule("response.encoding", statuses=range(200, 500), shows=[Premise.VALID_DOCUMENT])
 def encoding(response: Response, request: Request, target: Target) -> Iterator[Finding]:
+    """Asked for gzip, the server sends a body that is plain, or compressed once as it says."""
     if response.encoding_error:
-        spoils = None if response.parsed.readable else _WHOLE_DOCUMENT
-        yield Finding(_THE_BODY, response.encoding_error, response.encoding_error, spoils=spoils)
+        invalid_path = None if response.parsed.readable else _WHOLE_DOCUMENT
+        yield Finding(
+            _THE_BODY, response.encoding_error, response.encoding_error, invalid_path=invalid_path
+        )
 
 
-@response_rule("response.content-type", "documented", "A 200 is sent as `application/json`.")
+@response_rule("response.content-type")
 def content_type(response: Response, request: Request, target: Target) -> Iterator[Finding]:
+    """A 200 is sent as `application/json`."""
     if not _is_sent_as_json(response):
         header = response.headers.get("content-type", "(absent)")
         yield Finding("Content-Type", header, f"Content-Type: {header}")
@@ -88,49 +81,39 @@ def _is_sent_as_json(response: Response) -> bool:
     return _media_type(response) == "application/json"
 
 
-@response_rule(
-    "response.json",
-    "documented",
-    "A 200 is strict JSON: UTF-8, with no BOM or NaN. That no key is repeated is assumed.",
-    shows=[Premise.VALID_DOCUMENT],
-)
+@response_rule("response.json", shows=[Premise.VALID_DOCUMENT])
 def strict_json(response: Response, request: Request, target: Target) -> Iterator[Finding]:
+    """A 200 is strict JSON: UTF-8, with no BOM or NaN. That no key is repeated is assumed."""
     if response.encoding_error and not response.parsed.readable:
         return  # That is the fault of the compression.
     errors = list(response.parsed.errors)
     if json.detect_encoding(response.data) != "utf-8":
         errors.append("it has a BOM, or is not UTF-8")
-    spoils = None if response.parsed.readable else _WHOLE_DOCUMENT
+    invalid_path = None if response.parsed.readable else _WHOLE_DOCUMENT
     for error in errors:
         kind, _, _position = error.partition(":")
         # JSON only discourages a repeated key. But parsers differ in which value they keep, so two
         # consumers would read two different judges.
         is_repeat = error == REPEATED_KEY
-        yield Finding(_THE_BODY, kind, error, spoils=spoils, assumed=is_repeat, harmful=is_repeat)
+        yield Finding(
+            _THE_BODY, kind, error, invalid_path=invalid_path, assumed=is_repeat, harmful=is_repeat
+        )
 
 
-@response_rule(
-    "response.tags",
-    "documented",
-    "Each judge, condition and action has the tag of its variant.",
-    shows=[Premise.RIGHT_TAGS],
-)
+@response_rule("response.tags", shows=[Premise.RIGHT_TAGS])
 def tags(response: Response, request: Request, target: Target) -> Iterator[Finding]:
+    """Each judge, condition and action has the tag of its variant."""
     objects = {node.steps: node for node in response.objects}
     for mismatch in response.mismatches:
         if mismatch.about_tag:
             # With a wrong tag, nothing else in the same object can be judged.
             holder = generic_path(mismatch.steps[:-1])
-            yield evolve(_finding(mismatch, objects), spoils=holder)
+            yield evolve(_finding(mismatch, objects), invalid_path=holder)
 
 
-@response_rule(
-    "response.schema",
-    "documented",
-    "A 200 has every field, type and bound of the spec.",
-    shows=[Premise.VALID_DOCUMENT],
-)
+@response_rule("response.schema", shows=[Premise.VALID_DOCUMENT])
 def schema(response: Response, request: Request, target: Target) -> Iterator[Finding]:
+    """A 200 has every field, type and bound of the spec."""
     objects = {node.steps: node for node in response.objects}
     for mismatch in response.mismatches:
         if not mismatch.about_tag:
@@ -144,18 +127,14 @@ def _finding(mismatch: Mismatch, objects: corrections.Objects) -> Finding:
         # Not the message, which lists the spec's values and so changes with the spec.
         kind=f"{mismatch.seen} breaks `{mismatch.keyword}`",
         text=mismatch.text,
-        spoils=place if mismatch.steps else _WHOLE_DOCUMENT,
+        invalid_path=place if mismatch.steps else _WHOLE_DOCUMENT,
         correction=corrections.for_mismatch(mismatch, objects),
     )
 
 
-@response_rule(
-    "response.identity",
-    "documented",
-    "A 200 holds the judge whose id was in the path.",
-    shows=[Premise.RIGHT_JUDGE],
-)
+@response_rule("response.identity", shows=[Premise.RIGHT_JUDGE])
 def identity(response: Response, request: Request, target: Target) -> Iterator[Finding]:
+    """A 200 holds the judge whose id was in the path."""
     served = response.judge.get("id")
     if not is_judge_id(request.judge_id) or not isinstance(served, str):
         return  # Other rules report these.
@@ -163,13 +142,9 @@ def identity(response: Response, request: Request, target: Target) -> Iterator[F
         yield Finding("judge.id", "another judge's", "judge.id is another")
 
 
-@response_rule(
-    "response.models",
-    "documented",
-    "A 200 goes through the generated models and comes back equal.",
-    explained_by=[Premise.VALID_DOCUMENT, Premise.RIGHT_TAGS],
-)
+@response_rule("response.models", explained_by=[Premise.VALID_DOCUMENT, Premise.RIGHT_TAGS])
 def models(response: Response, request: Request, target: Target) -> Iterator[Finding]:
+    """A 200 goes through the generated models and comes back equal."""
     document = response.parsed.value
     try:
         if LookupResponse.from_dict(document).to_dict() != document:
@@ -178,13 +153,9 @@ def models(response: Response, request: Request, target: Target) -> Iterator[Fin
         yield Finding(generic_path_of(error.path) or "the document", error.args[0], str(error))
 
 
-@response_rule(
-    "response.extra-fields",
-    "assumed",
-    "A 200 has no field that the spec lacks.",
-    explained_by=[Premise.RIGHT_TAGS],
-)
+@response_rule("response.extra-fields", "assumed", explained_by=[Premise.RIGHT_TAGS])
 def extra_fields(response: Response, request: Request, target: Target) -> Iterator[Finding]:
+    """A 200 has no field that the spec lacks."""
     for node in response.objects:
         for name in unknown_names(node):
             steps = (*node.steps, name)
@@ -196,13 +167,9 @@ def extra_fields(response: Response, request: Request, target: Target) -> Iterat
             )
 
 
-@response_rule(
-    "response.error-body",
-    "assumed",
-    "A 4xx is strict JSON of the spec's schema for its status. That schema is our assumption.",
-    statuses=range(400, 500),
-)
+@response_rule("response.error-body", "assumed", statuses=range(400, 500))
 def error_body(response: Response, request: Request, target: Target) -> Iterator[Finding]:
+    """A 4xx is strict JSON of the spec's schema for its status. That schema is our assumption."""
     code = response.status
     is_listed = response_key(code) is not None
     expected = error_schema(code) if is_listed else usual_error_schema()
@@ -223,7 +190,7 @@ def error_body(response: Response, request: Request, target: Target) -> Iterator
     for mismatch in mismatches(expected, body):
         finding = _finding(mismatch, objects)
         place = f"HTTP {code}: {finding.place}"
-        yield evolve(finding, place=place, text=f"HTTP {code}: {finding.text}", spoils=None)
+        yield evolve(finding, place=place, text=f"HTTP {code}: {finding.text}", invalid_path=None)
 
 
 def _wrong_error_type(response: Response) -> Finding:

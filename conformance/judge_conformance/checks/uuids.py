@@ -56,8 +56,9 @@ def _digits(discovery: Discovery, at: int, digits_by_rank: dict[Rank, str]) -> I
             yield from _ids(discovery, rank, _edited(UNKNOWN_ID, at, digit))
 
 
-@_pattern_rule("uuid.version", "documented", "The version digit is 1 to 8.")
+@_pattern_rule("uuid.version")
 def version_digit(discovery: Discovery) -> Iterator[Case]:
+    """The version digit is 1 to 8."""
     yield from _digits(discovery, _VERSION, {QUICK: "9", IF_ROOM: "01", FULL: "235678af"})
     # One request tries both version 8 and upper case. If it fails, a second tells which it was.
     version_alone = discovery.request(_edited(UNKNOWN_ID, _VERSION, "8"), LATEST)
@@ -65,18 +66,15 @@ def version_digit(discovery: Discovery) -> Iterator[Case]:
     yield sharing(both, _upper_case_alone(discovery), version_alone)
 
 
-@_pattern_rule("uuid.variant", "documented", "The variant digit is 8, 9, a or b, in either case.")
+@_pattern_rule("uuid.variant")
 def variant_digit(discovery: Discovery) -> Iterator[Case]:
+    """The variant digit is 8, 9, a or b, in either case."""
     return _digits(discovery, _VARIANT, {QUICK: "c", IF_ROOM: "7", FULL: "09abfABC"})
 
 
-@_pattern_rule(
-    "uuid.hex",
-    "documented",
-    "Every other digit is hexadecimal ASCII, in either case.",
-    explained_by=[version_digit, variant_digit],
-)
+@_pattern_rule("uuid.hex", explained_by=[version_digit, variant_digit])
 def hexadecimal(discovery: Discovery) -> Iterator[Case]:
+    """Every other digit is hexadecimal ASCII, in either case."""
     yield from _ids(discovery, QUICK, UNKNOWN_ID[:-1] + "g")
     for case in _ids(discovery, QUICK, _UPPER_CASE):
         yield evolve(case, plainer=[_upper_case_alone(discovery)])
@@ -86,10 +84,9 @@ def hexadecimal(discovery: Discovery) -> Iterator[Case]:
     yield from _digits(discovery, 1, {FULL: f"G_{_ARABIC_THREE}"})
 
 
-@_pattern_rule(
-    "uuid.shape", "documented", "The groups have 8, 4, 4, 4 and 12 digits, with nothing around."
-)
+@_pattern_rule("uuid.shape")
 def shape(discovery: Discovery) -> Iterator[Case]:
+    """The groups have 8, 4, 4, 4 and 12 digits, with nothing around."""
     real = discovery.subject_id
     yield from _ids(discovery, QUICK, f"0{real}", f"{real}\n")
     for at in _GROUP_ENDS[0], _GROUP_ENDS[-1]:  # `uuid.property` tries the groups between.
@@ -102,13 +99,9 @@ def shape(discovery: Discovery) -> Iterator[Case]:
     yield from _ids(discovery, FULL, f"x{UNKNOWN_ID}", f"{UNKNOWN_ID}x")
 
 
-@_pattern_rule(
-    "uuid.nil-max",
-    "documented",
-    "The nil and the lower-case max UUID pass; their neighbours do not.",
-    explained_by=[version_digit, variant_digit],
-)
+@_pattern_rule("uuid.nil-max", explained_by=[version_digit, variant_digit])
 def nil_and_max(discovery: Discovery) -> Iterator[Case]:
+    """The nil and the lower-case max UUID pass; their neighbours do not."""
     nil_id = str(UUID(int=0))
     max_id = str(UUID(int=2**128 - 1))
     yield from _ids(discovery, QUICK, nil_id, max_id.upper())
@@ -116,8 +109,9 @@ def nil_and_max(discovery: Discovery) -> Iterator[Case]:
     yield from _ids(discovery, FULL, f"{nil_id[:-1]}1", f"1{max_id[1:]}", f"{nil_id}0")
 
 
-@_pattern_rule("uuid.near-miss", "documented", "Other spellings of a real judge's id are refused.")
+@_pattern_rule("uuid.near-miss")
 def near_miss(discovery: Discovery) -> Iterator[Case]:
+    """Other spellings of a real judge's id are refused."""
     real = discovery.subject_id
     yield from _ids(discovery, QUICK, real.replace("-", ""))
     yield from _ids(discovery, IF_ROOM, f"{{{real}}}")
@@ -125,13 +119,9 @@ def near_miss(discovery: Discovery) -> Iterator[Case]:
     yield from _ids(discovery, FULL, *wrapped, real.replace("-", "_"), real[:8])
 
 
-@_id_rule(
-    "uuid.any-case",
-    "assumed",
-    "A real judge's id finds the judge in either case.",
-    explained_by=[Premise.IDS_VALIDATED],
-)
+@_id_rule("uuid.any-case", "assumed", explained_by=[Premise.IDS_VALIDATED])
 def any_case(discovery: Discovery) -> Iterator[Case]:
+    """A real judge's id finds the judge in either case."""
     for history in discovery.served:
         swapped = history.id.swapcase()
         if is_judge_id(swapped):
@@ -142,13 +132,9 @@ def _expect_same_judge(exchange: Exchange, discovery: Discovery) -> None:
     expect_same(exchange, discovery.histories[exchange.request.judge_id.swapcase()].latest)
 
 
-@_pattern_rule(
-    "uuid.property",
-    "documented",
-    "Generated ids, matching or one edit away, are told apart.",
-    explained_by=[Premise.IDS_VALIDATED],
-)
+@_pattern_rule("uuid.property", explained_by=[Premise.IDS_VALIDATED])
 def uuid_property(discovery: Discovery) -> Iterator[Case]:
+    """Generated ids, matching or one edit away, are told apart."""
     if not discovery.served:
         return
     ids = _drawn_ids(discovery.seed, 2 * discovery.examples)

@@ -35,10 +35,9 @@ def _claimants(history: History, flag: str) -> list[Exchange]:
     return [answer for answer in answers if answer.version and answer.flag(flag)]
 
 
-@_history_rule(
-    "version.latest", "documented", "`latest` gives the one version that has `is_latest`."
-)
+@_history_rule("version.latest")
 def latest(discovery: Discovery) -> Iterator[Case]:
+    """`latest` gives the one version that has `is_latest`."""
     return _once_for_each_judge(discovery, _verify_latest)
 
 
@@ -51,12 +50,9 @@ def _verify_latest(latest: Exchange, discovery: Discovery) -> None:
             raise Violation(other, expected, kind="is_latest=true", against=latest)
 
 
-@_history_rule(
-    "version.newest",
-    "documented",
-    "No version is both higher than `latest` and no older. ISO 8601 timestamps are assumed.",
-)
+@_history_rule("version.newest")
 def newest(discovery: Discovery) -> Iterator[Case]:
+    """No version is both higher than `latest` and no older. ISO 8601 timestamps are assumed."""
     yield from _once_for_each_judge(discovery, _verify_newest)
     for history in discovery.judges:
         major, _ = max(history.versions)
@@ -92,12 +88,9 @@ def _saved_before(first: Exchange, second: Exchange) -> bool | None:
         return None
 
 
-@_history_rule(
-    "version.production",
-    "documented",
-    "`production` gives the one version that has `is_production`.",
-)
+@_history_rule("version.production")
 def production(discovery: Discovery) -> Iterator[Case]:
+    """`production` gives the one version that has `is_production`."""
     for history in discovery.judges:
         yield Case(history.production.request, _verify_production, Rank.CONSUMER)
 
@@ -154,20 +147,18 @@ def _verify_with_none_in_production(
         raise Inconclusive("no version of any judge was seen to be in production")
 
 
-@_version_rule(
-    "version.default", "documented", "With no `version`, the answer is that for `latest`."
-)
+@_version_rule("version.default")
 def default(discovery: Discovery) -> Iterator[Case]:
+    """With no `version`, the answer is that for `latest`."""
     subject_id = discovery.subject_id
     yield Case(discovery.request(subject_id, {}), verify, Rank.CONSUMER, last=True)
     for history in discovery.judges:
         yield from by_spec(discovery.request(history.id, body) for body in ({}, WITHOUT_URL))
 
 
-@_version_rule(
-    "version.exact", "documented", "Asked for by number, a version is the same as by name."
-)
+@_version_rule("version.exact")
 def by_number(discovery: Discovery) -> Iterator[Case]:
+    """Asked for by number, a version is the same as by name."""
     subject_id = discovery.subject_id
     for history in discovery.judges:
         rank = Rank.CONSUMER if history.id == subject_id else Rank.FULL
@@ -193,10 +184,9 @@ def _verify_new_name(exchange: Exchange, discovery: Discovery) -> None:
         raise Violation(exchange, "a version, or the status for an unknown one")
 
 
-@_history_rule(
-    "version.unknown", "documented", "A version that does not exist is refused, not replaced."
-)
+@_history_rule("version.unknown")
 def unknown(discovery: Discovery) -> Iterator[Case]:
+    """A version that does not exist is refused, not replaced."""
     judge_id, (major, minor) = discovery.subject
     ask_for = partial(discovery.request, judge_id)
     yield Case(ask_for(exact(major, minor + UNKNOWN_NUMBER)), _expect_no_other, Rank.CONSUMER)
@@ -213,10 +203,9 @@ def _expect_no_other(exchange: Exchange, discovery: Discovery) -> None:
         raise Violation(exchange, expected, caused_by=why_no_version(exchange))
 
 
-@_history_rule(
-    "version.ids", "assumed", "Each version has a `judge_version_id` of its own, and one type."
-)
+@_history_rule("version.ids", "assumed")
 def ids(discovery: Discovery) -> Iterator[Case]:
+    """Each version has a `judge_version_id` of its own, and one type."""
     return _once_for_each_judge(discovery, _verify_ids)
 
 
@@ -236,14 +225,9 @@ def _verify_ids(latest: Exchange, discovery: Discovery) -> None:
         seen.add(answer.judge.version_id)
 
 
-@rule(
-    "version.definition",
-    "assumed",
-    "An older version has its own definition, and not that of the latest.",
-    needs=Needs.HISTORY,
-    explained_by=WRONG_SELECTION,
-)
+@rule("version.definition", "assumed", needs=Needs.HISTORY, explained_by=WRONG_SELECTION)
 def definition(discovery: Discovery) -> Iterator[Case]:
+    """An older version has its own definition, and not that of the latest."""
     return _once_for_each_judge(discovery, _verify_own_definitions)
 
 

@@ -6,7 +6,6 @@ The mock lives in other people's tests, which may stop the clock with freezegun 
 
 import asyncio
 import socket
-import sys
 import threading
 import time
 from collections import deque
@@ -15,6 +14,8 @@ from contextlib import ExitStack
 from typing import Any
 
 import uvicorn
+
+from judge_client import _clock
 
 from ._service import MAX_BODY, MockReply
 
@@ -27,9 +28,7 @@ _MAX_BINDS = 20
 
 class _RealTimeLoop(asyncio.SelectorEventLoop):
     def time(self) -> float:
-        if sys.platform == "win32":
-            return super().time()
-        return time.clock_gettime(time.CLOCK_MONOTONIC)  # freezegun leaves this one alone.
+        return _clock.now()
 
 
 class Listener:

@@ -18,9 +18,8 @@ def serve(port: int, data: list[Path]) -> int:
     with contextlib.suppress(KeyboardInterrupt), contextlib.ExitStack() as stack:
         try:
             stack.enter_context(mock)
-        except OSError as error:
-            reason = os.strerror(error.errno) if error.errno else error
-            raise CannotRun(f"cannot listen on port {port}: {reason}; try --port 0") from None
+        except (OSError, OverflowError) as error:
+            raise CannotRun(f"cannot listen on port {port}: {error}; try --port 0") from None
         has_proxy = not urllib.request.getproxies().keys().isdisjoint({"http", "all"})
         variables = mock.env | (no_proxy_variables() if has_proxy else {})
         lines = [f"export {name}={shlex.quote(value)}" for name, value in variables.items()]

@@ -97,17 +97,20 @@ class MockServer:
         files: GivenFiles | None = None,
         **fields: Any,
     ) -> MockJudge:
-        """Serve a new judge, as version 1.0 in production.
+        """Serve a new judge, as version 1.0 in production, and return it.
 
         Args:
             judge_type: A tag such as `"prompt"`, or a judge's model to start from.
             files: A Code judge's bundle.
             fields: JSON values or models. What is left out, at any depth, gets a valid default.
+
+        Raises:
+            ValueError: The spec does not allow the type or one of the fields.
         """
         return add_judge(self._service.judges, judge_type, files, fields)
 
     def judge(self, judge_id: str) -> MockJudge:
-        """A judge that is built in or came from `data`, to publish, promote or edit."""
+        """Return a judge that the mock serves, to change it. Raises `ValueError` for another id."""
         if judge_id.lower() not in self._service.judges:
             raise ValueError(f"the mock has no judge {judge_id!r}")
         return MockJudge(self._service.judges, judge_id.lower())
@@ -125,7 +128,8 @@ class MockServer:
         """Make the next lookups wait `delay` seconds, then answer as usual or as given here.
 
         `body` is sent as it is if it is bytes or text, and otherwise as JSON. Its status is 200
-        unless one is given. `disconnect` cuts the connection with no answer.
+        unless one is given. `disconnect` cuts the connection with no answer. `retry_after` becomes
+        that header, and `times` is the number of lookups. Raises `ValueError` for a wrong mix.
         """
         if disconnect and (status is not None or body is not None):
             raise ValueError("a cut connection has no status or body")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Self
 
-from attrs import define
+from attrs import define, field
 
 from ..decoders import as_null, as_number, as_object, as_one_of, as_string
 from ..errors import DecodeError
@@ -16,7 +16,7 @@ from .reasoning_level import ReasoningLevel
 class AgentDefinition(JsonObject):
     """The prompt, model and score range of an Agent judge."""
 
-    id: str
+    id: str = field(metadata={"identifies_version": True})
     description: None | str
     prompt: str
     reasoning_level: ReasoningLevel | str

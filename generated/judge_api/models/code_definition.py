@@ -16,7 +16,7 @@ from .scorer_type import ScorerType
 class CodeDefinition(JsonObject):
     """Where a Code judge's scorer lies in its bundle. The source itself is not sent."""
 
-    id: str
+    id: str = field(metadata={"identifies_version": True})
     description: None | str
     class_name: None | str
     entrypoint_path: str

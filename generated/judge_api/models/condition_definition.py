@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Self
 
-from attrs import define
+from attrs import define, field
 
 from ..decoders import as_object, as_string
 from ..errors import DecodeError
@@ -15,7 +15,7 @@ from ..types import JsonObject, new_instance
 class ConditionDefinition(JsonObject):
     """The test that a Condition judge applies."""
 
-    id: str
+    id: str = field(metadata={"identifies_version": True})
     expression: Any
     """Any JSON value. The vendor publishes no grammar."""
 

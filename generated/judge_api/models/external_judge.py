@@ -37,23 +37,23 @@ class ExternalJudge(JsonObject):
     score_type: ScoreType | str
     """The kind of result that a judge gives."""
     outputs: list[Output]
-    judge_version_id: str
+    judge_version_id: str = field(metadata={"identifies_version": True})
     """Identifies this one version."""
-    judge_major_version: float
-    judge_minor_version: float
-    is_latest: bool
+    judge_major_version: float = field(metadata={"identifies_version": True})
+    judge_minor_version: float = field(metadata={"identifies_version": True})
+    is_latest: bool = field(metadata={"identifies_version": True})
     """True of the version that `latest` selects."""
-    is_production: bool
+    is_production: bool = field(metadata={"identifies_version": True})
     """True of the version that `production` selects."""
     optimistic_eval_enabled: bool
     """The toggle, which is separate from eligibility."""
     preprocessor_artifact_revision_id: None | str
     """The revision of the preprocessing artifact that this version is tied to."""
-    version_created_at: str
+    version_created_at: str = field(metadata={"identifies_version": True})
     """A timestamp in no promised format."""
-    version_updated_at: str
+    version_updated_at: str = field(metadata={"identifies_version": True})
     """A timestamp in no promised format."""
-    updated_by: None | User
+    updated_by: None | User = field(metadata={"identifies_version": True})
     online_environment_names: list[str] | None = field(metadata={"unordered": True})
     """Where the judge runs online. Empty means everywhere; null means not set up. Assumed to
     come in no fixed order.

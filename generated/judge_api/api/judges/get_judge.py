@@ -18,20 +18,6 @@ from ...models.lookup_response import LookupResponse
 
 DEPRECATED: Final = False
 JUDGE_ID_PATTERN: Final = "^([0-9a-fA-F]{8}-[0-9a-fA-F]{4}-[1-8][0-9a-fA-F]{3}-[89abAB][0-9a-fA-F]{3}-[0-9a-fA-F]{12}|00000000-0000-0000-0000-000000000000|ffffffff-ffff-ffff-ffff-ffffffffffff)$"
-VERSION_IDENTITY: Final = frozenset[tuple[str, ...]](
-    [
-        ("judge", "definition", "id"),
-        ("judge", "is_latest"),
-        ("judge", "is_production"),
-        ("judge", "judge_major_version"),
-        ("judge", "judge_minor_version"),
-        ("judge", "judge_version_id"),
-        ("judge", "updated_by"),
-        ("judge", "version_created_at"),
-        ("judge", "version_updated_at"),
-    ]
-)
-"""The paths in a response that the spec marks with `x-identifies-version`, without indexes."""
 
 
 class Options(TypedDict):
