@@ -49,7 +49,7 @@ def test_every_variant_drawn_from_the_spec_round_trips(drift):
     def check(document):
         result = LookupResponse.from_dict(document)
         assert result.to_dict() == document
-        assert "Outputs" in summary(document, type(result.judge).__name__)
+        assert "\noutputs:" in "\n".join(summary(document, type(result.judge).__name__))
         groups = result.judge.action_config.action_groups if result.judge.action_config else []
         variants = [result.judge, *(each for g in groups for each in (g.when, *g.actions))]
         names = [type(variant).__name__ for variant in variants]

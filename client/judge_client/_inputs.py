@@ -40,7 +40,8 @@ def _text(name: str, value: object, variable: str | None = None, default: str = 
 def credential(name: str, value: object, variable: str | None = None) -> str:
     text = _text(name, value, variable)
     if not text.isascii() or " " in text:
-        raise InvalidInputError(f"{variable or name} must be ASCII, with no space inside it")
+        where = f"; see {variable}" if variable else ""
+        raise InvalidInputError(f"{name} must be ASCII, with no space inside it{where}")
     return text
 
 

@@ -128,9 +128,9 @@ def _drifted(draw: st.DrawFn, schema: Schema, value: Any) -> Any:
         name: item if name == schema.tag_field else _drifted(draw, schema.field(name), item)
         for name, item in value.items()
     }
-    if schema.variants and draw(_SOMETIMES):
+    if len(schema.variants) > 0 and draw(_SOMETIMES):
         fields = _new_variant(draw, schema, fields)
-    if schema.fields and draw(_SOMETIMES):
+    if len(schema.fields) > 0 and draw(_SOMETIMES):
         name = draw(_NEW_NAMES)
         if not schema.field(name).places:
             fields[name] = draw(_NEW_VALUES)

@@ -3,7 +3,7 @@ import tracemalloc
 
 import pytest
 
-from judge_client._api import masked
+from judge_client import _api
 from judge_conformance import _files
 from judge_conformance._cli import main
 from support import ACTION, BUILT_IN, CODE, DROP, EXAMPLE, GROUP, SECRET, edited, example
@@ -27,7 +27,8 @@ def test_files_as_people_save_them(validate, encoding):
 
 def test_a_masked_response_is_valid(validate):
     linked = edited(BUILT_IN[CODE][1, 0], {"judge.definition.code_url": "https://h/b?s=1"})
-    assert validate(masked(EXAMPLE))[0] == validate(masked(linked))[0] == 0
+    for document in EXAMPLE, linked:
+        assert validate(_api.to_masked_json(_api.parse_response(document)))[0] == 0
 
 
 @pytest.mark.parametrize(

@@ -29,7 +29,7 @@ _ITEM_KEYS = ("id", "behavior_id")
     "response.plausible", "assumed", explained_by=[Premise.VALID_DOCUMENT, Premise.RIGHT_TAGS]
 )
 def plausible(response: Response, request: Request, target: Target) -> Iterator[Finding]:
-    """Values make sense: ids are unique, timestamps ISO 8601, flags consistent, JSON not a string."""
+    """Values make sense: unique ids, ISO 8601 timestamps, consistent flags, no JSON in a string."""
     for node in response.objects:
         for name, schema in node.schema.fields.items():
             if name in node.value:
