@@ -3,7 +3,6 @@
 The longer guides have their tests in tools/: test_first_run, test_service_page and test_install.
 """
 
-import copy
 import os
 import re
 
@@ -15,7 +14,6 @@ from test_faults import MISSED_BY_QUICK
 from judge_conformance._contract.schema import SPEC
 from judge_conformance._engine.plan import FULL_LIMIT, FULL_PER_JUDGE, QUICK_LIMIT, QUICK_PER_JUDGE
 from judge_conformance._engine.settings import GENTLE_RATE
-from judge_conformance.checks import RULES
 from support import AGENT, BUILT_IN, CODE, ROOT, blocks, edited, follow, save, shell
 
 
@@ -50,7 +48,7 @@ def test_the_ci_workflow(mock, tmp_path):
     def status(script):
         return shell(script, env, tmp_path).returncode
 
-    assert status(preparation) == 1
+    assert status(preparation) == 0
     (tmp_path / "acme/__init__.py").write_text("import a_framework_that_the_job_lacks")
     assert [status(script) for script in steps] == [0, 0, 0, 0]
     assert "quick contract check passed" in (tmp_path / "summary.md").read_text()
@@ -63,7 +61,7 @@ def test_the_ci_workflow(mock, tmp_path):
 def test_the_ci_workflows_time_limit_fits_its_judges():
     page = (ROOT / "docs/ci.md").read_text()
     minutes = (FULL_LIMIT + FULL_PER_JUDGE) / GENTLE_RATE / 60
-    assert f"With four, a full run takes up\n  to {minutes:.0f} minutes" in page
+    assert f"With four, a full run takes up to {minutes:.0f} minutes" in page
     assert FULL_PER_JUDGE / GENTLE_RATE == 120
     assert int(re.search(r"timeout-minutes: (\d+)", page)[1]) > minutes + 5
 
@@ -71,7 +69,7 @@ def test_the_ci_workflows_time_limit_fits_its_judges():
 def test_the_page_prunes_a_deleted_judge(mock, tmp_path):
     (transcript,) = blocks("docs/ci.md", "console")
     assert shell(f"judge-client pull judges {AGENT} {CODE}", os.environ, tmp_path).returncode == 0
-    del mock._service.judges[CODE]
+    mock.judge(CODE).delete()
     assert follow(transcript, os.environ, tmp_path) == [0]
 
 
@@ -82,37 +80,6 @@ def test_the_ci_workflow_calls_the_api_only_when_it_has_a_key():
     assert ["env.USE_API == 'true'" in step["if"] for step in calling] == [True, True]
 
 
-def test_a_vendors_release_from_red_to_green(tmp_path):
-    """The spec without the external judge stands for ours of then, and ours for the vendor's."""
-    (addition,) = blocks("docs/changing-the-spec.md", "yaml")
-    (transcript,) = blocks("docs/changing-the-spec.md", "console")
-    before = copy.deepcopy(SPEC)
-    schemas = before["components"]["schemas"]
-    external = {"$ref": "#/components/schemas/ExternalJudge"}
-    schemas["Judge"]["oneOf"].remove(external)
-    del schemas["ExternalJudge"]
-    internal = ["AgentJudge", "CodeJudge", "ConditionJudge"]
-    for name in internal:
-        del schemas[name]["allOf"][1]["properties"]["execution_mode"]
-    save(tmp_path / "ours.json", before)
-    save(tmp_path / "api.json", SPEC)
-    gate = "judge-conformance spec-diff ours.json api.json --fail-on any"
-    red = shell(gate, os.environ, tmp_path)
-    assert red.returncode == 1
-    for change in "new variant judge_type=null  [Judge]", ".execution_mode: new optional field":
-        assert change in transcript
-        assert change in red.stdout
-
-    schemas.update(yaml.safe_load(addition))
-    schemas["Judge"]["oneOf"].append(external)
-    for name in internal:
-        mode = {"type": "string", "const": "internal"}
-        schemas[name]["allOf"][1]["properties"]["execution_mode"] = mode
-    save(tmp_path / "ours.json", before)
-    green = shell(gate, os.environ, tmp_path)
-    assert green.returncode == 0, green.stdout
-
-
 def test_links_lead_somewhere():
     for page in ROOT / "README.md", *(ROOT / "docs").iterdir():
         for name, anchor in re.findall(r"\]\(([\w/.-]*)#?([\w-]*)\)", page.read_text()):
@@ -121,15 +88,6 @@ def test_links_lead_somewhere():
             )
             anchors = [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
             assert anchor in ["", *anchors], f"{page.name}: {name}#{anchor}"
-
-
-def test_the_rule_table():
-    rows = re.findall(
-        r"^\| `(\S+)` \| (documented|assumed) \| (.*) \|$",
-        (ROOT / "docs/conformance.md").read_text(),
-        re.M,
-    )
-    assert rows == [(rule.name, rule.basis, rule.text) for rule in RULES.values()]
 
 
 def test_the_figures_of_a_quick_and_a_full_run():

@@ -248,3 +248,11 @@ def test_an_unusable_certificate_is_refused_unsent(command, authority, tmp_path,
             assert command(server.url, "--cert", str(tmp_path / name)) == 2
             assert cause in capsys.readouterr().err
     assert server.seen == []
+
+
+@pytest.mark.parametrize("command", [client_command, suite_command])
+def test_nginxs_page_that_asks_for_a_certificate(command, capsys):
+    page = b"<html><head><title>400 No required SSL certificate was sent</title></head></html>"
+    with Wire(reply(page, 400, content_type="text/html")) as server:
+        assert command(server.url) == 2
+    assert "--cert" in capsys.readouterr().err

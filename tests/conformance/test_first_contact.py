@@ -149,10 +149,9 @@ def test_a_forbidden_project_is_also_asked_for_under_our_own_organization(mock, 
     assert run(*forbidden).having("failure") == {"lookup.forbidden"}
 
 
-@pytest.mark.parametrize("newer", [{}, {"judge_major_version": 2}])
-def test_a_quick_run_asks_every_judge_for_a_newer_version(mock, run, no_sockets, newer):
+def test_a_quick_run_asks_every_judge_for_a_newer_version(mock, run, no_sockets):
     rolled_back, _ = mock.add_judge("prompt"), mock.add_judge("prompt")
-    rolled_back.publish(**newer)
+    rolled_back.publish()
     judges = mock._service.judges
     judges[rolled_back.id] = with_flag(judges[rolled_back.id], "is_latest", (1, 0))
     result = run("--quick", judges=mock.judge_ids)

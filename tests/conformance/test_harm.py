@@ -161,3 +161,13 @@ def test_a_report_that_is_mounted_into_a_container_is_written(
     monkeypatch.setattr(pathlib.Path, "replace", busy)
     assert run("--quick").json["exit_status"] == 0
     assert len(list(tmp_path.iterdir())) == 2
+
+
+@pytest.mark.parametrize("expiry", ["1800000600", "1800000600000"])
+def test_an_expiry_may_be_in_seconds_or_in_milliseconds(expiry):
+    assert seconds_left(httpx.URL(f"https://h/b?expires={expiry}"), 1_800_000_000) == 600
+
+
+def test_a_key_that_is_leaked_in_base64_is_found(mock, serve, run):
+    serve({"judge.judge_description": base64.b64encode(mock.api_key.encode()).decode()})
+    assert run("--quick").having("failure") == {"response.credentials"}

@@ -5,6 +5,7 @@ import uuid
 import httpx
 import pytest
 
+import judge_client as jc
 from judge_client import (
     InvalidResponseError,
     JudgeClient,
@@ -191,3 +192,18 @@ def test_the_fixture_in_a_hosts_pytest_behind_a_proxy(tmp_path, monkeypatch):
     other_plugins = "-pno:schemathesis", "-pno:respx"
     result = python("-m", "pytest", "-q", "-Werror", *other_plugins, cwd=tmp_path)
     assert "4 passed" in result.stdout, result.stdout
+
+
+def test_a_new_major_version_starts_at_minor_0_and_a_judge_can_be_demoted_and_deleted(mock):
+    judge = mock.judge(AGENT)
+    judge.publish(judge_major_version=3)
+    judge.demote()
+    with jc.JudgeClient() as client:
+        assert jc.Version.of(client.get_judge(None, AGENT)) == (3, 0)
+        with pytest.raises(jc.NotFoundError, match="no such version"):
+            client.get_judge(None, AGENT, version="production")
+        judge.delete()
+        with pytest.raises(jc.NotFoundError, match="no such judge"):
+            client.get_judge(None, AGENT)
+    with pytest.raises(ValueError, match="deleted"):
+        judge.promote()

@@ -28,7 +28,7 @@ def test_files_as_people_save_them(validate, encoding):
 def test_a_masked_response_is_valid(validate):
     linked = edited(BUILT_IN[CODE][1, 0], {"judge.definition.code_url": "https://h/b?s=1"})
     for document in EXAMPLE, linked:
-        assert validate(_api.to_masked_json(_api.parse_response(document)))[0] == 0
+        assert validate(_api.to_masked_json(_api.parse_response(document, strict=True)))[0] == 0
 
 
 @pytest.mark.parametrize(

@@ -29,13 +29,19 @@ def generate(copy, changes=None, *args, **options):
 def test_the_same_bytes_whatever_the_surroundings(copy):
     before = read_tree(copy / "generated")
     (copy / "generated/judge_api/types.py").unlink()
-    (copy / "generated/judge_api/stray.py").touch()
+    (copy / "generated/judge_api/stray.py").write_text("# Generated from the OpenAPI spec")
     (copy / "ruff.toml").write_text("line-length = 40")
     spec = copy / "openapi/openapi.yaml"
     spec.write_text(spec.read_text() + "\n\n", encoding="utf-8-sig", newline="\r\n")
     bare = {"PATH": "", "LC_ALL": "C", "PYTHONHASHSEED": "5", "TMPDIR": str(copy)}
     assert generate(copy, env=bare, cwd=copy).returncode == 0
     assert read_tree(copy / "generated") == before
+
+
+def test_a_file_that_was_not_generated_is_not_deleted(copy):
+    (copy / "generated/judge_api/mine.py").write_text("mine")
+    assert "mine.py was not generated" in generate(copy).stderr
+    assert (copy / "generated/judge_api/mine.py").exists()
 
 
 @pytest.mark.parametrize("script", [["generate.py", "--check"], ["spec_diff.py", "a", "b"]])

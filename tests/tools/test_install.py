@@ -104,7 +104,7 @@ def test_a_host_repository_with_the_lowest_extras(wheel, mock, tmp_path, monkeyp
     assert not (scripts / "schemathesis").exists()
 
     environment(tmp_path / "env", "lowest", f"{wheel}[conformance]")
-    assert "6 passed" in succeeds(scripts / "pytest", "test_host.py")
+    assert "3 passed" in succeeds(scripts / "pytest", "test_host.py")
     assert "PASS" in succeeds(scripts / "judge-conformance", "run", "--strict")
     assert "no change" in succeeds(scripts / "judge-conformance", "spec-diff", SPEC_FILE)
     removed = save(Path("new.json"), edited(SPEC, {"components.schemas.User.required": []}))

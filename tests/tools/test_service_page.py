@@ -2,18 +2,12 @@
 
 import os
 import re
+import shutil
+from pathlib import Path
 
 import pytest
 
 from support import blocks, python, shell
-
-# What the pages must handle. A variant or a value that the spec gains later needs no new case.
-KNOWN = {
-    *("AgentJudge", "CodeJudge", "ConditionJudge", "ExternalJudge", "UnknownJudge"),
-    *("AnyCondition", "BinaryCondition", "CategoricalCondition", "NumericCondition"),
-    *("WebhookAction", "EmailAction", "SlackAction", "DatasetAction", "RunBehaviorAction"),
-    *("UnknownCondition", "UnknownAction", "continuous", "on_demand"),
-}
 
 
 @pytest.fixture
@@ -28,31 +22,23 @@ def host(mock, tmp_path):
     return tmp_path
 
 
-def type_errors(folder):
-    result = python("-m", "mypy", "--strict", "--no-error-summary", "acme", cwd=folder)
-    errors = []
-    for line in (result.stdout + result.stderr).splitlines():
-        is_about_an_addition = "assert_never" in line and KNOWN.isdisjoint(re.findall(r"\w+", line))
-        if not is_about_an_addition:
-            errors.append(line)
-    return errors
+def test_the_service(host):
+    shutil.copy(Path(__file__).with_name("service_scenarios.py"), host / "test_service.py")
+    result = python("-m", "pytest", "-q", "-pno:schemathesis", cwd=host)
+    assert "3 passed" in result.stdout, result.stdout
+    assert result.returncode == 0
 
 
-def test_its_own_tests_pass(host):
-    result = python("-m", "pytest", "-q", "-Werror", cwd=host)
-    assert result.returncode == 0, result.stdout
-    assert "7 passed" in result.stdout
-
-
-def test_mypy_passes_it_and_finds_a_missing_case(host):
+def test_mypy_passes_the_pages_and_finds_a_missing_case(host):
     (enums,) = [code for code in blocks("docs/client.md", "python") if "TypeGuard" in code]
     enums = "from acme._vendor.judges import models\n" + enums.partition("\nprint(")[0]
-    (host / "acme/enums.py").write_text(enums)
-    assert type_errors(host) == []
-
-    describe = host / "acme/describe.py"
-    describe.write_text(describe.read_text().replace("ExternalJudge()", "CodeJudge()"))
     (host / "acme/enums.py").write_text(enums.replace('case "on_demand"', 'case "continuous"'))
-    errors = "\n".join(type_errors(host))
-    assert "ExternalJudge" in errors
-    assert "on_demand" in errors
+    (host / "acme/unions.py").write_text(
+        "from typing import assert_never\nfrom acme._vendor.judges import models\n"
+        "def check(judge: models.Judge) -> None:\n"
+        "    if not isinstance(judge, models.AgentJudge):\n        assert_never(judge)\n"
+    )
+    result = python("-m", "mypy", "--strict", "--no-error-summary", "acme", cwd=host)
+    about_enums, about_unions = sorted(result.stdout.splitlines())
+    assert re.match("acme/enums.py.*on_demand", about_enums)
+    assert re.match("acme/unions.py.*ExternalJudge", about_unions)

@@ -7,6 +7,7 @@ OP.parameters[+2]: {name: depth, in: query, schema: {type: integer, minimum: 1, 
 OP.parameters[+3]: {name: X-Trace, in: header, schema: {type: string, enum: [brief, full]}}
 OP.parameters[+4]: {name: expand, in: query, schema: {type: array, items: {type: string}}}
 OP.parameters[+5]: {name: region, in: cookie, schema: {type: string, maxLength: 4}}
+OP.parameters[+6]: {name: ids, in: query, explode: false, schema: {type: array, items: {type: integer}}}
 OP.responses.401:
   description: The key was refused.
   content:

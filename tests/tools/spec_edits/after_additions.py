@@ -63,6 +63,10 @@ def test_a_keyword_left_out_is_not_sent_and_a_wrong_one_is_refused(judge_mock, c
     assert "x-trace" not in sent.headers
 
 
+def test_the_mock_takes_an_empty_list(client):
+    assert client.get_judge(None, AGENT, ids=[]) == client.get_judge(None, AGENT, ids=[1, 2])
+
+
 def test_mypy_checks_the_keywords(tmp_path):
     calls = [f"{name}={value!r}" for name, value in OPTIONS.items()]
     calls += ["locale='fr'", "depth='3'", "dept=3"]

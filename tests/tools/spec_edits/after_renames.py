@@ -6,7 +6,7 @@ import pytest
 from judge_client import JudgeClient, models
 from judge_client._cli import main as client_main
 from judge_conformance import Suite
-from support import AGENT, CODE
+from support import AGENT, CODE, python
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*is deprecated:DeprecationWarning")
 
@@ -61,3 +61,8 @@ def test_the_verdicts_are_the_same(judge_mock, monkeypatch):
     assert (report := suite.run()).exit_status == 0, str(report)
     monkeypatch.setattr(judge_mock._service, "link", lambda document: document)
     assert "FAILED code-url.asked" in str(suite.run())
+
+
+def test_the_benchmark_still_passes_mypy():
+    result = python("-m", "mypy", "scripts/_bench")
+    assert result.returncode == 0, result.stdout

@@ -1,0 +1,181 @@
+"""What is masked, what counts as a mask, and what a saved copy withholds."""
+
+import hashlib
+
+import pytest
+
+from judge_api import masking, views
+from judge_api.masking import MASK
+from judge_client import _api, _redaction
+from judge_client.models import DecodeError
+from support import ACTION, DROP, GROUP, example
+
+URL = "https://hooks.slack.com/services/TOKEN"
+CONFIG = f"{ACTION}.config"
+LACKING = "the saved copy lacks this value, which was masked when the copy was saved"
+
+
+def mask_of(url, service="slack.com/"):
+    return f"redacted:{service}***#{hashlib.sha256(url.encode()).hexdigest()[:4]}"
+
+
+def parsed(changes=None):
+    return _api.parse_response(example(changes), strict=False)
+
+
+def action_of(response):
+    return response.judge.action_config.action_groups[0].actions[0]
+
+
+@pytest.mark.parametrize(
+    ("url", "service"),
+    [
+        (URL, "slack.com/"),
+        ("HTTPS://TOKEN.Slack.COM./", "slack.com/"),
+        ("https://me:TOKEN@a.example.co.uk:8443?TOKEN", "example.co.uk/"),
+        ("http://10.0.0.1", "10.0.0.1/"),
+        ("http://boX", "box/"),
+        ("hooks.slack.com/TOKEN", ""),
+    ],
+)
+def test_a_url_shows_its_service_and_a_fingerprint(url, service):
+    mask = masking.masked_url(url)
+    assert mask == masking.masked_url(mask) == mask_of(url, service)
+
+
+def test_an_empty_url_and_half_a_surrogate_pair():
+    assert (masking.masked_url(""), masking.masked_url("\ud800")) == ("", mask_of("?", ""))
+
+
+@pytest.mark.parametrize(
+    ("value", "as_secret", "as_url"),
+    [
+        (URL, MASK, mask_of(URL)),
+        ([URL, 5, 0.5], [MASK] * 3, [mask_of(URL), MASK, MASK]),
+        ({"a": [URL, 1]}, {"a": [MASK, 1]}, {"a": [MASK, 1]}),
+        ([None, True], [None, True], [None, True]),
+    ],
+)
+def test_a_field_that_is_known_to_be_secret(value, as_secret, as_url):
+    assert (masking.masked_secret(value), masking.masked_secret(value, True)) == (as_secret, as_url)
+
+
+@pytest.mark.parametrize(
+    ("value", "masked"),
+    [
+        ({"secret": 5, "max_tokens": 5}, {"secret": MASK, "max_tokens": 5}),
+        ({"auth_token": ["a"], "secretary": "a"}, {"auth_token": [MASK], "secretary": "a"}),
+        ({"URLs": ["a"], "Url": "a"}, {"URLs": [mask_of("a", "")], "Url": mask_of("a", "")}),
+        ([f"{URL} b", None], [mask_of(f"{URL} b"), None]),
+        (f"see {URL} now", f"see {mask_of(URL)} now"),
+    ],
+)
+def test_a_field_that_the_spec_lacks_is_masked_by_its_name(value, masked):
+    assert masking.masked_by_name(value) == masking.masked_by_name(masked) == masked
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "is_mask"),
+    [
+        (MASK, "", True),
+        (mask_of(URL), "", True),
+        ("https://h/p?***", "", True),
+        ("https://***@h/p", "", True),
+        ("h/p?***", "url", True),
+        ("why?***", "prompt", False),
+        (URL, "url", False),
+        (f"a {MASK}", "", False),
+    ],
+)
+def test_what_counts_as_a_mask(text, name, is_mask):
+    assert masking.is_mask(text, name) is is_mask
+    assert masking.has_mask_inside(text) is ("redacted" in text)
+
+
+@pytest.mark.parametrize(
+    ("mask", "text", "fits"),
+    [
+        (MASK, "anything", True),
+        (mask_of(URL), URL, True),
+        (f"see {mask_of(URL)}", f"see {URL}", True),
+        (mask_of(URL), f"{URL}2", False),
+        (" https://h/p?*** ", " https://h/p?a=1", True),
+        ("https://***@h/p", "https://me@h/p ", True),
+        ("https://h/p?***", "https://h/q?a=1", False),
+        ("https://h/p", "https://h/p ", False),
+        ("https://h/p?***", "https://h/p?", False),
+    ],
+)
+def test_whether_a_saved_mask_fits_a_value(mask, text, fits):
+    assert masking.is_mask_of(mask, text) is fits
+
+
+@pytest.mark.parametrize(
+    ("path", "value", "masked"),
+    [
+        (f"{CONFIG}.secret", DROP, DROP),
+        (f"{CONFIG}.secret", URL, MASK),
+        (CONFIG, "all of it as text", MASK),
+        ("judge.definition.prompt", URL, URL),
+        ("judge.online_span_triggers", [{"token": URL}], [{"token": URL}]),
+        ("judge.name", {"token": "a", "b": "c"}, {"token": MASK, "b": "c"}),
+        ("judge.session_token", "a", MASK),
+    ],
+)
+def test_a_model_is_masked_by_the_specs_marks(path, value, masked):
+    before = {f"{CONFIG}.url": URL}
+    after = {f"{CONFIG}.url": mask_of(URL), f"{CONFIG}.secret": MASK}
+    assert views.to_masked_json(parsed(before | {path: value})) == example(after | {path: masked})
+
+
+def test_two_spellings_of_the_same_judge_compare_equal():
+    def comparable(changes, **options):
+        return views.to_comparable_json(parsed(changes), **options)
+
+    names, mode = f"{GROUP}.environment_names", "judge.execution_mode"
+    assert comparable({names: ["b", "a"], mode: "internal"}) == example({names: ["a", "b"]})
+    for changes in {"judge.online_span_triggers": [{"a": ["b", "a"]}]}, {names: None}, {mode: 5}:
+        assert comparable(changes) == example(changes)
+    settings = comparable({}, with_identity=False)["judge"]
+    assert ("id" in settings, "id" in settings["definition"]) == (True, False)
+
+
+def test_a_saved_copy_withholds_each_mask():
+    changes = {
+        f"{CONFIG}.url": "h/p?***",
+        f"{CONFIG}.secret": MASK,
+        "judge.definition.prompt": f"Never say {MASK}",
+        "judge.online_span_triggers": [{"url": "h/p?***"}],
+        "judge.name": [MASK],
+        "judge.extra": [{"note": f"a {MASK}", "url": ["h/p?***"], "plain": 1}],
+    }
+    response = parsed(changes)
+    views.withhold_masks(response)
+    assert {str(error) for error in _api.broken_fields(response)} == {
+        f"{path}: {LACKING}"
+        for path in (
+            f"{CONFIG}.url",
+            f"{CONFIG}.secret",
+            "judge.online_span_triggers",
+            "judge.name",
+        )
+    }
+    with pytest.raises(DecodeError, match=LACKING):
+        action_of(response).config.secret  # noqa: B018
+    assert response.judge.definition.prompt == f"Never say {MASK}"
+    (extra,) = response.judge.additional_properties["extra"]
+    assert (extra, extra.get("plain"), extra.get("absent", 2)) == ({"plain": 1}, 1, 2)
+    with pytest.raises(DecodeError, match=rf"^judge.extra\[0\].note: {LACKING}"):
+        extra.get("note")
+
+
+def test_the_secrets_that_a_lookup_carries():
+    headers = {"a": "Bearer x abcd", "b": "abc"}
+    assert _redaction.sent_secrets("key", headers) == ["key", "Bearer x abcd", "abcd"]
+
+
+def test_a_short_secret_is_redacted_only_as_a_word_and_the_longest_goes_first():
+    text = "abcdefg xabcdefg abcdefgx x12345678x 12345678-a."
+    secrets = "abcdefg", "12345678", "12345678-a."
+    assert _redaction.redact(text, secrets) == "*** xabcdefg abcdefgx x***x ***"
+    assert _redaction.redact("x-y-abcdefgh", ["y-abcdefgh", "x-y-abcdefgh"]) == "***"
