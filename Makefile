@@ -18,15 +18,13 @@ $(VENV)/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: set PYTHON=")'
 	$(PYTHON) -m venv $(VENV)
 	$(PIP) install -c constraints.txt hatchling editables
-	$(PIP) install -c constraints.txt --no-build-isolation -e '.[dev]'
+	$(PIP) install -c constraints.txt --no-compile --no-build-isolation -e '.[dev]'
 	@touch $@
 
 # The install tests work offline, from these.
 $(WHEELS)/.filled: $(VENV)/.installed
-	rm -f $(WHEELS)/pinned/*.whl $(WHEELS)/newest/*.whl $(WHEELS)/lowest/*.whl
-	$(PIP) wheel -w $(WHEELS)/pinned -c constraints.txt --no-build-isolation '.[conformance]' hatchling
-	rm $(WHEELS)/pinned/judge_client-*
-	$(PIP) wheel -w $(WHEELS)/newest attrs 'httpx<1'
+	rm -f $(WHEELS)/newest/*.whl $(WHEELS)/lowest/*.whl
+	$(PIP) wheel -w $(WHEELS)/newest attrs 'httpx<1' $$(grep '^hatchling=' constraints.txt)
 	$(PIP) wheel -w $(WHEELS)/lowest $$(grep -oE '[a-z.-]+>=[0-9.]+' pyproject.toml | tr '>' '=')
 	@touch $@
 
@@ -41,7 +39,7 @@ check: check-generated ## Check a spec edit: generated/, types, the suite on the
 
 test: setup ## Run lint, types and every test
 	@$(MAKE) --no-print-directory -j2 $(WHEELS)/.filled lint check-generated
-	$(BIN)/pytest -q -n 2 --dist worksteal $(ARGS)
+	$(BIN)/pytest -q -n 3 --dist worksteal $(ARGS)
 
 mutants: setup ## Count the planted mistakes that tests/decisions notices; not part of test
 	$(PIP) install -c constraints.txt mutmut

@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 import socket
@@ -12,6 +13,9 @@ settings.register_profile(
     "quick", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("quick")
+
+# The suite makes many small objects, and collecting them early takes a tenth of the tests' time.
+gc.set_threshold(50_000)
 
 # A shell's background job ignores SIGINT, and so would the commands that our tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -80,6 +80,13 @@ def python(*args, executable=sys.executable, **options):
     return subprocess.run(command, capture_output=True, text=True, timeout=HANG, **options)
 
 
+def mypy(*args, cwd, **options):
+    """Run mypy with a copy of the project's cache, which spares it the libraries."""
+    if (ROOT / ".mypy_cache").exists():
+        shutil.copytree(ROOT / ".mypy_cache", Path(cwd, ".mypy_cache"), dirs_exist_ok=True)
+    return python("-m", "mypy", *args, cwd=cwd, **options)
+
+
 def shell(script, env, cwd):
     """Run a script as a CI step does, with our commands on PATH and both outputs together."""
     env = env | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{env['PATH']}"}
@@ -113,7 +120,7 @@ def package_path(folder):
 def checkout(folder):
     """A copy of the project that a test may change."""
     for name in "client", "conformance", "generated", "openapi", "scripts":
-        shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
+        shutil.copytree(ROOT / name, folder / name)  # With its bytecode, which saves compiling.
     for name in "pyproject.toml", "README.md", ".gitignore":
         shutil.copy(ROOT / name, folder)
     return folder

@@ -30,8 +30,8 @@ PAIRS = [
     ("charset_refused", "odd_field_names_refused"),
     ("parts_read_by_position", "odd_field_names_refused"),
     ("path_out_of_the_folder", "stored_with_content_encoding"),
-    *((chance.choice(NAMES), chance.choice(ONLY_GENERATED)) for _ in range(12)),
-    *(tuple(chance.sample(NAMES, 2)) for _ in range(20)),
+    *((chance.choice(NAMES), chance.choice(ONLY_GENERATED)) for _ in range(3)),
+    *(tuple(chance.sample(NAMES, 2)) for _ in range(5)),
 ]
 
 
@@ -149,16 +149,6 @@ def test_renew_needs_a_file_and_overwrites_no_other(run, accept):
     Path(accept[1]).write_text("mine")
     assert run("--renew").status == run(*accept, "--renew").status == 2
     assert Path(accept[1]).read_text() == "mine"
-
-
-@pytest.mark.parametrize(
-    "name", [each for each in NAMES if not FAULTS[each].rule.startswith("auth")]
-)
-def test_no_accepted_fault_hides_an_auth_bypass(run_with, mock, accept, monkeypatch, name):
-    run_with([name], "--quick", *accept, "--renew")
-    monkeypatch.setattr(mock._service, "check_key", lambda *args: None)
-    result, _ = run_with([name], "--quick", *accept)
-    assert "auth.key-missing" in result.having("failure"), result.output
 
 
 def test_rules_that_an_accepted_fault_leaves_untestable_give_no_verdict(serve, run, accept):

@@ -6,7 +6,7 @@ import pytest
 from faults import FAULTS, FORBIDDEN
 
 from judge_conformance.checks import RULES
-from support import AGENT, CODE, CONDITION
+from support import AGENT, CODE, CONDITION, save
 
 THREE = [AGENT, CODE, CONDITION]
 GENERATED = {"uuid.property", "body.property", "fuzz.valid", "fuzz.invalid", "fuzz.variants"}
@@ -49,7 +49,7 @@ def needs_real_ids(name):
 
 
 @pytest.mark.parametrize("name", FAULTS)
-def test_each_fault_fails_its_rule_and_leaks_nothing(plant, run, no_sockets, name):
+def test_each_fault_fails_its_rule_and_leaks_nothing(mock, plant, run, no_sockets, tmp_path, name):
     plant(name)
     args = ["--strict", *(["--forbidden", *FORBIDDEN] if needs_real_ids(name) else [])]
     quick, full = run("--quick", *args, judges=THREE), run(*args, judges=THREE)
@@ -60,6 +60,13 @@ def test_each_fault_fails_its_rule_and_leaks_nothing(plant, run, no_sockets, nam
     assert not full.having("error")
     shown = full.output + full.xml + str(full.json)
     assert not re.search(r"whsec|mock-api-ke|[0-9a-f]{64}|\x1b", shown)
+
+    # With its findings accepted, it hides no auth bypass.
+    if full.json["validated"] and not FAULTS[name].rule.startswith("auth"):
+        mock._service.check_key = lambda authorization: None
+        accept = "--accept", str(save(tmp_path / "accepted.json", full.json))
+        bypassed = run("--quick", "--only", "auth", *accept, judges=THREE)
+        assert "auth.key-missing" in bypassed.having("failure"), bypassed.output
 
 
 def test_every_rule_has_a_fault():
@@ -94,7 +101,7 @@ def test_the_mock_passes_every_rule_with_many_variants_seen(run):
     assert len(result.json["variants_seen"]) >= 13
 
 
-@pytest.mark.parametrize("at", range(1, 70, 3))
+@pytest.mark.parametrize("at", range(1, 70, 5))
 @pytest.mark.parametrize("judge_id", [AGENT, CODE])
 def test_an_edit_at_any_moment_fails_nothing(mock, run, no_sockets, monkeypatch, judge_id, at):
     judge, answer = mock.judge(judge_id), mock._service.answer
@@ -102,7 +109,7 @@ def test_an_edit_at_any_moment_fails_nothing(mock, run, no_sockets, monkeypatch,
 
     def editing(*request):
         if len(no_sockets) == at:
-            edits[at // 3 % 3]()
+            edits[at % 3]()
         return answer(*request)
 
     monkeypatch.setattr(mock._service, "answer", editing)

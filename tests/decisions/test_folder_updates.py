@@ -96,8 +96,8 @@ def test_nothing_is_replaced_that_the_change_does_not_name(tmp_path, name):
     with pytest.raises(InvalidInputError) as caught:
         updates.update(tmp_path, lambda: FolderChange({name: b"new"}))
     assert str(caught.value) == (
-        f"'{tmp_path / name.removesuffix('/b')}' is in the way, and nothing shows that judge-client "
-        "wrote it; move it, or delete it if it is not yours. Nothing was written"
+        f"'{tmp_path / name.removesuffix('/b')}' is in the way, and nothing shows that "
+        "judge-client wrote it; move it, or delete it if it is not yours. Nothing was written"
     )
     assert tree(tmp_path) == ["a", "link", "real", "real/c"]
 

@@ -6,7 +6,19 @@ import pytest
 from judge_client._files.folders import read_text_files as read_tree
 from judge_conformance._contract.operation import PATH
 from judge_conformance._contract.schema import SPEC
-from support import ACTION, DROP, GROUP, ROOT, checkout, edited, example, package_path, python, save
+from support import (
+    ACTION,
+    DROP,
+    GROUP,
+    ROOT,
+    checkout,
+    edited,
+    example,
+    mypy,
+    package_path,
+    python,
+    save,
+)
 
 SCHEMAS = "components.schemas"
 REF = "#/components/schemas/"
@@ -187,8 +199,8 @@ def test_a_spec_edit_is_the_only_edit(copy):
         return result.returncode, result.stdout + result.stderr
 
     assert inside("-c", CONSUMER) == (0, "")
-    status, output = inside("-m", "mypy", "generated", "client")
-    assert status == 0, output
+    result = mypy("generated", "client", cwd=copy)
+    assert result.returncode == 0, result.stdout
     status, output = inside(
         "-m", "judge_conformance", "validate", "--strict", "good.json", "bad.json"
     )

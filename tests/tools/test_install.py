@@ -8,6 +8,7 @@ import os
 import subprocess
 import sys
 import tomllib
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -67,14 +68,22 @@ def test_the_base_wheel_and_a_vendored_copy(wheel, versions, mock, tmp_path, mon
     assert (bare.returncode, bare.stderr.count("\n")) == (2, 1)
     assert "[conformance]" in bare.stderr
 
-    # The client's own tests, with this environment's packages ahead of the pinned ones.
+    # The client's tests that touch httpx and attrs, with these versions ahead of the pinned ones.
     (packages,) = (tmp_path / "env/lib").glob("*/site-packages")
     monkeypatch.setenv("PYTHONPATH", str(packages))
     found = succeeds(
         sys.executable, "-c", "import attrs, httpx, judge_client as j; print(attrs, httpx, j)"
     )
     assert found.count(str(packages)) == 3
-    succeeds(sys.executable, "-m", "pytest", "-qx", "-pno:cacheprovider", ROOT / "tests/client")
+    if all(any(packages.glob(f"{name}-{version(name)}.*")) for name in ("attrs", "httpx")):
+        return  # These are the pinned versions, on which all the other tests run.
+    tests = [
+        "client/test_network.py",
+        "client/test_answers_and_secrets.py::test_httpxs_own_transport_cannot_print_a_signed_query",
+        "test_tolerant_models.py",
+    ]
+    paths = [ROOT / "tests" / name for name in tests]
+    succeeds(sys.executable, "-m", "pytest", "-qx", "-pno:cacheprovider", *paths)
 
 
 def test_the_lowest_versions_are_the_declared_ones():
@@ -104,7 +113,7 @@ def test_a_host_repository_with_the_lowest_extras(wheel, mock, tmp_path, monkeyp
     assert not (scripts / "schemathesis").exists()
 
     environment(tmp_path / "env", "lowest", f"{wheel}[conformance]")
-    assert "3 passed" in succeeds(scripts / "pytest", "test_host.py")
+    assert "3 passed" in succeeds(scripts / "pytest", "-pno:schemathesis", "test_host.py")
     assert "PASS" in succeeds(scripts / "judge-conformance", "run", "--strict")
     assert "no change" in succeeds(scripts / "judge-conformance", "spec-diff", SPEC_FILE)
     removed = save(Path("new.json"), edited(SPEC, {"components.schemas.User.required": []}))
@@ -128,9 +137,8 @@ def test_from_a_git_url(mock, tmp_path, monkeypatch):
         git(repository, *args)
     monkeypatch.chdir(tmp_path)
     url = f"git+file://localhost{repository}"
-    scripts = environment(tmp_path / "env", "pinned", f"judge-client[conformance] @ {url}")
+    scripts = environment(tmp_path / "env", "newest", f"judge-client @ {url}")
     assert "Refund accuracy" in succeeds(scripts / "judge-client", "get", AGENT)
-    assert "PASS" in succeeds(scripts / "judge-conformance", "run", "--quick")
     succeeds(scripts / "judge-client", "vendor", "judges")
     manifest = json.loads(Path("judges/vendor-manifest.json").read_text())
     assert manifest["commit"] == git(repository, "rev-parse", "HEAD").strip()

@@ -17,7 +17,7 @@ from judge_conformance._contract.schema import SPEC
 from judge_conformance._errors import CannotRun
 from judge_conformance._openapi import SpecFile
 from judge_conformance._specdiff.operations import compare
-from support import edited, python
+from support import edited, mypy
 
 SEEDS = range(int(os.environ.get("SCHEMA_SEEDS", 1)))
 SCHEMAS_A_SEED = 150
@@ -96,9 +96,7 @@ def test_models_agree_with_the_validator(generated):
                     kept += 1
     assert kept > 2000
     assert refused > 1000
-    result = python(
-        "-m", "mypy", "--strict", "--cache-dir", os.devnull, package, cwd=package.parent
-    )
+    result = mypy("--strict", package, cwd=package.parent)
     assert result.returncode == 0, result.stdout
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from support import blocks, python, shell
+from support import blocks, mypy, python, shell
 
 
 @pytest.fixture
@@ -38,7 +38,7 @@ def test_mypy_passes_the_pages_and_finds_a_missing_case(host):
         "def check(judge: models.Judge) -> None:\n"
         "    if not isinstance(judge, models.AgentJudge):\n        assert_never(judge)\n"
     )
-    result = python("-m", "mypy", "--strict", "--no-error-summary", "acme", cwd=host)
+    result = mypy("--strict", "--no-error-summary", "acme", cwd=host)
     about_enums, about_unions = sorted(result.stdout.splitlines())
     assert re.match("acme/enums.py.*on_demand", about_enums)
     assert re.match("acme/unions.py.*ExternalJudge", about_unions)

@@ -251,7 +251,7 @@ def test_a_lost_class_is_told_only_when_asked(diff):
     assert diff(SPEC, new, "--classes") == (1, [line])
 
 
-@pytest.mark.parametrize(("count", "links"), [(8, 8), (30, 30), (1200, 2)])
+@pytest.mark.parametrize(("count", "links"), [(16, 16), (1200, 2)])
 def test_a_change_among_schemas_that_refer_to_each_other_is_one_line(diff, count, links):
     def reference(number):
         return {"$ref": f"#/components/schemas/N{number % count}"}

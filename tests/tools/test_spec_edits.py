@@ -34,7 +34,7 @@ def regenerated(folder, edits):
 @pytest.mark.parametrize("name", ["additions", "grammar", "renames"])
 def test_a_spec_edit_reaches_the_client_the_mock_and_the_suite(name, tmp_path):
     env = regenerated(tmp_path, yaml.safe_load((EDITS / f"{name}.yaml").read_bytes()))
-    options = "-q", "--tb=short", "--noconftest", "-pno:cacheprovider"
+    options = "-q", "--tb=short", "--noconftest", "-pno:cacheprovider", "-pno:schemathesis"
     result = python("-m", "pytest", *options, EDITS / f"after_{name}.py", env=env, cwd=tmp_path)
     assert result.returncode == 0, result.stdout + result.stderr
     variants = python(tmp_path / "scripts/check_variants.py", env=env)

@@ -10,7 +10,7 @@ from codegen import prepare, shipped, validity
 from codegen.render import render
 from judge_conformance._contract.schema import SPEC
 from judge_conformance._errors import CannotRun
-from support import edited, python
+from support import edited, mypy
 
 
 def ref(name):
@@ -126,7 +126,7 @@ def test_an_unknown_child_keeps_its_parents_fields_and_limits_keep_their_meaning
     assert models.Zoo.from_dict({"listed": {"kind": "z", "name": "Rex"}}).listed.name == "Rex"
     assert not validator.is_valid({"share": 0})
     assert not validator.is_valid({"label": "1"})
-    result = python("-m", "mypy", "--strict", package, cwd=package.parent)
+    result = mypy("--strict", package, cwd=package.parent)
     assert result.returncode == 0, result.stdout
 
 

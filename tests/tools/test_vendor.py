@@ -8,7 +8,7 @@ import pytest
 from judge_client._cli import main
 from judge_client._files import folders, updates
 from judge_client._files.folders import read_text_files as read_tree
-from support import AGENT, ROOT, checkout, git, python
+from support import AGENT, ROOT, checkout, git, mypy, python
 
 MANIFEST = "vendor-manifest.json"
 
@@ -41,8 +41,10 @@ def test_two_copies_in_one_program_and_under_mypy(copy, mock, tmp_path):
         "assert isinstance(one, AgentJudge) and one.to_dict() == two.to_dict()\n"
         "assert not {'judge_api', 'judge_client'} & set(sys.modules)\n"
     )
-    for args in ["host.py"], ["-m", "mypy", "--strict", "host.py", "second"]:
-        result = python(*args, cwd=tmp_path)
+    for result in (
+        python("host.py", cwd=tmp_path),
+        mypy("--strict", "host.py", "second", cwd=tmp_path),
+    ):
         assert result.returncode == 0, result.stdout + result.stderr
 
 

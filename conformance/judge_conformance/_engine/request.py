@@ -4,7 +4,7 @@ import json
 import re
 import shlex
 from collections.abc import Mapping
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import Any, Self
 from urllib.parse import quote, urlencode
 
@@ -121,15 +121,15 @@ class Request:
         plain = all(text.isascii() and text == text.strip() for text in headers)
         return plain and all(text and text.isprintable() for text in texts)
 
-    @cached_property
+    @property
     def body(self) -> Any:
-        return parse(self.content.encode()).value
+        """Equal requests share it, so do not change it."""
+        return _read_body(self.content)[0]
 
     @cached_property
     def errors(self) -> list[str]:
         """How the body and the parameters break the spec."""
-        errors = parse(self.content.encode()).errors
-        errors = errors or [mismatch.text for mismatch in mismatches(REQUEST, self.body)]
+        errors = list(_read_body(self.content)[1])
         for parameter in PARAMETERS:
             values = parameter.decode(self._sent_in(parameter.location))
             if parameter.required and not values:
@@ -235,6 +235,13 @@ class Request:
     def _parameter_headers(self) -> dict[str, str]:
         cookies = "; ".join(f"{name}={quote(text)}" for name, text in self._sent_in("cookie"))
         return dict(self._sent_in("header")) | ({"Cookie": cookies} if cookies else {})
+
+
+@lru_cache(maxsize=4096)
+def _read_body(content: str) -> tuple[Any, list[str]]:
+    """Return a body's JSON, and how it breaks the spec. Most requests repeat a few bodies."""
+    body, errors, _ = parse(content.encode())
+    return body, errors or [mismatch.text for mismatch in mismatches(REQUEST, body)]
 
 
 def _id_shape(judge_id: str, target: Target) -> str:

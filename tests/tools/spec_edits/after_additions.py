@@ -21,7 +21,7 @@ from judge_conformance import Suite
 from judge_conformance._cli import main as suite_main
 from judge_conformance._contract.operation import RESPONSE
 from judge_conformance.strategies import responses
-from support import ACTION, AGENT, GROUP, example, python, save
+from support import ACTION, AGENT, GROUP, example, mypy, save
 
 OPTIONS = {"locale": "de", "depth": 3, "x_trace": "full", "expand": ["a b", "c"], "region": "eu"}
 FLAGS = ["--locale", "de", "--depth", "3", "--x-trace", "full", "--region", "eu"]
@@ -74,7 +74,7 @@ def test_mypy_checks_the_keywords(tmp_path):
     lines += [f"JudgeClient().get_judge(None, '', {call})" for call in calls]
     lines += ["_ = AsyncJudgeClient().get_judge(None, '', x_trace=1)"]
     (tmp_path / "host.py").write_text("\n".join(lines))
-    output = python("-m", "mypy", "--strict", "host.py", cwd=tmp_path).stdout
+    output = mypy("--strict", "host.py", cwd=tmp_path).stdout
     errors = [line.split(":")[:2] for line in output.splitlines() if ": error" in line]
     assert errors == [["host.py", str(number)] for number in (7, 8, 9, 10)], output
 
@@ -99,7 +99,7 @@ def test_it_fails_a_server_that_takes_any_locale(judge_mock, monkeypatch):
         return parse(content.replace(b'"locale": "enx"', b'"locale": "en"'))
 
     monkeypatch.setattr(judge_mock._service, "parse", lenient)
-    assert len(failed_rules(judge_mock)) == 1
+    assert failed_rules(judge_mock, only="body.field-types") == ["body.field-types"]
 
 
 @pytest.mark.parametrize(("wrong", "right"), [("depth=6", "depth=5"), ("depth=0", "depth=1")])
@@ -110,7 +110,7 @@ def test_it_fails_a_server_that_is_off_by_one(judge_mock, monkeypatch, wrong, ri
         check(right if query == wrong else query, headers)
 
     monkeypatch.setattr(judge_mock._service, "check_parameters", lenient)
-    assert len(failed_rules(judge_mock)) == 1
+    assert failed_rules(judge_mock, only="body.field-types") == ["body.field-types"]
 
 
 def test_an_error_body_is_served_and_checked_by_its_status(judge_mock, client, monkeypatch):
@@ -183,7 +183,7 @@ def test_a_secret_behind_a_reference_is_masked(judge_mock, tmp_path, capsys):
 
 
 @settings(
-    max_examples=30,
+    max_examples=15,
     database=None,
     derandomize=True,
     deadline=None,

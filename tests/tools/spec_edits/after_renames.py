@@ -6,7 +6,7 @@ import pytest
 from judge_client import JudgeClient, models
 from judge_client._cli import main as client_main
 from judge_conformance import Suite
-from support import AGENT, CODE, python
+from support import AGENT, CODE, mypy
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*is deprecated:DeprecationWarning")
 
@@ -64,5 +64,5 @@ def test_the_verdicts_are_the_same(judge_mock, monkeypatch):
 
 
 def test_the_benchmark_still_passes_mypy():
-    result = python("-m", "mypy", "scripts/_bench")
+    result = mypy("scripts/_bench", cwd=".")
     assert result.returncode == 0, result.stdout
