@@ -1,4 +1,5 @@
 import copy
+import itertools
 import json
 from xml.etree import ElementTree
 
@@ -40,6 +41,7 @@ def no_waits(monkeypatch):
 def plant(mock, monkeypatch):
     """Plant a fault in the shared mock, on a copy of its judges."""
     mock._service.judges = copy.deepcopy(mock._service.judges)
+    monkeypatch.setattr("faults._ticks", itertools.count())  # Whichever tests ran before.
     return lambda name: FAULTS[name].plant(mock._service, monkeypatch)
 
 
@@ -74,12 +76,15 @@ def no_sockets(mock, monkeypatch):
 
 @pytest.fixture
 def run(mock, capsys, tmp_path):
-    """`judge-conformance run`, by default against the shared mock as if it were live."""
+    """`judge-conformance run`, by default against the shared mock as if it were live.
+
+    It generates few inputs, which are slow. A test that needs them passes `--examples`.
+    """
 
     def run(*args, url=mock.base_url, judges=mock.judge_ids):
         target = ["--base-url", url, "--judge-id", *judges]
         reports = ["--junit", f"{tmp_path}/report.xml", "--json", f"{tmp_path}/report.json"]
-        status = main(["run", *target, *reports, *args])
+        status = main(["run", *target, *reports, "--examples", "3", *args])
         return Run(status, "".join(capsys.readouterr()), tmp_path)
 
     return run

@@ -7,12 +7,10 @@ from pathlib import Path
 
 import pytest
 from faults import BCRYPT, FAULTS
-from test_faults import GENERATED, THREE
+from test_faults import FOUND_BY_GENERATED_INPUTS, THREE, USUAL_EXAMPLES
 
 from support import save
 
-ONLY_GENERATED = [name for name, fault in FAULTS.items() if fault.rule in GENERATED]
-ONLY_GENERATED.append("odd_field_names_crash")
 # Their answers change from one request to the next, or they need --forbidden.
 UNPAIRED = ("lookup.repeatable", "lookup.forbidden")
 NAMES = [name for name, fault in FAULTS.items() if fault.rule not in UNPAIRED]
@@ -30,7 +28,7 @@ PAIRS = [
     ("charset_refused", "odd_field_names_refused"),
     ("parts_read_by_position", "odd_field_names_refused"),
     ("path_out_of_the_folder", "stored_with_content_encoding"),
-    *((chance.choice(NAMES), chance.choice(ONLY_GENERATED)) for _ in range(3)),
+    *((chance.choice(NAMES), chance.choice(FOUND_BY_GENERATED_INPUTS)) for _ in range(3)),
     *(tuple(chance.sample(NAMES, 2)) for _ in range(5)),
 ]
 
@@ -54,7 +52,7 @@ def run_with(mock, plant, run, no_sockets):
                 return reply
 
             patch.setattr(mock._service, "answer", recording)
-            return run("--strict", *args, judges=THREE), replies
+            return run("--strict", *USUAL_EXAMPLES, *args, judges=THREE), replies
 
     return run_with
 

@@ -5,11 +5,15 @@ import re
 import pytest
 from faults import FAULTS, FORBIDDEN
 
+from judge_conformance._engine.settings import DEFAULT_EXAMPLES
 from judge_conformance.checks import RULES
 from support import AGENT, CODE, CONDITION, save
 
 THREE = [AGENT, CODE, CONDITION]
 GENERATED = {"uuid.property", "body.property", "fuzz.valid", "fuzz.invalid", "fuzz.variants"}
+FOUND_BY_GENERATED_INPUTS = [name for name, fault in FAULTS.items() if fault.rule in GENERATED]
+FOUND_BY_GENERATED_INPUTS.append("odd_field_names_crash")
+USUAL_EXAMPLES = "--examples", str(DEFAULT_EXAMPLES)
 
 MISSED_BY_QUICK = {
     "anonymous_access",
@@ -52,6 +56,8 @@ def needs_real_ids(name):
 def test_each_fault_fails_its_rule_and_leaks_nothing(mock, plant, run, no_sockets, tmp_path, name):
     plant(name)
     args = ["--strict", *(["--forbidden", *FORBIDDEN] if needs_real_ids(name) else [])]
+    if name in FOUND_BY_GENERATED_INPUTS or FAULTS[name].rule == "lookup.repeatable":
+        args += USUAL_EXAMPLES
     quick, full = run("--quick", *args, judges=THREE), run(*args, judges=THREE)
     expected = {FAULTS[name].rule, ALSO_FAILS.get(name)} - {None}
     assert (full.status, full.having("failure")) == (1, expected), full.output
@@ -89,12 +95,14 @@ def test_only_generated_inputs_find_these(plant, run, no_sockets, name):
 def test_a_rule_finds_its_fault_alone(plant, run, no_sockets, rule):
     name = next((name for name, fault in FAULTS.items() if fault.rule == rule), "missing_field")
     plant(name)
-    result = run("--only", rule, "--strict", "--forbidden", *FORBIDDEN, judges=THREE)
+    result = run(
+        "--only", rule, *USUAL_EXAMPLES, "--strict", "--forbidden", *FORBIDDEN, judges=THREE
+    )
     assert FAULTS[name].rule in result.having("failure")
 
 
 def test_the_mock_passes_every_rule_with_many_variants_seen(run):
-    result = run("--strict", "--seed", "7", "--forbidden", *FORBIDDEN)
+    result = run("--strict", *USUAL_EXAMPLES, "--forbidden", *FORBIDDEN)
     assert result.status == 0
     assert f"PASS: {len(RULES)} passed" in result.output
     assert "only made-up ids" not in result.output

@@ -51,7 +51,9 @@ def test_a_generated_input_is_shrunk_and_seeded(run, plant):
 
 
 def test_schemathesis_reaches_real_200s(run, no_sockets):
-    before, after = (run("--only", rule).output for rule in ("lookup.found", "fuzz.valid"))
+    before, after = (
+        run("--only", rule, "--examples", "20").output for rule in ("lookup.found", "fuzz.valid")
+    )
     counts = [int(re.search(r"(\d+) responses of status 200", text)[1]) for text in (before, after)]
     assert counts[1] >= counts[0] + 10
 

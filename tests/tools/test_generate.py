@@ -1,9 +1,12 @@
 import json
 import os
+import sys
 
 import pytest
 
+import generate as script
 from judge_client._files.folders import read_text_files as read_tree
+from judge_conformance._cli import guarded
 from judge_conformance._contract.operation import PATH
 from judge_conformance._contract.schema import SPEC
 from support import (
@@ -56,9 +59,9 @@ def test_a_file_that_was_not_generated_is_not_deleted(copy):
     assert (copy / "generated/judge_api/mine.py").exists()
 
 
-@pytest.mark.parametrize("script", [["generate.py", "--check"], ["spec_diff.py", "a", "b"]])
-def test_with_nothing_installed_a_script_says_what_to_install(script):
-    result = python("-S", *script, cwd=ROOT / "scripts")
+@pytest.mark.parametrize("words", [["generate.py", "--check"], ["spec_diff.py", "a", "b"]])
+def test_with_nothing_installed_a_script_says_what_to_install(words):
+    result = python("-S", *words, cwd=ROOT / "scripts")
     assert (result.returncode, result.stderr.count("\n")) == (2, 1)
     assert "[dev]" in result.stderr
 
@@ -95,13 +98,13 @@ def test_check_names_changed_missing_and_extra_files_and_writes_nothing(copy):
         ),
     ],
 )
-def test_a_bad_spec_leaves_the_output_untouched(copy, changes, cause):
-    before = read_tree(copy / "generated")
-    result = generate(copy, changes)
-    assert result.returncode == 2
-    assert cause in result.stderr
-    assert "Traceback" not in result.stderr
-    assert read_tree(copy / "generated") == before
+def test_a_bad_spec_writes_nothing(tmp_path, monkeypatch, capsys, changes, cause):
+    monkeypatch.setattr(script, "SPEC", save(tmp_path / "spec.json", edited(SPEC, changes)))
+    monkeypatch.setattr(script, "OUTPUT", tmp_path / "judge_api")
+    monkeypatch.setattr(sys, "argv", ["generate.py"])
+    assert guarded(script.main) == 2
+    assert cause in capsys.readouterr().err
+    assert os.listdir(tmp_path) == ["spec.json"]
 
 
 PIGEON = {

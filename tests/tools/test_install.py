@@ -82,8 +82,9 @@ def test_the_base_wheel_and_a_vendored_copy(wheel, versions, mock, tmp_path, mon
         "client/test_answers_and_secrets.py::test_httpxs_own_transport_cannot_print_a_signed_query",
         "test_tolerant_models.py",
     ]
+    ours = "-k", "not (error_body or bomb or 32_threads)"  # These test only our own code.
     paths = [ROOT / "tests" / name for name in tests]
-    succeeds(sys.executable, "-m", "pytest", "-qx", "-pno:cacheprovider", *paths)
+    succeeds(sys.executable, "-m", "pytest", "-qx", "-pno:cacheprovider", *ours, *paths)
 
 
 def test_the_lowest_versions_are_the_declared_ones():
@@ -114,7 +115,7 @@ def test_a_host_repository_with_the_lowest_extras(wheel, mock, tmp_path, monkeyp
 
     environment(tmp_path / "env", "lowest", f"{wheel}[conformance]")
     assert "3 passed" in succeeds(scripts / "pytest", "-pno:schemathesis", "test_host.py")
-    assert "PASS" in succeeds(scripts / "judge-conformance", "run", "--strict")
+    assert "PASS" in succeeds(scripts / "judge-conformance", "run", "--strict", "--examples", 3)
     assert "no change" in succeeds(scripts / "judge-conformance", "spec-diff", SPEC_FILE)
     removed = save(Path("new.json"), edited(SPEC, {"components.schemas.User.required": []}))
     assert python("spec-diff", removed, executable=scripts / "judge-conformance").returncode == 1

@@ -71,13 +71,15 @@ class Secrets:
     def __init__(self, *known: str) -> None:
         self._values = set(known)
 
-    def learn(self, document: Any) -> None:
-        """Remember a document's secrets, even where their fields are invalid."""
-        for value in secrets_in(document):
+    def learn(self, document: Any) -> set[str]:
+        """Remember and return a document's secrets, even where their fields are invalid."""
+        found = set(secrets_in(document))
+        for value in found:
             self._values.add(value)
             if "/" in value:  # A URL's signature or token is a secret by itself too.
                 pieces = map(unquote, re.split(r"[/?#&=.:@]", value))
                 self._values.update(piece for piece in pieces if _TOKEN.fullmatch(piece))
+        return found
 
     def mask(self, text: str) -> str:
         return redact(text, self._values)

@@ -10,7 +10,7 @@ from attrs import evolve
 from judge_client._redaction import sent_secrets
 
 from .._contract.corrections import BodyShapes
-from .._contract.secrets import Secrets, secrets_in
+from .._contract.secrets import Secrets
 from .._errors import describe_bug
 from .archive import read_archive
 from .exchange import Exchange, Response, read_facts, read_judge
@@ -85,10 +85,10 @@ class Reader:
 
     def _read_new(self, request: Request, response: Response) -> Exchange:
         response = evolve(response, served_secrets=self._served_secrets)
-        self.secrets.learn(response.parsed.value)
+        secrets = self.secrets.learn(response.parsed.value)
         facts: Mapping[str, bytes] = {}
         if response.status == 200:
-            self._served_secrets.update(secrets_in(response.parsed.value))
+            self._served_secrets.update(secrets)
             facts = self._shared(read_facts(response))
             for node in response.objects:
                 if variant := node.schema.variant_of(node.value):

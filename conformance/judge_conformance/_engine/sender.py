@@ -112,7 +112,8 @@ class Sender:
         for tries in range(MAX_RATE_LIMITS):
             if self.sent >= self.budget:
                 raise CannotRun(f"the budget of {self.budget} requests ran out; see --max-requests")
-            time.sleep(max(self.waiting_until - time.monotonic(), 0))
+            if (pause := self.waiting_until - time.monotonic()) > 0:
+                time.sleep(pause)
             self._wait(1 / self.rate if self.rate else 0)
             self.sent += 1
             response = self._attempt(request)

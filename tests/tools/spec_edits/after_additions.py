@@ -88,7 +88,7 @@ def test_the_mock_validates_them(client, name, value):
 
 
 def test_the_full_run_passes_the_mock():
-    report = Suite(strict=True).run()
+    report = Suite(strict=True, examples=5).run()
     assert report.exit_status == 0, str(report)
 
 

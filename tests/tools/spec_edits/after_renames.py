@@ -57,7 +57,9 @@ def test_the_mock_serves_only_the_new_names(judge_mock, client, capsys):
 
 
 def test_the_verdicts_are_the_same(judge_mock, monkeypatch):
-    suite = Suite(base_url=judge_mock.base_url, judge_ids=judge_mock.judge_ids, strict=True)
+    suite = Suite(
+        base_url=judge_mock.base_url, judge_ids=judge_mock.judge_ids, strict=True, examples=3
+    )
     assert (report := suite.run()).exit_status == 0, str(report)
     monkeypatch.setattr(judge_mock._service, "link", lambda document: document)
     assert "FAILED code-url.asked" in str(suite.run())
