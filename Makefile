@@ -39,7 +39,7 @@ check: check-generated ## Check a spec edit: generated/, types, the suite on the
 
 test: setup ## Run lint, types and every test
 	@$(MAKE) --no-print-directory -j2 $(WHEELS)/.filled lint check-generated
-	$(BIN)/pytest -q -n 3 --dist worksteal $(ARGS)
+	$(BIN)/pytest -q -n 4 --dist worksteal $(ARGS)
 
 mutants: setup ## Count the planted mistakes that tests/decisions notices; not part of test
 	$(PIP) install -c constraints.txt mutmut

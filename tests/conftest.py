@@ -49,3 +49,9 @@ def loopback_only(monkeypatch, one_certificate):
 def mock(loopback_only, judge_mock):
     """The fixture that we ship, after the environment has been cleared."""
     return judge_mock
+
+
+def pytest_collection_modifyitems(items):
+    """Start with the slowest files, so that no worker is left alone with one at the end."""
+    first = "test_install.py", "test_spec_edits.py", "test_first_run.py"
+    items.sort(key=lambda item: item.path.name not in first)

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from uuid import UUID
 
 import httpx
@@ -93,6 +94,7 @@ def project_id(value: object) -> str:
     return text
 
 
+@lru_cache(maxsize=1024)  # The pattern is slow beside the rest of a cache hit.
 def is_judge_id(text: str) -> bool:
     return bool(_JUDGE_ID.search(text)) and text not in (".", "..")
 

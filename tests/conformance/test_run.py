@@ -24,7 +24,7 @@ def test_a_run_ignores_the_host_repository_and_writes_only_its_report(tmp_path):
         (tmp_path / name).write_text(text)
     hostile = {"PYTEST_ADDOPTS": "-k nothing", "PYTEST_PLUGINS": "nothing", "CI": "true"}
     hostile["HTTP_PROXY"] = "http://127.0.0.1:9"
-    args = "-m", "judge_conformance", "run", "--junit", "out/report.xml"
+    args = "-m", "judge_conformance", "run", "--examples", 3, "--junit", "out/report.xml"
     result = python(*args, cwd=tmp_path, env=os.environ | hostile)
     assert (result.returncode, result.stderr) == (0, "")
     assert f"PASS: {len(RULES) - 1} passed" in result.stdout

@@ -131,7 +131,9 @@ def test_refresh_looks_a_judge_up_at_most_once_a_second(at, seconds, leaves):
 
 def test_refresh_answers_as_get_would():
     assert holding(at=2).look_up(DOWN, refresh=True) == entry_of(1)
-    assert holding(at=2).look_up(GONE, refresh=True) is GONE
+    told = holding(at=2)
+    assert told.look_up(GONE, refresh=True) is GONE
+    assert told.policy.fresh_entry(key_of("a"), told.now) is None
     told = holding(at=2)
     waiter = told.get(refresh=True, deadline=2)
     told.policy.time_out(waiter, None, told.now)

@@ -106,11 +106,13 @@ class Policy:
             return State.REFUSED
         if slot.loaded is None:
             return State.EMPTY
-        if slot.loaded.fetched_at is None:
-            return State.STALE
-        if slot.loaded.source == "server" and now - slot.loaded.fetched_at < self._ttl:
+        if self._is_fresh(slot.loaded, now):
             return State.FRESH
         return State.EXPIRED if self.is_expired(slot.loaded, now) else State.STALE
+
+    def _is_fresh(self, loaded: Loaded, now: float) -> bool:
+        fetched_at = loaded.fetched_at
+        return loaded.source == "server" and fetched_at is not None and now - fetched_at < self._ttl
 
     def is_expired(self, loaded: Loaded, now: float) -> bool:
         return loaded.fetched_at is not None and now - loaded.fetched_at > self._max_stale
@@ -118,9 +120,9 @@ class Policy:
     def fresh_entry(self, key: Key, now: float) -> CacheEntry | None:
         """Return the key's entry if it is fresh. This is the short way through `get`."""
         slot = self._slots.use(key)
-        if slot and slot.loaded and not self.is_closed and self.state(slot, now) is State.FRESH:
-            return slot.loaded.entry
-        return None
+        if slot is None or slot.loaded is None or slot.is_refused or self.is_closed:
+            return None
+        return slot.loaded.entry if self._is_fresh(slot.loaded, now) else None
 
     def status(self, now: float) -> list[CacheStatus]:
         statuses = []
