@@ -66,7 +66,7 @@ def blocks(page, language):
 
 
 def save(path, document):
-    path.write_text(json.dumps(document, indent=2))
+    path.write_text(json.dumps(document))
     return path
 
 

@@ -82,7 +82,8 @@ def test_the_base_wheel_and_a_vendored_copy(wheel, versions, mock, tmp_path, mon
         "client/test_answers_and_secrets.py::test_httpxs_own_transport_cannot_print_a_signed_query",
         "test_tolerant_models.py",
     ]
-    ours = "-k", "not (error_body or bomb or 32_threads)"  # These test only our own code.
+    # These test only our own code.
+    ours = "-k", "not (error_body or bomb or 32_threads or any_response)"
     paths = [ROOT / "tests" / name for name in tests]
     succeeds(sys.executable, "-m", "pytest", "-qx", "-pno:cacheprovider", *ours, *paths)
 
@@ -101,6 +102,8 @@ def test_the_lowest_versions_are_the_declared_ones():
 
 def test_a_host_repository_with_the_lowest_extras(wheel, mock, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    # pytest would spend seconds on rewriting the assertions of each newly installed plugin.
+    monkeypatch.setenv("PYTEST_ADDOPTS", "--assert=plain")
     Path("test_host.py").write_text("\n\n".join(blocks("docs/host-tests.md", "python")))
 
     scripts = environment(tmp_path / "env", "lowest", wheel, "pytest")
