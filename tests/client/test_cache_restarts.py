@@ -187,7 +187,8 @@ def test_a_server_that_hangs_does_not_hold_up_a_start(make, mock, backup, pulled
     cache.cache._lookup_flow = lambda request: held_back(run(request), answer)
     watcher = threading.Thread(target=cache.watch, args=[[AGENT, CODE]])
     watcher.start()
-    wait_until(lambda: len(cache.cache.status()) == 2)
+    # A lookup that has not begun would be put off, until a time that this clock never reaches.
+    wait_until(lambda: len(cache.cache._policy._lanes.running) == 2)
     cache.now = policy.STAND_IN_WAIT
     watcher.join(60)
     assert [each.source for each in cache.cache.status()] == ["fallback", "backup"]
