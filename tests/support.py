@@ -124,3 +124,8 @@ def checkout(folder):
     for name in "pyproject.toml", "README.md", ".gitignore":
         shutil.copy(ROOT / name, folder)
     return folder
+
+
+def examples(in_ci):
+    """How many examples a property test draws. `EXAMPLES=300 make test` searches for longer."""
+    return int(os.environ.get("EXAMPLES", in_ci))

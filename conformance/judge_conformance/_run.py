@@ -11,6 +11,7 @@ from judge_client._cli.parsing import headers_of
 from judge_client._cli.running import Interrupted
 
 from . import _accept_files, _files
+from ._engine.accepted import ACCEPT_FILES
 from ._errors import CannotRun
 from ._report.formats import as_json, as_junit, as_markdown
 from ._report.progress import announcement, progress
@@ -61,9 +62,9 @@ def _test(suite: Suite) -> tuple[Report, Interrupted | None]:
 
 def _renew(report: Report, path: Path) -> int:
     if not report.is_finished:
-        raise CannotRun(f"{str(path)!r} is not renewed, as the run stopped or was served no judge")
+        raise CannotRun(f"{str(path)!r} is not renewed: {report.error or 'no judge was served'}")
     renewal = report.renewal
-    _accept_files.renew(path, "findings", renewal.kept, renewal.added, renewal.gone)
+    ACCEPT_FILES.renew(path, renewal.added, dropped={*renewal.gone, *renewal.too_vague})
     return 0
 
 
@@ -72,5 +73,10 @@ def _write(report: Report, args: Namespace) -> None:
         if path is None:
             continue
         is_accept_file = args.accept and os.path.realpath(path) == os.path.realpath(args.accept)
+        if is_accept_file and path.exists() and ACCEPT_FILES.read(path).has_notes:
+            raise CannotRun(
+                f"{str(path)!r} has notes that a report would overwrite; update it with --renew, "
+                "and write the report to another file"
+            )
         if report.is_finished or not is_accept_file:  # An unfinished run must not wipe it out.
             _files.write(path, render(report), is_accept_file=is_accept_file)

@@ -19,7 +19,7 @@ from ._engine.rules import Rule
 from ._engine.run import Run
 from ._engine.settings import DEFAULT_EXAMPLES, ForbiddenLookup, Settings, Target
 from ._errors import CannotRun
-from ._report.report import Report, Result
+from ._report.report import Report, Result, why_only_is_unmet
 from ._text import printable
 from .checks import RULES, lookup, matching
 
@@ -35,6 +35,16 @@ def _texts(values: Iterable[str | UUID] | str | UUID) -> list[str]:
 
 def _headers(given: Mapping[str, str] | None) -> dict[str, str]:
     return {} if given is None else _inputs.headers(given)
+
+
+def _selected_by(name: str, available: set[str], selected: set[str]) -> frozenset[str]:
+    """Return the rules that one name in `only` selects. Raises `CannotRun` if there are none."""
+    rules = matching([name])
+    if rules.isdisjoint(available):
+        raise CannotRun(f"--only {name} needs --forbidden, to name the lookups to be refused")
+    if rules.isdisjoint(selected):
+        raise CannotRun(f"--only {name} selects no rule, because --skip leaves each one out")
+    return frozenset(rules & selected)
 
 
 @define(kw_only=True, eq=False, repr=False)
@@ -79,6 +89,7 @@ class Suite:
         self._settings = Settings(
             selected=frozenset(selected),
             unselected=len(available - selected),
+            only={name: _selected_by(name, available, selected) for name in self._only},
             is_filtered=bool(self._only or self._skip),
             wrong_credentials=not matching(["auth"]) <= matching(self._skip),
             explore=not matching(self._only).isdisjoint(matching(["response"])),
@@ -151,6 +162,11 @@ class Suite:
             return printable(str(self._shared))
         verdicts = self._shared.verdicts([name])
         verdict = next(each for each in verdicts if each.rule.name == name)
+        if verdict.outcome == "skipped" and self._settings.only:
+            # Otherwise all of a host's tests could skip, and its CI would be green.
+            verdicts = self._shared.verdicts(self._settings.selected)
+            if error := why_only_is_unmet(verdicts, self._settings):
+                return error
         return Result.of(verdict, self._shared)
 
     def _start_shared_run(self) -> Run | CannotRun:

@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 import httpx
 import pytest
 from faults import FAULTS
+from planting import IN_FLIGHT
 
 from judge_conformance._cli import main
 from judge_conformance._engine import run as engine
@@ -53,6 +54,12 @@ def no_sockets(mock, monkeypatch):
     class Direct:
         def __init__(self, target, timeout):
             self.credentials = credentials(target.api_key, target.organization_id)
+
+        def send_together(self, requests):
+            IN_FLIGHT[:] = requests
+            responses = list(map(self.send, requests))
+            IN_FLIGHT.clear()
+            return responses
 
         def send(self, request):
             sent.append(request)

@@ -9,6 +9,7 @@ import time
 
 from planting import (
     FAULTS,
+    IN_FLIGHT,
     answers,
     links,
     reads_body,
@@ -100,6 +101,16 @@ def production_comes_and_goes(real, history, version):
     if version == "production" and next(_ticks) % 2:
         return real(history, "latest").changed(is_production=True)
     return real(history, version)
+
+
+@replaces("find", "lookup.overlap")
+def judge_kept_in_a_global(real, judge_id):
+    return real(IN_FLIGHT[-1].judge_id if IN_FLIGHT else judge_id)
+
+
+@selects("lookup.overlap")
+def version_kept_in_a_global(version):
+    return IN_FLIGHT[-1].body.get("version", "latest") if IN_FLIGHT else version
 
 
 @replaces("find", "lookup.forbidden")

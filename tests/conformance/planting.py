@@ -11,6 +11,8 @@ from judge_conformance.mock._service import Refusal
 from support import edited
 
 FAULTS = {}
+IN_FLIGHT = []
+"""The requests of the burst that is being answered, in a run with no sockets."""
 
 
 class Fault(NamedTuple):

@@ -140,7 +140,7 @@ def test_only_a_whole_full_run_drops_an_entry(run_with, accept, name):
     run_with([], *accept, "--quick", "--json", accept[1])
     assert run_with([name], *accept)[0].status == 0
     assert "dropped: " in run_with([], *accept, "--renew")[0].output
-    assert json.loads(path.read_text()) == {"format": 2, "findings": []}
+    assert json.loads(path.read_text()) == {"format": 3, "findings": []}
 
 
 def test_renew_needs_a_file_and_overwrites_no_other(run, accept):
@@ -156,7 +156,7 @@ def test_rules_that_an_accepted_fault_leaves_untestable_give_no_verdict(serve, r
     assert result.status == 2
     assert re.search(r"Not run: version\.latest, .* version that can be read", result.output)
     assert {result.outcome(each) for each in ("auth.key-wrong", "uuid.hex")} == {"passed"}
-    assert run("--quick", *accept, "--only", "auth", "uuid", "lookup").status == 0
+    assert run("--quick", *accept, "--only", "auth", "uuid", "lookup.[!o]*").status == 0
 
 
 def test_an_accepted_guess_covers_no_certain_leak(serve, run, tmp_path):

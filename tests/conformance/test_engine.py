@@ -1,5 +1,7 @@
 """Planning, verdicts and the sender, each on its own and with no server."""
 
+from types import SimpleNamespace
+
 import pytest
 from attrs import evolve
 
@@ -167,7 +169,7 @@ def sender_for(*statuses, budget=100):
         status = statuses[min(len(attempts), len(statuses)) - 1]
         return Response(status, {"retry-after": "0"})
 
-    return Sender(attempt, rate=None, budget=budget), attempts
+    return Sender(SimpleNamespace(send=attempt), rate=None, budget=budget), attempts
 
 
 def test_a_passing_error_is_retried_and_counted():

@@ -115,7 +115,9 @@ def test_accepting_a_fault_fails_nothing_that_rests_on_it(plant, run, no_sockets
     plant(fault)
     report = save(tmp_path / "accepted.json", run(judges=JUDGES).json)
     result = run("--accept", str(report), "--seed", "11", judges=JUDGES)
-    assert result.status == 0, result.output
+    # With no bad body refused, the rules on bodies have nothing to judge.
+    expected = 2 if fault == "500_on_a_bad_body" else 0
+    assert (result.status, result.having("failure")) == (expected, set()), result.output
     assert "blocked" not in result.output.lower()
 
 
@@ -242,8 +244,8 @@ def test_production_that_changes_at_random_seldom_passes(mock, run, no_sockets, 
         return select(history, version)
 
     monkeypatch.setattr(mock._service, "select", either)
-    statuses = [run("--quick", "--skip", "fuzz").status for _ in range(10)]
-    assert statuses.count(0) <= 1
+    statuses = [run("--quick", "--skip", "fuzz").status for _ in range(30)]
+    assert statuses.count(0) <= 3
 
 
 def test_each_forbidden_lookup_costs_a_quick_run_one_request(run, mock, no_sockets):

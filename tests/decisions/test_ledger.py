@@ -169,11 +169,14 @@ def test_a_judge_that_keeps_being_edited_ends_the_run():
         look_again()
 
 
-@pytest.mark.parametrize(("again", "pairs"), [("a", []), (DOWN, []), ("c", ["ac"])])
-def test_stability_is_tested_once(again, pairs):
-    ledger, script, violation = contradiction(again)
+@pytest.mark.parametrize(
+    ("again", "spare", "pairs"),
+    [("a", 1, []), ("aa", 9, []), ([DOWN], 1, []), ("c", 9, ["ac"]), ("ac", 2, ["ac"])],
+)
+def test_stability_is_tested_once(again, spare, pairs):
+    ledger, script, violation = contradiction(*again)
     for _ in range(2):
-        ledger.test_stability(violation)
+        ledger.test_stability(violation, spare)
     assert ([names(each) for each in ledger.unstable], script.answers) == (pairs, [])
     assert ledger.received[-1].document is None
 

@@ -20,6 +20,7 @@ RULE = Rule("rule", "documented", "What is expected.")
 BASE = Rule("base", "documented", "", shows=[PREMISE])
 DEPENDENT = evolve(RULE, explained_by=[PREMISE])
 FUZZ = Rule("fuzz", "documented", "")
+NO_EVIDENCE = "a fault that is accepted, or not looked for, has left no answer to judge"
 
 
 def occurrence(place="here", rule=RULE, traits=(), **options):
@@ -36,7 +37,7 @@ def judged(*seen, accepted=(), **options):
     """Each of `seen` is a rule with its observations, or with a list of its occurrences."""
     by_name = {}
     for rule, found in seen:
-        by_name[rule.name] = Observations(found) if isinstance(found, list) else found
+        by_name[rule.name] = Observations(found, judged={"a"}) if isinstance(found, list) else found
     if not isinstance(accepted, Accepted):
         accepted = Accepted(Entry.of(each.finding) for each in accepted)
     rules = [rule for rule, _ in seen]
@@ -80,19 +81,39 @@ def test_a_warning_never_hides_the_same_rules_failure(order):
 @pytest.mark.parametrize(
     ("seen", "options", "outcome", "note"),
     [
-        (Observations(), {}, "passed", ""),
+        (Observations(judged={"a"}), {}, "passed", ""),
+        (Observations(), {}, "not run", NO_EVIDENCE),
+        (Observations(spoiled={"a"}, skip=Skip("too large")), {}, "not run", NO_EVIDENCE),
+        (Observations(spoiled={"a"}, inconclusive=["why"]), {}, "inconclusive", "why"),
+        (
+            Observations([occurrence()], spoiled={"a"}),
+            {"accepted": [occurrence()]},
+            "not run",
+            NO_EVIDENCE,
+        ),
         (Observations(not_run="stopped", skip=Skip("no")), {}, "not run", "stopped"),
         (Observations(skip=Skip("no judge"), inconclusive=["a"]), {}, "skipped", "no judge"),
         (Observations(inconclusive=["a", "b", "a"]), {}, "inconclusive", "a; b"),
         (Observations(skip=Untestable("no version")), {}, "not run", "no version"),
-        (Observations(not_asked_about=["a", "b"]), {}, "passed", "it did not ask about a, b"),
+        (
+            Observations(judged={"c"}, left_out=["a", "b"]),
+            {},
+            "passed",
+            "it judged no answer about a, b",
+        ),
         ([occurrence()], {"accepted": [occurrence()]}, "accepted", "its findings are accepted"),
     ],
 )
 def test_a_rule_with_no_new_violation(seen, options, outcome, note):
     (verdict,) = judged((RULE, seen), **options)
     assert (verdict.outcome, verdict.note, verdict.violation) == (outcome, note, None)
-    assert list(verdict.findings.values()) == (["accepted"] if outcome == "accepted" else [])
+    assert list(verdict.findings.values()) == (["accepted"] if options else [])
+
+
+def test_a_judge_is_lost_if_a_fault_has_spoiled_all_its_answers():
+    seen = Observations(judged={"a"}, spoiled={"a", "b"}, left_out=["b", "c"])
+    (verdict,) = judged((RULE, seen))
+    assert (verdict.outcome, verdict.judged, verdict.lost) == ("passed", {"a"}, ["b"])
 
 
 # One fault fails one rule

@@ -164,6 +164,19 @@ def test_renewing_says_what_changed_and_leaves_a_current_file_alone(diff, accept
     assert path.read_bytes() == before
 
 
+def test_renewing_keeps_a_users_notes(diff, accept):
+    flag, path = accept(release({f"{BASE}.x": {}, f"{BASE}.y": {}}))
+    document = json.loads(path.read_text())
+    for change in document["changes"]:
+        change["accepted"] = "by Ann"
+    path.write_text(json.dumps(document | {"comment": "mine"}))
+    newer = release({f"{BASE}.x": {}, f"{BASE}.y": {"type": "string"}, f"{BASE}.z": {}})
+    assert diff(SPEC, newer, flag, path, "--renew")[0] == 0
+    document = json.loads(path.read_text())
+    assert [change.get("accepted") for change in document["changes"]] == ["by Ann", "by Ann", None]
+    assert document["comment"] == "mine"
+
+
 def test_a_report_serves_as_an_accept_file(diff, tmp_path):
     new = release({f"{BASE}.x": {}})
     (tmp_path / "a.json").write_text("\n".join(diff(SPEC, new, "--format", "json")[1]))

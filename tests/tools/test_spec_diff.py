@@ -13,6 +13,37 @@ JUDGE = "response.200.judge"
 GROUP = f"{JUDGE}.action_config.action_groups[]"
 MAJOR = f"{S}.ExactVersion.properties.major"
 NAME = f"{S}.JudgeBase.properties.name"
+CONTENT = (*POST, "responses", "200", "content")
+CHAINED_MERGES = "a0: &a0 {key: 1}\n" + "".join(
+    f"a{n + 1}: &a{n + 1} {{<<: [{', '.join([f'*a{n}'] * 9)}]}}\n" for n in range(11)
+)
+
+
+def with_media_types(types):
+    """The spec, with a response whose one field has the given type in each media type."""
+    content = {name: {"schema": {"properties": {"x": {"type": types[name]}}}} for name in types}
+    return edited(SPEC, {CONTENT: content})
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(
+    "second", ["application/json; version=2", "application/json;charset=utf-8"]
+)
+def test_each_media_type_is_compared(diff, order, second):
+    names = ["application/json", second][::order]
+    old = dict.fromkeys(names, "string")
+    for name, path in ("application/json", "response.200.x"), (second, f"response.200({second}).x"):
+        status, lines = diff(with_media_types(old), with_media_types(old | {name: "number"}))
+        assert status == 1
+        assert {line.partition(": ")[0] for line in lines} == {f"breaking {path}", f"safe {path}"}
+
+
+@pytest.mark.parametrize(
+    ("new", "status"), [('Application/JSON;charset="UTF-8";v=1', 0), ("application/json; v=2", 1)]
+)
+def test_a_media_types_parameters_count_but_not_their_spelling(diff, new, status):
+    specs = [with_media_types({name: "string"}) for name in ("application/json; v=1", new)]
+    assert diff(*specs)[0] == status
 
 
 def test_spelling_makes_no_difference(diff):
@@ -193,8 +224,9 @@ def test_recursion_and_changes_behind_an_unjudged_keyword(diff):
             "a0: &a0 [1]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40)),
             "aliases",
         ),
+        (CHAINED_MERGES, "its merges (`<<`) copy more than"),
     ],
-    ids=range(14),
+    ids=range(15),
 )
 def test_a_bad_file_is_no_verdict(diff, tmp_path, content, cause):
     (tmp_path / "bad.yaml").write_text(content)

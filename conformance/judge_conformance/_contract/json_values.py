@@ -88,6 +88,12 @@ def format_path(steps: Steps) -> str:
     return text.removeprefix(".") or "the document"
 
 
+def steps_of(path: str) -> Steps:
+    """Return the steps of a path that `format_path` could have written."""
+    matches = re.findall(r"\[(\d+)\]|([^.\[]+)", path)
+    return [name or int(index) for index, name in matches]
+
+
 def generic_path(steps: Steps) -> str:
     """Return a path that stands for every item of its lists, such as `judge.outputs[].name`."""
     return generic_path_of(format_path(steps))

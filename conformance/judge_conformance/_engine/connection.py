@@ -6,6 +6,11 @@ It asks as our client does: for gzip in a lookup, and for a bundle just as it is
 import os
 import re
 import ssl
+import threading
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
 
 import httpx
 
@@ -24,10 +29,27 @@ MAX_RESPONSE = 16 * 2**20
 MAX_BUNDLE = 64 * 2**20
 MAX_REDIRECTS = 5
 
+_MAX_START_DELAY = 1.0
 _AGENT = {"User-Agent": "judge-conformance"}
 _LOOKUP_HEADERS = {**_AGENT, "Accept": "application/json", "Accept-Encoding": "gzip"}
 _DOWNLOAD_HEADERS = {**_AGENT, "Accept-Encoding": "identity"}
 _REDIRECTS = (301, 302, 303, 307, 308)
+
+
+class _HeldBack(httpx.SyncByteStream):
+    """A body that waits for the others of its burst.
+
+    Connections take different times to open, and a server's race may last only a millisecond.
+    """
+
+    def __init__(self, content: bytes, start: threading.Barrier) -> None:
+        self._content = content
+        self._start = start
+
+    def __iter__(self) -> Iterator[bytes]:
+        with suppress(threading.BrokenBarrierError):  # Another has failed to connect in time.
+            self._start.wait()
+        yield self._content
 
 
 class Connection:
@@ -42,12 +64,22 @@ class Connection:
         if target.proxies:
             target.proxies.check(self._tls)
 
-    def send(self, request: Request | Download) -> Response:
+    def send_together(self, requests: Sequence[Request]) -> list[Response]:
+        """Send lookups so that they reach the server at the same moment."""
+        start = threading.Barrier(len(requests), timeout=min(self._timeout / 4, _MAX_START_DELAY))
+        pool = ThreadPoolExecutor(len(requests))
+        try:
+            return list(pool.map(partial(self.send, start=start), requests))
+        finally:
+            pool.shutdown(wait=False)  # An interrupted run reports at once.
+
+    def send(self, request: Request | Download, start: threading.Barrier | None = None) -> Response:
+        """Make one attempt. A lookup's body is held back until all have reached `start`."""
         token = deadline.DEADLINE.set(_clock.now() + self._timeout)
         try:
             if isinstance(request, Download):
                 return self._download(httpx.URL(request.url))
-            return self._look_up(request)
+            return self._look_up(request, start)
         except httpx.TimeoutException:
             text = f"no whole response within {self._timeout:g} s"
             return Response(0, error=text, timed_out=True)
@@ -59,12 +91,14 @@ class Connection:
         finally:
             deadline.DEADLINE.reset(token)
 
-    def _look_up(self, request: Request) -> Response:
+    def _look_up(self, request: Request, start: threading.Barrier | None) -> Response:
         headers = httpx.Headers(_LOOKUP_HEADERS)
         headers.update(self._target.headers)
         headers.update(request.headers(self._credentials))
         url = self._target.base_url + request.path
         outgoing = httpx.Request("POST", url, headers=headers, content=request.content)
+        if start:
+            outgoing.stream = _HeldBack(outgoing.content, start)
         raw = self._exchange(outgoing, MAX_RESPONSE, self._tls)
         if not raw.status:
             return raw

@@ -47,6 +47,15 @@ class Link(NamedTuple):
     download: Exchange | None
 
 
+class Burst(NamedTuple):
+    """Lookups that were sent at the same moment."""
+
+    usual: Mapping[Request, Exchange]
+    """What each gets when it is sent by itself."""
+    rounds: list[list[Exchange]]
+    """Their answers, for each time that they were sent together."""
+
+
 @frozen
 class History:
     """The answers about one judge."""
@@ -103,6 +112,7 @@ class Discovery:
     version_refusals: Refusals | None = None
     unstable: tuple[tuple[Exchange, Exchange], ...] = ()
     """Pairs of answers to one request that differ, with no edit to explain it."""
+    bursts: tuple[Burst, ...] = ()
 
     def request(self, judge_id: str, body: Any, **changes: Any) -> Request:
         """Return a lookup in the target's project. `changes` replace any of its attributes."""

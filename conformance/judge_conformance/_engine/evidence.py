@@ -5,13 +5,16 @@ from typing import NamedTuple
 
 from attrs import Factory, define, evolve, frozen
 
+from judge_client._inputs import web_url
+
 from .._errors import describe_bug
-from .discovery import Discovery
+from .discovery import Discovery, History
 from .exchange import Exchange
-from .findings import GENERATED_INPUT, Finding, Premise
+from .findings import GENERATED_INPUT, OVERLAPPING_LOOKUPS, Finding, Premise
 from .plan import Plan
 from .request import Download, Request
-from .rules import Case, Rule
+from .rules import Case, Needs, Rule
+from .settings import Target
 from .symptoms import symptom_of
 from .violations import Inconclusive, Skip, Violation
 
@@ -46,18 +49,37 @@ class Observations:
     """What the answers show about one rule."""
 
     occurrences: list[Occurrence] = Factory(list)
+    judged: set[str] = Factory(set)
+    """The judge id that each judged answer was asked for, in lower case. Passing needs one."""
+    spoiled: set[str] = Factory(set)
+    """The same for each answer that a fault has left the rule unable to judge."""
     inconclusive: list[str] = Factory(list)
     skip: Skip | None = None
     not_run: str = ""
-    not_asked_about: Sequence[str] = ()
-    """The ids of the judges that the rule left out, if it asked about others."""
+    left_out: Sequence[str] = ()
+    """The run's judges of which the rule judged no answer, if it is about any of them."""
 
 
 def observe(rule: Rule, evidence: Evidence) -> Observations:
     """Return the rule's violations in the answers so far, and why it could not judge some."""
-    if rule.inspect:
-        return _observe_responses(rule, evidence)
-    return _observe_cases(rule, evidence)
+    seen = _observe_responses(rule, evidence) if rule.inspect else _observe_cases(rule, evidence)
+    histories = {key.lower(): each for key, each in evidence.discovery.histories.items()}
+    # A rule that sends only made-up ids is about no judge in particular.
+    if not histories.keys().isdisjoint(seen.judged | seen.spoiled):
+        seen.left_out = [judge_id for judge_id in histories if judge_id not in seen.judged]
+    for judge_id in seen.left_out:
+        if _is_unfit_for(rule, histories[judge_id]):
+            seen.spoiled.add(judge_id)
+    return seen
+
+
+def _is_unfit_for(rule: Rule, history: History) -> bool:
+    """Return whether a fault has kept discovery from learning what the rule needs of a judge."""
+    if history.latest.version is None:
+        return True
+    needs_a_url = bool(rule.needs & (Needs.LINKS | Needs.BUNDLES))
+    has_a_url = any(web_url(link.lookup.code_url) for link in history.links)
+    return needs_a_url and history.latest.has_code and not has_a_url
 
 
 def check_case(case: Case, exchange: Exchange, discovery: Discovery) -> None:
@@ -92,34 +114,36 @@ def _observe_cases(rule: Rule, evidence: Evidence) -> Observations:
     elif not cases and not seen.skip:
         run = "a quick run" if evidence.discovery.quick else "the run"
         seen.skip = Skip(f"{run} leaves it out")
-    seen.not_asked_about = _not_asked_about(cases, evidence.discovery.target.judge_ids)
 
+    excused = 0
     for case in cases:
         if case.request not in evidence.current:
             seen.not_run = evidence.stopped
             continue
+        exchange = evidence.current[case.request]
+        judge_id = exchange.request.judge_id.lower()
         try:
-            check_case(case, evidence.current[case.request], evidence.discovery)
+            check_case(case, exchange, evidence.discovery)
         except Violation as violation:
             if not evidence.may_report(violation):
                 seen.not_run = evidence.stopped
-            elif not _is_excused_by_control(violation, evidence):
+            elif _is_excused_by_control(violation, evidence):
+                excused += 1
+            else:
                 seen.occurrences.append(_occurrence(rule, case, violation, evidence))
+                is_evidence = violation.is_evidence and not violation.caused_by
+                (seen.judged if is_evidence else seen.spoiled).add(judge_id)
         except Inconclusive as reason:
             seen.inconclusive.append(str(reason))
         except Skip as skip:
             seen.skip = skip
         except Exception as error:
             seen.not_run = describe_bug(error)
+        else:
+            seen.judged.add(judge_id)
+    if excused and excused == len(cases):
+        seen.inconclusive.append("its requests are refused for something that it does not test")
     return seen
-
-
-def _not_asked_about(cases: Sequence[Case], judge_ids: Sequence[str]) -> list[str]:
-    lookups = [case.request for case in cases if isinstance(case.request, Request)]
-    asked = {lookup.judge_id.lower() for lookup in lookups}
-    left_out = [judge_id for judge_id in judge_ids if judge_id.lower() not in asked]
-    # A rule that sends only made-up ids is about no judge in particular.
-    return left_out if len(left_out) < len(judge_ids) else []
 
 
 def _is_excused_by_control(violation: Violation, evidence: Evidence) -> bool:
@@ -131,19 +155,29 @@ def _is_excused_by_control(violation: Violation, evidence: Evidence) -> bool:
 def _occurrence(rule: Rule, case: Case, violation: Violation, evidence: Evidence) -> Occurrence:
     """Make a finding of a case's violation, and add any lack of an answer to its causes."""
     exchange = violation.exchange
-    place = exchange.request.shape(evidence.discovery.target)
-    if case.generated:
-        place = GENERATED_INPUT
-    if exchange.download:
-        place = f"the bundle of {place}"
+    target = evidence.discovery.target
     # Whatever a rule makes of a request that got no answer, the fault is that it got none.
     for side in exchange, violation.against:
         if side is not None:
             for cause in side.findings_that_break(Premise.ANSWERED):
                 violation.caused_by = [*violation.caused_by, _with_symptom(cause, side, evidence)]
     symptom = symptom_of(exchange, violation.kind, evidence.discovery, violation.unless)
-    finding = Finding(place, violation.kind, str(exchange.request), rule.name, symptom=symptom)
+    finding = Finding(
+        _place_of(case, exchange, target),
+        violation.kind,
+        str(exchange.request),
+        rule.name,
+        judge=evidence.current[case.request].request.real_judge(target),
+        symptom=symptom,
+    )
     return Occurrence(finding, violation.with_traceback(None))
+
+
+def _place_of(case: Case, exchange: Exchange, target: Target) -> str:
+    if case.in_burst:
+        return OVERLAPPING_LOOKUPS
+    place = GENERATED_INPUT if case.generated else exchange.request.shape(target)
+    return f"the bundle of {place}" if exchange.download else place
 
 
 def _with_symptom(finding: Finding, exchange: Exchange, evidence: Evidence) -> Finding:
@@ -161,15 +195,30 @@ def _observe_responses(rule: Rule, evidence: Evidence) -> Observations:
     seen = Observations(not_run=evidence.broken.get(rule.name, ""))
     known: set[Finding] = set()
     for exchange in inspected:
-        for finding in exchange.findings:
+        own_findings = [finding for finding in exchange.findings if finding.rule == rule.name]
+        for finding in own_findings:
             # Two generated inputs have one place, and yet may show different faults.
-            if finding.rule == rule.name and (finding not in known or finding.is_generated):
+            if finding not in known or finding.is_generated:
                 known.add(finding)
                 finding = _with_symptom(finding, exchange, evidence)
-                seen.occurrences.append(
-                    Occurrence(finding, violation_from(rule, exchange, finding))
-                )
+                violation = violation_from(rule, exchange, finding)
+                seen.occurrences.append(Occurrence(finding, violation))
+
+        judge_id = exchange.request.judge_id.lower()
+        if own_findings or rule.can_judge(exchange):
+            seen.judged.add(judge_id)
+        else:
+            seen.spoiled.add(judge_id)
+            seen.occurrences += _why_unjudged(rule, exchange)
     return seen
+
+
+def _why_unjudged(rule: Rule, exchange: Exchange) -> list[Occurrence]:
+    """Return an occurrence that rests on the findings that spoil an answer, if there are any."""
+    causes = exchange.findings_that_break(Premise.VALID_DOCUMENT, Premise.RIGHT_TAGS)
+    if not causes:
+        return []  # The rule that would report them is not selected.
+    return [Occurrence(causes[0], Violation(exchange, rule.text, caused_by=causes))]
 
 
 def _causes_in_same_response(rule: Rule, finding: Finding, exchange: Exchange) -> list[Finding]:

@@ -133,6 +133,10 @@ class Exchange:
         served = self.judge.id if self.judge and self.status == 200 else None
         return served is not None and served.lower() == self.request.judge_id.lower()
 
+    def has_fields(self) -> bool:
+        """Return whether the answer is a 200 with at least one field that the spec knows."""
+        return bool(self.facts)
+
     def flag(self, name: str) -> bool | None:
         return self.judge.flags.get(name) if self.judge else None
 

@@ -1,6 +1,7 @@
 """What any request should get, by the spec and by what discovery found. All are pure functions."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any
 
 from attrs import evolve
@@ -74,29 +75,32 @@ def expect_refusal(exchange: Exchange, discovery: Discovery) -> None:
 
 
 def expect_same(exchange: Exchange, reference: Exchange) -> None:
-    """Both must have one status, and the same value in every documented field but `code_url`."""
+    """Check that two answers have one status, and agree in each documented field but `code_url`."""
     if exchange.agrees_with(reference):
         return
-    actual = str(exchange)
-    kind = None
-    caused_by: tuple[Finding, ...] = ()
-    if exchange.status == reference.status:
-        paths = exchange.differences_from(reference)
-        actual += f"; it differs in {shown(paths)}"
-        if exchange.version and reference.version and exchange.version != reference.version:
-            kind = ANOTHER_VERSION
-        else:
-            kind = f"it differs in {shown(sorted(set(map(generic_path_of, paths))))}"
-            caused_by = _invalidity_behind(paths, exchange, reference)
-    raise Violation(
-        exchange,
-        f"the same as for the body {reference.request.content}: {reference}",
-        actual,
-        kind=kind or f"HTTP {exchange.status}",
-        against=reference,
-        explained_by=WRONG_SELECTION,
-        caused_by=caused_by,
-    )
+    violation = partial(Violation, exchange, against=reference, explained_by=WRONG_SELECTION)
+    expected = f"the same as for the body {reference.request.content}: {reference}"
+    if exchange.status != reference.status:
+        raise violation(expected, kind=f"HTTP {exchange.status}")
+
+    paths = exchange.differences_from(reference)
+    actual = f"{exchange}; it differs in {shown(paths)}"
+    if exchange.version and reference.version and exchange.version != reference.version:
+        raise violation(expected, actual, kind=ANOTHER_VERSION)
+
+    kind = f"it differs in {shown(sorted(set(map(generic_path_of, paths))))}"
+    causes = _invalidity_behind(paths, exchange, reference)
+    if not (exchange.version and reference.version):
+        raise violation(expected, actual, kind=kind, caused_by=causes)
+    if not causes:  # With causes, only broken fields differ, and a response rule reports those.
+        actual = f"{both_answers(reference, exchange)}; they differ in {shown(paths)}"
+        raise violation("one answer for one version, however it is asked for", actual, kind=kind)
+
+
+def both_answers(*answers: Exchange) -> str:
+    """Describe two answers that contradict each other, when either may be the wrong one."""
+    in_order = sorted(answers, key=lambda answer: answer.number)
+    return ", but ".join(f"the body {each.request.content} got {each}" for each in in_order)
 
 
 def shown(paths: list[str]) -> str:
@@ -153,20 +157,30 @@ def _verify_invalid_input(exchange: Exchange, discovery: Discovery) -> None:
         _expect_malformed(exchange, refusals, Premise.JUDGE_SERVED)
 
 
+def known_answer(request: Request, discovery: Discovery) -> Exchange | None:
+    """Return discovery's answer for the judge and version of a valid request, if it has one."""
+    history = discovery.histories[request.judge_id]
+    version = _version_in(request)
+    if isinstance(version, dict):
+        return history.versions.get((version["major"], version["minor"]))
+    return {"latest": history.latest, "production": history.production}.get(version)
+
+
+def _version_in(request: Request) -> Any:
+    return request.body.get("version", VERSION.get("default", "latest"))
+
+
 def _verify_selection(exchange: Exchange, discovery: Discovery) -> None:
-    history = discovery.histories[exchange.request.judge_id]
-    version: Any = exchange.request.body.get("version", VERSION.get("default", "latest"))
+    reference = known_answer(exchange.request, discovery)
+    version = _version_in(exchange.request)
     if isinstance(version, dict):
         numbers = version["major"], version["minor"]
         if exchange.refused and float in map(type, numbers):
             return  # Whether 2.0 is an integer has a rule of its own.
-        reference = history.versions.get(numbers)
         if reference is None and exchange.version == numbers:
             return  # Discovery had not come across this version.
-    else:
-        reference = {"latest": history.latest, "production": history.production}.get(version)
-        if reference is None and exchange.status == 200:
-            return  # The spec has gained a name, and no rule knows which version it selects.
+    elif reference is None and exchange.status == 200:
+        return  # The spec has gained a name, and no rule knows which version it selects.
 
     if reference is None:
         _expect_unknown(exchange, discovery.version_refusals, WRONG_SELECTION)

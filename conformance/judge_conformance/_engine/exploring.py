@@ -50,11 +50,12 @@ def discover(start: Discovery, needs: Needs, ask: Ask) -> Discovery:
 
 
 def _choose_anchor(served: list[History]) -> tuple[str, VersionNumbers]:
-    """Choose the judge that shows the most: one with a draft, and with a high minor version."""
+    """Choose the judge that shows the most: one that works, with a draft and a high minor."""
 
-    def worth(history: History) -> tuple[bool, int]:
+    def worth(history: History) -> tuple[bool, bool, int]:
         _, minor = history.latest.version or (0, 0)
-        return history.has_draft, minor
+        is_faulty = history.production.unanswered or history.production.broke_own_schema
+        return not is_faulty, history.has_draft, minor
 
     best = max(served, key=worth)
     return best.id, best.live_version

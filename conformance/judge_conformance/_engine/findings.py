@@ -10,6 +10,8 @@ from .._contract.json_values import Steps, format_path, generic_path
 
 GENERATED_INPUT = "a generated input"
 """The place of whatever a generated request shows, since the request changes with the seed."""
+OVERLAPPING_LOOKUPS = "lookups that overlap"
+"""The place of what a burst shows, since chance decides which of its requests is hit."""
 ANOTHER_VERSION = "another version"
 
 
@@ -44,10 +46,12 @@ class Symptom(NamedTuple):
     reaction: str = ""
     traits: tuple[str, ...] = ()
     """The likeliest cause comes first."""
+    judge: str = ""
+    """As for a `Finding`."""
 
     def repeats(self, other: "Symptom") -> bool:
-        """Whether this got the same reaction as the other, and has the other's main trait."""
-        if self.reaction != other.reaction or not other.traits:
+        """Return whether this has the other's reaction, judge and main trait."""
+        if (self.reaction, self.judge) != (other.reaction, other.judge) or not other.traits:
             return False
         return other.traits[0] in self.traits
 
@@ -56,8 +60,8 @@ class Symptom(NamedTuple):
 class Finding:
     """One way in which a server breaks a rule.
 
-    Two findings are equal if they have the same rule, place and kind. None of the three depends
-    on the seed or the judge, which is what lets `--accept` recognise a finding in a later run.
+    Two findings are equal if they have the same rule, place, kind, judge and variant. None of
+    those depends on the seed, which is what lets `--accept` recognise a finding in a later run.
     """
 
     place: str
@@ -66,8 +70,16 @@ class Finding:
     text: str = field(eq=False)
     """This one occurrence, in words."""
     rule: str = ""
-    """The engine fills this in, as it does `breaks`."""
+    """The engine fills this in, as it does `judge`, `variant` and `breaks`."""
+    judge: str = ""
+    """The judge whose valid lookup went wrong. Malformed input, or a broken field, names none."""
+    variant: str = ""
+    """The variant that the broken field belongs to, unless the place says so or all share it."""
     breaks: tuple[Premise, ...] = field(default=(), eq=False)
+    steps: Steps = field(default=(), eq=False)
+    """The path of the field that it is about, if it is about one."""
+    spoils_lookup: bool = field(default=False, eq=False)
+    """The answer as a whole is wrong or unusable, and not just one of its fields."""
     invalid_path: str | None = field(default=None, eq=False)
     """The path of what cannot be trusted because of it. An empty path is the whole document."""
     correction: Correction | None = field(default=None, eq=False)
@@ -80,7 +92,8 @@ class Finding:
     @classmethod
     def at(cls, steps: Steps, kind: str, harmful: bool = False) -> Self:
         """Return a finding about one value in a response."""
-        return cls(generic_path(steps), kind, f"{format_path(steps)}: {kind}", harmful=harmful)
+        text = f"{format_path(steps)}: {kind}"
+        return cls(generic_path(steps), kind, text, steps=tuple(steps), harmful=harmful)
 
     @property
     def is_generated(self) -> bool:

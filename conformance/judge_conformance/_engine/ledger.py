@@ -4,6 +4,8 @@ Two answers that contradict each other are a fault only if both held at one mome
 somebody may have edited the judge between them, and the older one is asked for again.
 """
 
+from collections.abc import Sequence
+
 from attrs import evolve
 
 from .._errors import CannotRun, Unavailable
@@ -45,10 +47,20 @@ class Ledger:
     def ask(self, request: Request | Download, keep: bool = False) -> Exchange:
         """Return the answer to a request, which is sent only once. `keep` keeps its document."""
         if request not in self.current:
-            self.current[request] = self._fetch(request, keep)
-            if isinstance(request, Request) and request.repeat:
-                self._count_as_reread(self.current[request])
+            self._make_current(self._fetch(request, keep))
         return self.current[request]
+
+    def ask_together(self, requests: Sequence[Request]) -> list[Exchange]:
+        """Send lookups at the same moment. No rule sees one of the answers until it is adopted."""
+        responses = self._sender.send_together(requests)
+        pairs = zip(requests, responses, strict=True)
+        return [self._reader.read(*pair, number=self._sender.sent) for pair in pairs]
+
+    def adopt(self, answer: Exchange) -> None:
+        """Take an answer from a burst as if `ask` had got it."""
+        self.received.append(answer)
+        if answer.request not in self.current:
+            self._make_current(answer)
 
     def confirms(self, violation: Violation) -> bool:
         """Whether no edit, router or spell of bad luck can account for the violation."""
@@ -70,26 +82,45 @@ class Ledger:
             self._retry(violation.exchange)
         else:
             older, _ = _in_order(violation)
-            self._reread(older)
+            self.reread(older)
 
-    def test_stability(self, contradiction: Violation) -> None:
+    def reread(self, old: Exchange) -> None:
+        """Send a request again, and note whether its answer still holds or has changed."""
+        new = self._fetch_again(old)
+        if new.unanswered:
+            raise Unavailable(f"the server is too unstable to judge: a repeated request got {new}")
+        if new.agrees_with(old):
+            self._held_until[old] = new.number
+            return
+        superseded = self._superseded.setdefault(old.request, [])
+        superseded.append(old)
+        if len(superseded) > MAX_EDITS:
+            raise CannotRun(f"judge {old.request.judge_id} keeps being edited; run again later")
+        self._wait_for_it_to_settle(old, new)
+
+    def test_stability(self, contradiction: Violation, spare_requests: int) -> None:
         """See if a confirmed contradiction comes and goes. This is done once in a run.
 
-        Its older side has just been read again, so two replicas that take turns show up now.
+        Its older side is read up to twice running, so two replicas that take turns show up.
         """
         if self._has_tested_stability:
             return
         self._has_tested_stability = True
-        older, _ = _in_order(contradiction)
-        again = self._fetch(older.key)
-        if not again.unanswered and not again.agrees_with(older):
-            self.unstable.append((older, again))
+        older = _in_order(contradiction)[0]
+        for _ in range(min(spare_requests, 2)):
+            again = self._fetch(older.key)
+            if not again.unanswered and not again.agrees_with(older):
+                self.unstable.append((older, again))
+                return
 
-    def _count_as_reread(self, again: Exchange) -> None:
-        """Note that an answer still holds, if a rule's repeat of its request has got the same."""
-        first = self.current.get(evolve(again.request, repeat=0))
-        if first and not again.unanswered and again.agrees_with(first):
-            self._held_until[first] = again.number
+    def _make_current(self, answer: Exchange) -> None:
+        """Record a request's answer. If a rule's repeat got the same, the first one still holds."""
+        self.current[answer.key] = answer
+        if answer.download or not answer.request.repeat:
+            return
+        first = self.current.get(evolve(answer.request, repeat=0))
+        if first and not answer.unanswered and answer.agrees_with(first):
+            self._held_until[first] = answer.number
 
     def _is_unstable(self, judge_id: str) -> bool:
         return any(first.request.judge_id == judge_id for first, _ in self.unstable)
@@ -103,20 +134,6 @@ class Ledger:
         self._sender.count_as_passing(str(old))
         self.received = [exchange for exchange in self.received if exchange is not old]
         self.current[old.key] = new
-
-    def _reread(self, old: Exchange) -> None:
-        """Send a request again, and note whether its answer still holds or has changed."""
-        new = self._fetch_again(old)
-        if new.unanswered:
-            raise Unavailable(f"the server is too unstable to judge: a repeated request got {new}")
-        if new.agrees_with(old):
-            self._held_until[old] = new.number
-            return
-        superseded = self._superseded.setdefault(old.request, [])
-        superseded.append(old)
-        if len(superseded) > MAX_EDITS:
-            raise CannotRun(f"judge {old.request.judge_id} keeps being edited; run again later")
-        self._wait_for_it_to_settle(old, new)
 
     def _wait_for_it_to_settle(self, old: Exchange, new: Exchange) -> None:
         """Read a changed answer until it stays, which is an edit, or else count it as unstable.

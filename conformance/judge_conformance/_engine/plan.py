@@ -39,6 +39,8 @@ class Plan:
 
     def __init__(self, settings: Settings) -> None:
         self.cases: dict[str, list[Case]] = {}
+        self.bursts: list[list[Request]] = []
+        """The lookups to send at the same moment. Each call of `add` plans at most one burst."""
         self.skipped: dict[str, Skip] = {}
         self.broken: dict[str, str] = {}
         """Where a rule's own code raised."""
@@ -63,7 +65,12 @@ class Plan:
         for rule in rules:
             cases += self.cases.get(rule.name, ())
         cases.sort(key=lambda case: case.last)
-        return list(dict.fromkeys(case.request for case in cases))
+        requests = list(dict.fromkeys(case.request for case in cases))
+        return sorted(requests, key=lambda request: bool(self.burst_with(request)))
+
+    def burst_with(self, request: Request | Download) -> list[Request]:
+        """Return the lookups of the burst that this request is part of, if there is one."""
+        return next((burst for burst in self.bursts if request in burst), [])
 
     def cases_with(self, request: Request) -> list[Case]:
         """Return the cases, of any rule, that send this request."""
@@ -84,6 +91,7 @@ class Plan:
         written_by_hand = {case.request for _, case in offers if not case.generated}
         examples = 1 if discovery.quick else discovery.examples
 
+        burst = []
         for name, case in _by_priority(offers):
             if case.request not in paid_for:
                 has_enough = self._generated_count[name] >= examples
@@ -98,6 +106,10 @@ class Plan:
                 if case.generated:
                     self._generated_count[name] += 1
             self.cases.setdefault(name, []).append(case)
+            if case.in_burst and isinstance(case.request, Request):
+                burst.append(case.request)
+        if burst:
+            self.bursts.append(burst)
 
     def _collect_offers(self, rules: Sequence[Rule], discovery: Discovery) -> list[_Offer]:
         """Return the cases that may be sent, and note each rule that skips or raises instead."""

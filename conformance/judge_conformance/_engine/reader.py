@@ -11,6 +11,7 @@ from judge_client._redaction import sent_secrets
 
 from .._contract.corrections import BodyShapes
 from .._contract.secrets import Secrets
+from .._contract.variants import variant_at
 from .._errors import describe_bug
 from .archive import read_archive
 from .exchange import Exchange, Response, read_facts, read_judge
@@ -79,9 +80,16 @@ class Reader:
         if content not in self._by_content:
             self._by_content[content] = self._read_new(request, response)
         known = self._by_content[content]
-        shape = request.shape(self._target)
-        findings = [each if each.place else evolve(each, place=shape) for each in known.findings]
+        findings = [self._for_request(finding, request) for finding in known.findings]
         return evolve(known, request=request, findings=tuple(findings))
+
+    def _for_request(self, finding: Finding, request: Request) -> Finding:
+        """Fill in the parts of a finding that depend on what was asked."""
+        if not finding.place:
+            finding = evolve(finding, place=request.shape(self._target))
+        if finding.spoils_lookup:
+            finding = evolve(finding, judge=request.real_judge(self._target))
+        return finding
 
     def _read_new(self, request: Request, response: Response) -> Exchange:
         response = evolve(response, served_secrets=self._served_secrets)
@@ -115,7 +123,8 @@ class Reader:
             if rule.inspect is None or response.status not in rule.statuses:
                 continue
             try:
-                different = _first_different(rule.inspect(response, request, self._target))
+                found = rule.inspect(response, request, self._target)
+                different = _first_different(_with_variant(each, response) for each in found)
             except Exception as error:
                 self.broken[rule.name] = describe_bug(error)
             else:
@@ -131,6 +140,12 @@ class Reader:
             kind=self.secrets.mask(finding.kind)[:_MAX_TEXT],
             text=self.secrets.mask(finding.text)[:_MAX_TEXT],
         )
+
+
+def _with_variant(finding: Finding, response: Response) -> Finding:
+    if response.status != 200 or finding.spoils_lookup:
+        return finding
+    return evolve(finding, variant=variant_at(response.parsed.value, finding.steps))
 
 
 def _first_different(findings: Iterable[Finding]) -> list[Finding]:

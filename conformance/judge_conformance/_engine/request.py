@@ -192,6 +192,20 @@ class Request:
             f"curl -i -X POST {url} {options} --compressed --data-raw {shlex.quote(self.content)}"
         )
 
+    def real_judge(self, target: Target) -> str:
+        """Return the id of the real judge that this validly asks for, in lower case, or "".
+
+        It is "" for malformed input, made-up ids and wrong credentials. What a server makes of
+        those does not depend on the judge.
+        """
+        is_json = (self.content_type or "").startswith("application/json")
+        if self.errors or self.has_wrong_credentials or not is_json:
+            return ""
+        real = [(target.project_id, judge_id.lower()) for judge_id in target.judge_ids]
+        real += [(lookup.project_id, lookup.judge_id.lower()) for lookup in target.forbidden]
+        judge_id = self.judge_id.lower()
+        return judge_id if (self.project_id, judge_id) in real else ""
+
     def shape(self, target: Target) -> str:
         """Describe the request in words that are the same whichever judge or seed is used."""
         if self.generated:

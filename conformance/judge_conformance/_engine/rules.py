@@ -48,6 +48,8 @@ class Case:
     rank: Rank = Rank.FULL
     last: bool = False
     """It is sent at the end, to show what has changed since discovery."""
+    in_burst: bool = False
+    """It is sent at the end, at the same moment as the other cases that have this."""
     refusal: str = ""
     """The kind of refusal whose status it reveals, as `x-refusals` in the spec names it."""
     plainer: Sequence[Request] = ()
@@ -72,6 +74,8 @@ class Rule:
     inspect: Inspect | None = field(default=None, repr=False)
     statuses: range = field(default=range(200, 201), repr=False)
     """The statuses of the responses to inspect."""
+    can_judge: Callable[[Exchange], bool] = field(default=lambda exchange: True, repr=False)
+    """False of an inspected answer that lacks what the rule looks at, and so is no evidence."""
     needs: Needs = field(default=Needs.NOTHING, repr=False)
     shows: Sequence[Premise] = field(default=(), converter=tuple, repr=False)
     """What can be taken for granted once this rule has passed."""

@@ -1,4 +1,4 @@
-"""A run, phase by phase. docs/architecture.md explains the phases.
+"""A run, phase by phase. `Phase` lists them, and a quick run leaves out EXPLORE and FULL.
 
 Each piece of state has one owner, and the others only read it:
 
@@ -6,7 +6,7 @@ Each piece of state has one owner, and the others only read it:
     Reader  what the responses show together: secrets, variants, error bodies
     Ledger  the answers, and whether each still holds
     Plan    the cases to send
-    Run     the phase, the discovery, and why it stopped
+    Run     the phase, the discovery, the bursts, and why it stopped
 """
 
 from collections.abc import Collection, Sequence
@@ -15,8 +15,9 @@ from enum import Enum
 from attrs import evolve
 
 from .._errors import CannotRun, Unavailable
+from .bursts import send_burst
 from .connection import Connection
-from .discovery import Discovery
+from .discovery import Burst, Discovery
 from .evidence import Evidence
 from .exchange import Exchange
 from .exploring import discover
@@ -55,7 +56,7 @@ class Run:
         self.target = target
         rate = settings.rate or target.default_rate
         budget = settings.max_requests or 1500 + 200 * len(target.judge_ids)
-        self.sender = Sender(Connection(target, settings.timeout).send, rate, budget)
+        self.sender = Sender(Connection(target, settings.timeout), rate, budget)
         self.reader = Reader(rules, target)
         self.ledger = Ledger(self.sender, self.reader)
         self.plan = Plan(settings)
@@ -66,6 +67,7 @@ class Run:
         whole_run = evolve(self._discovery, quick=settings.quick)
         self.planned_requests = self.plan.request_limit(whole_run)
         """The most that the run will send, and once its last plan is made, just how many."""
+        self._bursts: list[Burst] = []
         self._needs = Needs.NOTHING
         self._has_quick_plan = False
         self._fully_planned: list[Rule] = []
@@ -157,7 +159,12 @@ class Run:
         if phase is Phase.FULL or self.settings.quick:
             self.planned_requests = self.sender.sent + len(unsent)
         for request in unsent:
-            self.ledger.ask(request)
+            if request in self.ledger.current:
+                continue  # It went out in a burst.
+            if burst := self.plan.burst_with(request):
+                self._bursts.append(send_burst(burst, self._discovery, self.ledger))
+            else:
+                self.ledger.ask(request)
 
     def _confirm(self, rules: Sequence[Rule]) -> None:
         """Ask again until no violation can be put down to an edit or to bad luck."""
@@ -171,7 +178,7 @@ class Run:
                 if not self.ledger.confirms(violation):
                     unconfirmed.append(violation)
                 elif violation.is_contradiction and self._requests_left > 0:
-                    self.ledger.test_stability(violation)
+                    self.ledger.test_stability(violation, self._requests_left)
             if not unconfirmed:
                 return
             # An unstable judge confirms them all, and that may just have come to light.
@@ -216,8 +223,9 @@ class Run:
             # The server was down, so its errors say nothing about the requests that got them.
             current = {key: answer for key, answer in current.items() if not answer.unanswered}
             received = [answer for answer in received if not answer.unanswered]
+        unstable = tuple(self.ledger.unstable)
         evidence = Evidence(
-            discovery=evolve(self._discovery, unstable=tuple(self.ledger.unstable)),
+            discovery=evolve(self._discovery, unstable=unstable, bursts=tuple(self._bursts)),
             plan=self.plan,
             current=current,
             received=received,
@@ -235,13 +243,23 @@ class Run:
         return violation.exchange.unanswered or self.ledger.confirms(violation)
 
     def _was_cut_short(self, rule: Rule) -> bool:
+        """Return whether the run stopped before all of the rule's cases had been planned.
+
+        A case that was planned and not sent is no concern here, as its answer is plainly missing.
+        """
+        # A run that goes on will plan whatever is left.
         if not self.stopped:
             return False
+        # It stopped before the rule had any case.
         if rule.name not in self.plan.cases:
             return True
+        # No further planning was to come for this rule.
         if self.settings.quick or rule in self._fully_planned:
             return False
-        return bool(rule.needs or self.plan.left_out[rule.name])
+        # The rule has only its quick cases. The full plan would have added those that the quick
+        # plan left out, and any that come from reading more of the judges.
+        has_cases_left_out = self.plan.left_out[rule.name] > 0
+        return has_cases_left_out or rule.needs != Needs.NOTHING
 
     def _rules_needed_for(self, names: Collection[str]) -> list[Rule]:
         """Return the named rules, and those that cost nothing or show that a judge is served."""

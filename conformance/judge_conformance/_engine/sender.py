@@ -2,11 +2,12 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Collection, Sequence
 
 from judge_client._http.retries import retry_after
 
 from .._errors import CannotRun, Unavailable
+from .connection import Connection
 from .exchange import Response
 from .request import Download, Request
 
@@ -24,9 +25,7 @@ _FALSE_ALARM = 1e-6
 
 
 class Sender:
-    def __init__(
-        self, attempt: Callable[[Request | Download], Response], rate: float | None, budget: int
-    ) -> None:
+    def __init__(self, connection: Connection, rate: float | None, budget: int) -> None:
         self.rate = rate
         self.budget = budget
         self.sent = 0
@@ -34,7 +33,7 @@ class Sender:
         self.retried: Counter[str] = Counter()
         """The errors that went away, by kind."""
         self.waiting_until = 0.0
-        self._attempt = attempt
+        self._connection = connection
         self._control: Request | None = None
         """A request that has worked. If it stops working, the whole server is down."""
         self._lasting: set[str] = set()
@@ -73,8 +72,19 @@ class Sender:
             )
         return response
 
+    def send_together(self, requests: Sequence[Request]) -> list[Response]:
+        """Make one attempt at each lookup, all at the same moment."""
+        self._take_turns(len(requests))
+        responses = self._connection.send_together(requests)
+        for response in responses:
+            if response.is_retryable:
+                self.count_as_passing(str(response))  # If it lasts, it will show when sent alone.
+            if response.is_retryable or response.status == 429:
+                self._wait(_retry_after(response, RETRY_WAITS[-1]))
+        return responses
+
     def count_as_passing(self, error: str) -> None:
-        """Note that an error which `send` gave up on has gone away after all."""
+        """Count an error that `send` has not seen go away."""
         self.retried[error] += 1
 
     @property
@@ -110,17 +120,24 @@ class Sender:
         if self._timeouts >= MAX_TIMEOUTS:
             raise CannotRun(f"{MAX_TIMEOUTS} requests kept timing out; see --timeout")
         for tries in range(MAX_RATE_LIMITS):
-            if self.sent >= self.budget:
-                raise CannotRun(f"the budget of {self.budget} requests ran out; see --max-requests")
-            if (pause := self.waiting_until - time.monotonic()) > 0:
-                time.sleep(pause)
-            self._wait(1 / self.rate if self.rate else 0)
-            self.sent += 1
-            response = self._attempt(request)
+            self._take_turns(1)
+            response = self._connection.send(request)
             if response.status != 429:
                 return response
             self._wait(_retry_after(response, min(2**tries, 60)))
         raise CannotRun(f"the server answered 429 {MAX_RATE_LIMITS} times running; see --rate")
+
+    def _take_turns(self, count: int) -> None:
+        """Wait until the rate allows this many requests, and count them as sent."""
+        if self.sent + count > self.budget:
+            raise CannotRun(f"the budget of {self.budget} requests ran out; see --max-requests")
+        interval = 1 / self.rate if self.rate else 0
+        # A burst leaves when its last request would have, so the average never exceeds the rate.
+        pause = max(self.waiting_until - time.monotonic(), 0) + (count - 1) * interval
+        if pause > 0:
+            time.sleep(pause)
+        self._wait(interval)
+        self.sent += count
 
     def _wait(self, seconds: float) -> None:
         """Hold the next request back."""

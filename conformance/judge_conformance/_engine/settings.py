@@ -25,8 +25,10 @@ class Settings:
     """The names of the rules to run."""
     unselected: int = 0
     """How many rules `only` and `skip` leave out."""
+    only: Mapping[str, frozenset[str]] = field(factory=dict)
+    """Each name that `only` gives, with the selected rules that it stands for."""
     is_filtered: bool = False
-    """Whether either of those was given."""
+    """Whether `only` or `skip` was given."""
     accepted: Accepted = field(factory=Accepted)
     wrong_credentials: bool = True
     """False if no request may carry wrong credentials."""
@@ -74,6 +76,9 @@ class ForbiddenLookup:
         except CannotRun as error:
             raise CannotRun(f"--forbidden {text!r}: {error}") from None
         return cls(organization_id, project_id, judge_id)
+
+    def __str__(self) -> str:
+        return "/".join(filter(None, [self.organization_id, self.project_id, self.judge_id]))
 
 
 @frozen

@@ -31,7 +31,8 @@ def symptom_of(
     traits = [each for each in _traits(request, discovery) if each not in cleared]
     is_valid = is_judge_id(request.judge_id) and not request.errors
     reaction = "looked up" if _was_looked_up(exchange, kind, discovery) else kind
-    return Symptom(f"{'valid' if is_valid else 'invalid'}, {reaction}", tuple(traits))
+    judge_id = request.real_judge(discovery.target)
+    return Symptom(f"{'valid' if is_valid else 'invalid'}, {reaction}", tuple(traits), judge_id)
 
 
 def _was_looked_up(exchange: Exchange, kind: str, discovery: Discovery) -> bool:

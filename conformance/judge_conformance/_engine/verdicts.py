@@ -1,6 +1,6 @@
 """Decides each rule's outcome, so that one fault fails one rule and an accepted one fails none."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Literal
 
 from attrs import Factory, evolve, frozen
@@ -23,6 +23,7 @@ Outcome = Literal[
 ]
 
 _TEXTS_SHOWN = 5
+_NO_EVIDENCE = "a fault that is accepted, or not looked for, has left no answer to judge"
 
 
 @frozen
@@ -35,6 +36,10 @@ class Verdict:
     blocked_by: str = ""
     findings: Mapping[Finding, Outcome] = Factory(dict)
     """All that the rule found, apart from what only follows from another rule's finding."""
+    judged: Collection[str] = ()
+    """The ids of the judges about which the rule has judged an answer, in lower case."""
+    lost: Sequence[str] = ()
+    """The run's judges about which a fault has left it nothing to judge."""
 
 
 def judge(rules: Sequence[Rule], evidence: Evidence, settings: Settings) -> list[Verdict]:
@@ -103,7 +108,8 @@ class _Decider:
         else:
             outcome, note = self._without_violation(seen, has_accepted=bool(findings))
             verdict = Verdict(rule, outcome, note, findings=findings)
-        self.verdicts[rule.name] = verdict
+        lost = [judge_id for judge_id in seen.left_out if judge_id in seen.spoiled]
+        self.verdicts[rule.name] = evolve(verdict, judged=seen.judged, lost=lost)
 
     def _without_violation(self, seen: Observations, has_accepted: bool) -> tuple[Outcome, str]:
         """Return the outcome and the note of a rule that has no new violation."""
@@ -111,14 +117,18 @@ class _Decider:
             return "not run", seen.not_run
         if isinstance(seen.skip, Untestable):
             return "not run", str(seen.skip)
+        if seen.spoiled and not (seen.judged or seen.inconclusive):
+            return "not run", _NO_EVIDENCE
         if has_accepted:
             return "accepted", "its findings are accepted"
         if seen.skip:
             return "skipped", str(seen.skip)
         if seen.inconclusive:
             return "inconclusive", "; ".join(dict.fromkeys(seen.inconclusive))
-        if seen.not_asked_about:
-            return "passed", f"it did not ask about {', '.join(seen.not_asked_about)}"
+        if not seen.judged:
+            return "not run", _NO_EVIDENCE
+        if seen.left_out:
+            return "passed", f"it judged no answer about {', '.join(seen.left_out)}"
         return "passed", ""
 
     def _only_warns(self, rule: Rule, violation: Violation) -> bool:

@@ -31,6 +31,10 @@ class Violation(Exception):
     """It rests on something that the vendor has not promised."""
     harmful: bool = False
     """A consumer would certainly get the wrong version, the wrong code or somebody's secret."""
+    is_evidence: bool = True
+    """False if it says only that the rule was given nothing to judge."""
+    alongside: Sequence[Request] = ()
+    """The requests that were sent at the same moment, its own among them."""
 
     def __attrs_post_init__(self) -> None:
         status = self.exchange.error or f"HTTP {self.exchange.status}"

@@ -5,10 +5,30 @@ from typing import Any
 from ruamel.yaml import YAML
 from ruamel.yaml.constructor import SafeConstructor
 from ruamel.yaml.error import YAMLError
+from ruamel.yaml.nodes import MappingNode
+
+MAX_MERGED_KEYS = 250_000
 
 
 class _JsonConstructor(SafeConstructor):
     """JSON has no dates, so one without quotes stays text. So does a lone `=`."""
+
+    _merging = 0
+    """How many mappings are being flattened, one inside the other."""
+    _merged_keys = 0
+
+    def flatten_mapping(self, node: MappingNode) -> None:
+        """Carry out a mapping's `<<`, which calls this for each mapping that it brings in.
+
+        Merging copies the keys, so a chain of merges can multiply them at every link.
+        """
+        self._merging += 1
+        super().flatten_mapping(node)
+        self._merging -= 1
+        if self._merging:
+            self._merged_keys += len(node.value)
+        if self._merged_keys > MAX_MERGED_KEYS:
+            raise ValueError(f"its merges (`<<`) copy more than {MAX_MERGED_KEYS} keys")
 
 
 for _tag in "timestamp", "value":

@@ -3,7 +3,7 @@
 import json
 from xml.etree import ElementTree
 
-from .._accept_files import REPORT_FORMAT
+from .._engine.accepted import ACCEPT_FILES
 from .._text import code_block
 from .report import DIFFERENCES_TITLE, Report, Result
 
@@ -42,8 +42,9 @@ def _test_case(result: Result) -> ElementTree.Element:
 
 
 def as_json(report: Report) -> str:
+    gone = [*report.renewal.gone, *report.renewal.too_vague]
     document = {
-        "format": REPORT_FORMAT,
+        "format": ACCEPT_FILES.format,
         "exit_status": report.exit_status,
         "error": report.error or None,
         "quick": report.quick,
@@ -58,9 +59,8 @@ def as_json(report: Report) -> str:
         "variants_not_seen": report.variants_not_seen,
         "rules": [_rule_entry(result) for result in report.results],
         "findings": [each.as_json() | {"outcome": how} for each, how in report.findings.items()],
-        "detailed_kinds": True,
         "still_accepted": [entry.as_json() for entry in sorted(report.renewal.kept, key=str)],
-        "accepted_but_gone": [entry.as_json() for entry in sorted(report.renewal.gone, key=str)],
+        "accepted_but_gone": [entry.as_json() for entry in sorted(gone, key=str)],
         "differences": report.differences.as_json(),
     }
     return json.dumps(document, indent=2) + "\n"

@@ -12,12 +12,14 @@ from .._contract.schema import all_schemas
 from .._engine.accepted import Entry, Renewal
 from .._engine.rules import Basis
 from .._engine.run import Run
+from .._engine.settings import Settings
 from .._engine.verdicts import Outcome, Verdict
 from .._text import printable
 from ..checks.lookup import forbidden as forbidden_rule
 from ..checks.lookup import found as found_rule
 from ..checks.response import schema as schema_rule
 from .differences import Differences
+from .reproduction import Reproduction
 
 _VARIANTS = {variant.name for schema in all_schemas(RESPONSE) for variant in schema.variants}
 _MAX_TEXT = 1000
@@ -29,7 +31,7 @@ DIFFERENCES_TITLE = "To correct openapi/openapi.yaml"
 
 @frozen
 class Result:
-    """One rule's outcome. `details` has a violation's rule, expected, actual, input and repeat."""
+    """One rule's outcome. `details` has the lines that describe its violation, if it has one."""
 
     rule: str
     basis: Basis
@@ -38,6 +40,8 @@ class Result:
     note: str
     blocked_by: str
     details: Mapping[str, str]
+    lost: Sequence[str]
+    """The judges about which a fault has left the rule nothing to judge."""
 
     @classmethod
     def of(cls, verdict: Verdict, run: Run) -> Self:
@@ -46,16 +50,18 @@ class Result:
         basis = "assumed" if violation and violation.assumed else rule.basis
         details = {}
         if violation:
-            request = violation.exchange.request
+            to_repeat = Reproduction.of(rule, violation, run)
             is_for_harm = basis == "assumed" and violation.harmful
             details = {
                 "rule": f"{rule.text} ({basis}){_WHY_IT_FAILS if is_for_harm else ''}",
                 "expected": mask(violation.expected)[:_MAX_TEXT],
                 "actual": mask(violation.actual)[:_MAX_TEXT],
-                "input": str(request),
-                "repeat": request.curl(run.target),
+                "input": str(violation.exchange.request),
+                "repeat": to_repeat.command,
                 "seed": str(run.settings.seed),
             }
+            if to_repeat.note:
+                details["note"] = to_repeat.note
         return cls(
             rule=rule.name,
             basis=basis,
@@ -64,6 +70,7 @@ class Result:
             note=printable(mask(verdict.note)),
             blocked_by=verdict.blocked_by,
             details={name: printable(text) for name, text in details.items()},
+            lost=verdict.lost,
         )
 
     @property
@@ -96,7 +103,8 @@ class Report:
     renewal: Renewal = Factory(Renewal)
     has_accept_file: bool = False
     is_finished: bool = False
-    """The run came to its end, and was served a judge. Only then may an accept file change."""
+    """The run did all that it was asked to, and was served a judge. Only then may an accept file
+    change."""
     differences: Differences = Factory(Differences)
     tried_real_ids: bool = False
     """Whether `--forbidden` named any."""
@@ -113,8 +121,10 @@ class Report:
         for verdict in verdicts:
             for finding, outcome in verdict.findings.items():
                 findings[Entry.of(finding, run.settings.seed)] = outcome
+        unmet = why_only_is_unmet(verdicts, run.settings)
+        is_served = any(exchange.status == 200 for exchange in run.ledger.received)
         return cls(
-            error=_why_no_verdict(run, results, validated),
+            error=_why_no_verdict(run, results, validated) or unmet,
             results=results,
             quick=run.settings.quick,
             seed=run.settings.seed,
@@ -129,7 +139,7 @@ class Report:
             findings=findings,
             renewal=_renewal(run, verdicts),
             has_accept_file=run.settings.accepted.is_given,
-            is_finished=not run.stopped and any(each.status == 200 for each in run.ledger.received),
+            is_finished=is_served and not run.stopped and not unmet,
             differences=Differences.of(run, verdicts),
             tried_real_ids=any(result.rule == forbidden_rule.name for result in results),
         )
@@ -169,6 +179,7 @@ class Report:
             lines.append(f"{outcome.capitalize()}: {', '.join(names)}, because {note}")
         if partly := [each.rule for each in self.results if each.outcome == "passed" and each.note]:
             lines.append(f"Passed without asking about every judge: {', '.join(partly)}")
+        lines += self._about_lost_judges()
         lines += self._about_accepted()
         if self.error and self.exit_status == 1:
             lines.append(f"The run is not complete: {self.error}")
@@ -192,12 +203,26 @@ class Report:
         cost = f"{self.requests} requests in {self.seconds:.1f} s"
         return [*lines, f"{cost}; {self.validated} responses of status 200 validated"]
 
+    def _about_lost_judges(self) -> list[str]:
+        rules_by_judge: dict[str, list[str]] = {}
+        for result in self.results:
+            if result.outcome == "blocked":
+                continue  # The fault behind that is not accepted, and is reported in full.
+            for judge_id in result.lost:
+                rules_by_judge.setdefault(judge_id, []).append(result.rule)
+        lines = []
+        for judge_id, rules in rules_by_judge.items():
+            lines.append(f"A fault kept judge {judge_id} from being tested by {', '.join(rules)}")
+        return lines
+
     def _about_accepted(self) -> list[str]:
         lines = []
         accepted = list(self.findings.values()).count("accepted")
         if accepted:
             lines.append(f"Accepted: {accepted} finding(s) of the accept file")
         lines += sorted(f"Accepted, but no longer seen: {entry}" for entry in self.renewal.gone)
+        for entry in sorted(map(str, self.renewal.too_vague)):
+            lines.append(f"Too vague until --renew says which judge, variant or input: {entry}")
         if self.has_accept_file and self.counts["failed"]:
             lines.append(
                 "The accept file has no exact entry for what failed. Read each finding, and to "
@@ -235,12 +260,27 @@ def _why_no_verdict(run: Run, results: Sequence[Result], validated: int) -> str:
     return ""
 
 
+def why_only_is_unmet(verdicts: Sequence[Verdict], settings: Settings) -> str:
+    """Return an error if every rule that one name in `only` selects was skipped, or else ""."""
+    for name, rules in settings.only.items():
+        own = [verdict for verdict in verdicts if verdict.rule.name in rules]
+        if all(verdict.outcome == "skipped" for verdict in own):
+            return printable(f"--only {name} selects no rule that can run, because {own[0].note}")
+    return ""
+
+
 def _renewal(run: Run, verdicts: Sequence[Verdict]) -> Renewal:
     settings = run.settings
     seen = {finding: outcome for each in verdicts for finding, outcome in each.findings.items()}
     new = [finding for finding, outcome in seen.items() if outcome != "accepted"]
-    tested = []
-    # Any rule's requests may show a response rule's finding, so a partial run proves nothing gone.
-    if not (run.stopped or settings.quick or settings.is_filtered):
-        tested = [each.rule.name for each in verdicts if each.outcome not in _UNJUDGED]
-    return settings.accepted.renewal(seen, new, tested, settings.seed)
+    judged = {each.rule.name: each.judged for each in verdicts if each.outcome not in _UNJUDGED}
+
+    def was_tested(entry: Entry) -> bool:
+        # Any rule's requests may show a response rule's finding, so a partial run proves nothing.
+        if run.stopped or settings.quick or settings.is_filtered or entry.rule not in judged:
+            return False
+        if entry.judge:
+            return entry.judge in judged[entry.rule]
+        return not entry.variant or run.reader.variants_seen.issuperset(entry.variant.split(", "))
+
+    return settings.accepted.renewal(seen, new, was_tested, settings.seed)

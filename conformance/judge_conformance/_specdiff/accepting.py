@@ -1,10 +1,11 @@
 """Says which of today's changes an accept file passes over."""
 
+from collections.abc import Iterator
 from enum import Enum, auto
 from pathlib import Path
-from typing import Any, NamedTuple, get_args
+from typing import NamedTuple, get_args
 
-from .. import _accept_files
+from .._accept_files import Json, Layout
 from .changes import Change, Effect
 
 
@@ -21,7 +22,11 @@ class Entry(NamedTuple):
     def of(cls, change: Change) -> "Entry":
         return cls(change.verdict, change.path, change.text, change.digest)
 
-    def as_json(self) -> dict[str, Any]:
+    def replaces(self, old: "Entry") -> bool:
+        """Return whether `old` is an earlier state of the same line."""
+        return (self.path, self.text) == (old.path, old.text)
+
+    def as_json(self) -> Json:
         return {
             "path": self.path,
             "text": self.text,
@@ -49,7 +54,7 @@ class AcceptFile:
 
     @classmethod
     def read(cls, path: Path) -> "AcceptFile":
-        return cls(_accept_files.read(path, "spec-diff", _entries_in))
+        return cls(list(ACCEPT_FILES.read(path).entries))
 
     def standing(self, change: Change) -> Standing:
         """Return whether the file accepts a change, lacks it, or has an earlier state of it."""
@@ -64,14 +69,27 @@ class AcceptFile:
         return [entry for entry in self.entries if (entry.path, entry.text) not in lines]
 
 
-def _entries_in(document: Any) -> list[Entry]:
-    return [_entry(change) for change in document["changes"]]
+def _entries_in(document: Json) -> Iterator[tuple[Entry, Json]]:
+    for change in document["changes"]:
+        yield _entry(change), change
 
 
-def _entry(change: Any) -> Entry:
+def _entry(change: Json) -> Entry:
     """Return the entry for one of a report's `changes`, or raise if it is malformed."""
     entry = Entry(change["verdict"], change["path"], change["text"], change.get("digest"))
     are_texts = all(isinstance(part, str) for part in (entry.path, entry.text, entry.digest or ""))
     if entry.verdict not in get_args(Effect) or not are_texts:
         raise ValueError
     return entry
+
+
+REPORT_FORMAT = 1
+ACCEPT_FILES = Layout(
+    command="spec-diff",
+    format=2,
+    key="changes",
+    entries_in=_entries_in,
+    entry_keys=Entry._fields,
+    report_keys=["no_longer_apply", "accepted", "changed_since_accepted", "component"],
+    is_report=lambda document: document["format"] == REPORT_FORMAT,
+)

@@ -8,7 +8,7 @@ from pathlib import Path
 from .. import _accept_files
 from .._errors import CannotRun
 from .._openapi import SpecFile, SpecNode, load_spec, spell_out_inheritance
-from .accepting import AcceptFile, Entry
+from .accepting import ACCEPT_FILES, AcceptFile, Entry
 from .changes import Change
 from .operations import compare
 from .report import DiffReport
@@ -35,7 +35,7 @@ def spec_diff(args: argparse.Namespace, also: FurtherComparison | None = None) -
         changes += also(old.document, new.document)
     if args.renew and all(change.can_be_accepted for change in changes):
         before, now = set(accept_file.entries), set(map(Entry.of, changes))
-        _accept_files.renew(args.accept, "changes", before & now, now - before, before - now)
+        ACCEPT_FILES.renew(args.accept, added=now - before, dropped=before - now)
         return 0
     report = DiffReport(changes, accept_file)
     render = {"text": report.as_text, "json": report.as_json, "markdown": report.as_markdown}

@@ -1,5 +1,6 @@
 """Compares a parameter, a header or a body, which the client either sends or receives."""
 
+import re
 from collections.abc import Iterator
 
 from .._openapi import SpecNode, serialization_of
@@ -76,12 +77,27 @@ def _media_types(path: str, old: SpecNode, new: SpecNode, schemas: Traversal) ->
         if encoding != before[name].get("encoding"):
             text = f"the encoding of {name} changed"
             yield Change("unjudged", path, text, short_digest(encoding))
-        schemas.add(path, _schema(before[name]), _schema(after[name]))
+        # Without its name, a change that was accepted in one media type would cover the others.
+        is_usual = len(before) == 1 or name == "application/json"
+        own_path = path if is_usual else f"{path}({name})"
+        schemas.add(own_path, _schema(before[name]), _schema(after[name]))
 
 
 def _contents(part: SpecNode) -> dict[str, SpecNode]:
-    content = part.get("content", {})
-    return {name.partition(";")[0].lower(): each for name, each in content.items()}
+    """Return what a part says of each media type, by that type's plainest spelling."""
+    contents: dict[str, SpecNode] = {}
+    # Of two spellings of one type, the shorter gets the plain name and the other keeps its own.
+    for written in sorted(part.get("content", {}), key=lambda name: (len(name), name)):
+        name = _plain_media_type(written)
+        contents[written if name in contents else name] = part["content"][written]
+    return contents
+
+
+def _plain_media_type(written: str) -> str:
+    """Return a media type in lower case, with its parameters in order. UTF-8 goes unsaid."""
+    media_type, *parameters = re.sub(r'[\s"]', "", written.lower()).split(";")
+    said = set(parameters) - {"", "charset=utf-8", "charset=utf8"}
+    return "; ".join([media_type, *sorted(said)])
 
 
 def _schema(holder: SpecNode) -> Conjunction:

@@ -3,9 +3,8 @@
 import json
 from typing import Any
 
-from .._accept_files import REPORT_FORMAT
 from .._text import code_span, printable
-from .accepting import AcceptFile, Standing
+from .accepting import REPORT_FORMAT, AcceptFile, Standing
 from .changes import Change
 
 _HOW_TO_ACCEPT = "read each change above, and to accept it, run this again with --renew"

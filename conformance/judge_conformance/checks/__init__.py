@@ -12,6 +12,7 @@ from . import (
     fuzz,
     leaks,
     lookup,
+    overlap,
     plausible,
     response,
     uuids,
@@ -21,7 +22,10 @@ from . import (
 # The order matters. Where two rules could explain each other's failure, the earlier one fails and
 # the later is blocked. Response rules are judged first. Otherwise the order is that of these
 # modules, and within a module that of the functions. So go from the general to the particular.
-_MODULES = lookup, auth, versions, code_url, bundle, body, uuids, fuzz, response, plausible, leaks
+_MODULES = (
+    *(lookup, auth, versions, overlap, code_url, bundle, body, uuids, fuzz),
+    *(response, plausible, leaks),
+)
 
 RULES: dict[str, Rule] = {}
 for _module in _MODULES:

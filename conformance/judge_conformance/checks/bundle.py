@@ -43,21 +43,20 @@ def _downloaded(lookup: Exchange, discovery: Discovery) -> tuple[Exchange, Archi
     host = httpx.URL(lookup.code_url).host
     if download.unreachable and host != discovery.target.host and not is_loopback(host):
         raise Inconclusive("the bundle's host cannot be reached from here")  # As behind a firewall.
+    no_bundle = partial(
+        Violation, download, explained_by=[Premise.BUNDLE_READABLE], is_evidence=False
+    )
     if download.status != 200:
-        raise Violation(
-            download,
+        raise no_bundle(
             "HTTP 200 from code_url, fetched without credentials",
             f"{download}{_expiry_note(lookup, download)}",
             kind=str(download),
-            explained_by=[Premise.BUNDLE_READABLE],
             caused_by=lookup.invalid_at("judge.definition.code_url"),
         )
     if download.archive.too_large:
         raise Skip(f"the bundle unpacks to more than {MAX_UNPACKED >> 20} MiB")
     if download.archive.error:
-        expected = "a tar.gz at code_url"
-        actual = f"it is not one ({download.archive.error})"
-        raise Violation(download, expected, actual, explained_by=[Premise.BUNDLE_READABLE])
+        raise no_bundle("a tar.gz at code_url", f"it is not one ({download.archive.error})")
     return download, download.archive
 
 

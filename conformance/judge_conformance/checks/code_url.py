@@ -25,7 +25,7 @@ def asked(discovery: Discovery) -> Iterator[Case]:
     for history in discovery.code_judges:
         for link in history.links:
             yield Case(link.lookup.request, _expect_url, Rank.CONSUMER)
-        for body in {}, PRODUCTION:
+        for body in {}, history.live_body:
             yield Case(discovery.request(history.id, body | WITH_URL), _expect_url)
 
 

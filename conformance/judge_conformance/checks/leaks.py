@@ -53,6 +53,19 @@ _HASH_NAME = re.compile(
     r"(?i)(?:hashed|encrypted)?[_-]?(?:passw(?:or)?d|pwd?)[_-]?(?:hash|digest)?"
 )
 _ANY_HASH = re.compile(r"\$?[\w:-]{1,40}\$\S*\w\S*|(?=.*\d)(?=.*[A-Za-z])[\w+/=.:]{20,}")
+_NAMED_SO = "is named like a secret"
+# A name for the secret itself, unlike `secret_name`, `api_key_id` or `next_page_token`.
+_KEY_NAME = re.compile(
+    r"(?i)(?:secret|passw(?:or)?d|credential|(?:api|private|secret|access)_?key"
+    r"|(?:access|api|auth|bearer|bot|refresh|session)_?token)s?$"
+)
+_MASK = re.compile(r"\.{3}|\*{3}|[\u2022\u2026]|[xX]{8}")
+_ANY_KEY = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w+/=.~-]{16,}|[A-Za-z]{24,}")
+# The keys of OpenAI, Anthropic, Stripe, GitHub, Slack, Google and AWS.
+_KEY_WITH_PREFIX = re.compile(
+    r"(?:sk[-_]|gh[opsu]_|github_pat_|xox[abp]-|AIza)(?=[\w-]{0,60}[A-Za-z\d]{16})[\w-]+"
+    r"|AKIA[A-Z\d]{16}"
+)
 _SHORTEST_SECRET = 12
 _SHARED_CACHING = re.compile(r"(?i)\bpublic\b|\bs-maxage=0*[1-9]")
 
@@ -101,15 +114,34 @@ def _leaks_in_judge(response: Response) -> Iterator[Finding]:
                 continue  # The rules on that URL say where it may stand.
             for steps, text in _texts(node.value[name], *node.steps, name):
                 yield from _internals_in(steps, text)
-                if text.strip("*") and SECRET_NAME.search(str(steps[-1])):
-                    is_hash = _is_password_hash(steps, text)
-                    yield _leak(
-                        steps, "is named like a secret", "it holds a password hash", is_hash
-                    )
-                elif _is_password_hash(steps, text):
-                    yield Finding.at(steps, "holds a password hash", harmful=True)
+                yield from _secret_in_unknown_field(steps, text)
     if _SHARED_CACHING.search(response.headers.get("cache-control", "")):
         yield Finding.at(("the header cache-control",), "lets a shared cache keep the judge")
+
+
+def _secret_in_unknown_field(steps: Steps, text: str) -> Iterator[Finding]:
+    """Yield a finding whose kind says how much of a secret the field holds.
+
+    So a field that was accepted while it held `sk-...abcd` is not covered once it holds a key.
+    """
+    name = next(step for step in reversed(steps) if isinstance(step, str))
+    is_masked = _MASK.search(text, endpos=_MAX_TEXT) or _STAND_IN.fullmatch(text[:_MAX_TEXT])
+    has_known_prefix = not is_masked and _KEY_WITH_PREFIX.fullmatch(text[:_MAX_TEXT])
+    could_be_a_key = not is_masked and _ANY_KEY.fullmatch(text[:_MAX_TEXT])
+
+    if not (text.strip("*") and SECRET_NAME.search(name)):
+        if _is_password_hash(steps, text):
+            yield Finding.at(steps, "holds a password hash", harmful=True)
+        elif has_known_prefix:
+            yield Finding.at(steps, "holds a whole key", harmful=True)
+    elif _is_password_hash(steps, text):
+        yield Finding.at(steps, f"{_NAMED_SO} (it holds a password hash)", harmful=True)
+    elif has_known_prefix or (could_be_a_key and _KEY_NAME.search(name)):
+        yield Finding.at(steps, f"{_NAMED_SO} (it holds a whole key)", harmful=True)
+    elif could_be_a_key or (not is_masked and _KEY_NAME.search(name)):
+        yield Finding.at(steps, f"{_NAMED_SO} (its value is not masked)")
+    else:
+        yield Finding.at(steps, _NAMED_SO)
 
 
 def _leaks_in_error(response: Response) -> Iterator[Finding]:

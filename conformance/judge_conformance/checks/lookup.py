@@ -75,27 +75,45 @@ def project(discovery: Discovery) -> Iterator[Case]:
 @rule("lookup.forbidden")
 def forbidden(discovery: Discovery) -> Iterator[Case]:
     """Each real lookup that `--forbidden` names is refused."""
-    for lookup in discovery.target.forbidden:
-        yield from _forbidden_cases(discovery, lookup)
+    target = discovery.target
+    for lookup in target.forbidden:
+        if lookup.organization_id not in (None, target.organization_id):
+            crossing = "an organization was crossed: your key was accepted for the other one"
+        elif lookup.project_id != target.project_id:
+            crossing = "a project was crossed: the judge was served under the other one"
+        else:
+            crossing = "a project was crossed, or a deleted judge was served, under your own one"
+        yield from _forbidden_cases(discovery, lookup, lookup.organization_id, crossing)
         # A server may check the organization, and then find a project without regard to it.
-        if lookup.organization_id and lookup.project_id != discovery.target.project_id:
-            yield from _forbidden_cases(discovery, evolve(lookup, organization_id=None))
+        if lookup.organization_id and lookup.project_id != target.project_id:
+            crossing = "an organization was crossed: its project was found under your own one"
+            yield from _forbidden_cases(discovery, lookup, None, crossing)
 
 
-def _forbidden_cases(discovery: Discovery, lookup: ForbiddenLookup) -> Iterator[Case]:
+def _forbidden_cases(
+    discovery: Discovery, lookup: ForbiddenLookup, organization_id: str | None, crossing: str
+) -> Iterator[Case]:
+    """Ask for a forbidden judge under an organization. `crossing` says what a 200 would mean."""
     ask_for = partial(
         discovery.request,
         lookup.judge_id,
         project_id=lookup.project_id,
-        other_organization=lookup.organization_id,
+        other_organization=organization_id,
     )
-    yield Case(ask_for(LATEST), expect_refusal, Rank.CONSUMER)
+
+    def check(exchange: Exchange, discovery: Discovery) -> None:
+        if not exchange.refused:
+            expected = f"a 4xx with no judge in its body, for --forbidden {lookup}"
+            actual = f"{exchange}; {crossing}" if exchange.judge else str(exchange)
+            raise Violation(exchange, expected, actual, kind=f"HTTP {exchange.status}")
+
+    yield Case(ask_for(LATEST), check, Rank.CONSUMER)
     # Each way of naming a version may have a query of its own, and one may lack the check.
     bodies = [PRODUCTION | WITH_URL, exact(1, 0), exact(0, 0)]
     if history := discovery.histories.get(lookup.judge_id):
         bodies.append(history.numbered_body)
     for body in bodies:
-        yield Case(ask_for(body), expect_refusal)
+        yield Case(ask_for(body), check)
 
 
 @rule("lookup.repeatable", shows=[Premise.REPEATABLE])
@@ -105,8 +123,9 @@ def repeatable(discovery: Discovery) -> Iterator[Case]:
     for history in discovery.served:
         yield Case(history.latest.request, _expect_stable, Rank.CONSUMER)
         yield Case(evolve(history.latest.request, repeat=1), verify, last=True)
-        rank = Rank.CONSUMER if history.id == subject_id else Rank.FULL
-        yield Case(evolve(history.production.request, repeat=1), verify, rank, last=True)
+        yield Case(evolve(history.production.request, repeat=1), verify, last=True)
+    live = discovery.request(subject_id, discovery.histories[subject_id].live_body, repeat=1)
+    yield Case(live, verify, Rank.CONSUMER, last=True)
 
 
 def _expect_stable(exchange: Exchange, discovery: Discovery) -> None:

@@ -10,7 +10,7 @@ from .._contract.document import Node
 from .._contract.json_values import Steps
 from .._contract.operation import definition_of
 from .._contract.schema import Schema
-from .._engine.exchange import Response
+from .._engine.exchange import Exchange, Response
 from .._engine.findings import Finding, Premise
 from .._engine.request import Request
 from .._engine.rules import response_rule
@@ -26,7 +26,10 @@ _ITEM_KEYS = ("id", "behavior_id")
 
 
 @response_rule(
-    "response.plausible", "assumed", explained_by=[Premise.VALID_DOCUMENT, Premise.RIGHT_TAGS]
+    "response.plausible",
+    "assumed",
+    explained_by=[Premise.VALID_DOCUMENT, Premise.RIGHT_TAGS],
+    can_judge=Exchange.has_fields,
 )
 def plausible(response: Response, request: Request, target: Target) -> Iterator[Finding]:
     """Values make sense: unique ids, ISO 8601 timestamps, consistent flags, no JSON in a string."""

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from functools import partial
 
 from attrs import evolve
 
@@ -10,7 +11,7 @@ from judge_api.models import DecodeError, LookupResponse
 from .._contract import corrections
 from .._contract.corrections import Correction
 from .._contract.document import Mismatch, mismatches, unknown_names, walk_objects
-from .._contract.json_values import REPEATED_KEY, format_path, generic_path, generic_path_of
+from .._contract.json_values import REPEATED_KEY, format_path, generic_path, steps_of
 from .._contract.operation import (
     error_media_types,
     error_schema,
@@ -19,7 +20,7 @@ from .._contract.operation import (
     usual_error_schema,
 )
 from .._contract.secrets import SECRET_NAME
-from .._engine.exchange import Response
+from .._engine.exchange import Exchange, Response
 from .._engine.findings import Finding, Premise
 from .._engine.request import Request
 from .._engine.rules import response_rule
@@ -27,21 +28,25 @@ from .._engine.settings import Target
 
 _THE_REQUEST = ""  # The engine puts the request's shape here.
 _THE_BODY = "the body"
+_THE_JUDGE = "judge"
 _WHOLE_DOCUMENT = ""
+
+_document_rule = partial(response_rule, can_judge=Exchange.has_fields)
 
 
 @response_rule("response.status", statuses=range(1000), shows=[Premise.ANSWERED])
 def status(response: Response, request: Request, target: Target) -> Iterator[Finding]:
     """Every request gets a whole answer: 200, or a 4xx that refuses it."""
     if response.is_retryable:
-        text = f"{response}, each time, while other requests worked"
-        yield Finding(_THE_REQUEST, str(response), text)
+        kind, text = str(response), f"{response}, each time, while other requests worked"
     elif response.broke_own_schema:
         kind = 'HTTP 422 with "on": "response"'
         text = f"{kind}: {_version_asked_for(request)} breaks the server's own response schema"
-        yield Finding(_THE_REQUEST, kind, text)
     elif response.status != 200 and not 400 <= response.status < 500:
-        yield Finding(_THE_REQUEST, str(response), str(response))
+        kind = text = str(response)
+    else:
+        return
+    yield Finding(_THE_REQUEST, kind, text, spoils_lookup=True)
 
 
 def _version_asked_for(request: Request) -> str:
@@ -54,11 +59,19 @@ def _version_asked_for(request: Request) -> str:
 @response_rule("response.encoding", statuses=range(200, 500), shows=[Premise.VALID_DOCUMENT])
 def encoding(response: Response, request: Request, target: Target) -> Iterator[Finding]:
     """Asked for gzip, the server sends a body that is plain, or compressed once as it says."""
-    if response.encoding_error:
-        invalid_path = None if response.parsed.readable else _WHOLE_DOCUMENT
-        yield Finding(
-            _THE_BODY, response.encoding_error, response.encoding_error, invalid_path=invalid_path
-        )
+    if error := response.encoding_error:
+        yield _in_the_body(response, error, error)
+
+
+def _in_the_body(response: Response, kind: str, text: str) -> Finding:
+    """Return a finding that keeps a client from reading the body at all."""
+    return Finding(
+        _THE_BODY,
+        kind,
+        text,
+        spoils_lookup=response.status == 200,
+        invalid_path=None if response.parsed.readable else _WHOLE_DOCUMENT,
+    )
 
 
 @response_rule("response.content-type")
@@ -89,18 +102,15 @@ def strict_json(response: Response, request: Request, target: Target) -> Iterato
     errors = list(response.parsed.errors)
     if json.detect_encoding(response.data) != "utf-8":
         errors.append("it has a BOM, or is not UTF-8")
-    invalid_path = None if response.parsed.readable else _WHOLE_DOCUMENT
     for error in errors:
         kind, _, _position = error.partition(":")
         # JSON only discourages a repeated key. But parsers differ in which value they keep, so two
         # consumers would read two different judges.
         is_repeat = error == REPEATED_KEY
-        yield Finding(
-            _THE_BODY, kind, error, invalid_path=invalid_path, assumed=is_repeat, harmful=is_repeat
-        )
+        yield evolve(_in_the_body(response, kind, error), assumed=is_repeat, harmful=is_repeat)
 
 
-@response_rule("response.tags", shows=[Premise.RIGHT_TAGS])
+@_document_rule("response.tags", shows=[Premise.RIGHT_TAGS])
 def tags(response: Response, request: Request, target: Target) -> Iterator[Finding]:
     """Each judge, condition and action has the tag of its variant."""
     objects = {node.steps: node for node in response.objects}
@@ -108,16 +118,19 @@ def tags(response: Response, request: Request, target: Target) -> Iterator[Findi
         if mismatch.about_tag:
             # With a wrong tag, nothing else in the same object can be judged.
             holder = generic_path(mismatch.steps[:-1])
-            yield evolve(_finding(mismatch, objects), invalid_path=holder)
+            finding = _finding(mismatch, objects)
+            yield evolve(finding, invalid_path=holder, spoils_lookup=holder == _THE_JUDGE)
 
 
-@response_rule("response.schema", shows=[Premise.VALID_DOCUMENT])
+@_document_rule("response.schema", shows=[Premise.VALID_DOCUMENT])
 def schema(response: Response, request: Request, target: Target) -> Iterator[Finding]:
     """A 200 has every field, type and bound of the spec."""
     objects = {node.steps: node for node in response.objects}
     for mismatch in response.mismatches:
         if not mismatch.about_tag:
-            yield _finding(mismatch, objects)
+            finding = _finding(mismatch, objects)
+            has_no_judge = finding.invalid_path in (_WHOLE_DOCUMENT, _THE_JUDGE)
+            yield evolve(finding, spoils_lookup=has_no_judge)
 
 
 def _finding(mismatch: Mismatch, objects: corrections.Objects) -> Finding:
@@ -127,33 +140,42 @@ def _finding(mismatch: Mismatch, objects: corrections.Objects) -> Finding:
         # Not the message, which lists the spec's values and so changes with the spec.
         kind=f"{mismatch.seen} breaks `{mismatch.keyword}`",
         text=mismatch.text,
+        steps=mismatch.steps,
         invalid_path=place if mismatch.steps else _WHOLE_DOCUMENT,
         correction=corrections.for_mismatch(mismatch, objects),
     )
 
 
-@response_rule("response.identity", shows=[Premise.RIGHT_JUDGE])
+def _has_id(exchange: Exchange) -> bool:
+    return bool(exchange.judge and exchange.judge.id)
+
+
+@response_rule("response.identity", shows=[Premise.RIGHT_JUDGE], can_judge=_has_id)
 def identity(response: Response, request: Request, target: Target) -> Iterator[Finding]:
     """A 200 holds the judge whose id was in the path."""
     served = response.judge.get("id")
     if not is_judge_id(request.judge_id) or not isinstance(served, str):
         return  # Other rules report these.
     if served.lower() != request.judge_id.lower():
-        yield Finding("judge.id", "another judge's", "judge.id is another")
+        yield Finding("judge.id", "another judge's", "judge.id is another", spoils_lookup=True)
 
 
-@response_rule("response.models", explained_by=[Premise.VALID_DOCUMENT, Premise.RIGHT_TAGS])
+@_document_rule("response.models", explained_by=[Premise.VALID_DOCUMENT, Premise.RIGHT_TAGS])
 def models(response: Response, request: Request, target: Target) -> Iterator[Finding]:
     """A 200 goes through the generated models and comes back equal."""
     document = response.parsed.value
-    try:
-        if LookupResponse.from_dict(document).to_dict() != document:
-            yield Finding(_THE_BODY, "it has changed", "it has changed")
-    except DecodeError as error:
-        yield Finding(generic_path_of(error.path) or "the document", error.args[0], str(error))
+    # Strict decoding ends at the first broken field, which may be one that has been accepted.
+    for strict in True, False:
+        try:
+            if LookupResponse.from_dict(document, strict=strict).to_dict() != document:
+                yield Finding(_THE_BODY, "it has changed", "it has changed")
+            return
+        except DecodeError as error:
+            steps = steps_of(error.path)
+            yield Finding(generic_path(steps), error.args[0], str(error), steps=steps)
 
 
-@response_rule("response.extra-fields", "assumed", explained_by=[Premise.RIGHT_TAGS])
+@_document_rule("response.extra-fields", "assumed", explained_by=[Premise.RIGHT_TAGS])
 def extra_fields(response: Response, request: Request, target: Target) -> Iterator[Finding]:
     """A 200 has no field that the spec lacks."""
     for node in response.objects:
@@ -162,9 +184,8 @@ def extra_fields(response: Response, request: Request, target: Target) -> Iterat
             # Such a field may be null today, and a secret tomorrow.
             is_suspect = SECRET_NAME.search(name)
             correction = None if is_suspect else corrections.for_unknown_field(node, name)
-            yield Finding(
-                generic_path(steps), "not in the spec", format_path(steps), correction=correction
-            )
+            finding = Finding.at(steps, "not in the spec")
+            yield evolve(finding, text=format_path(steps), correction=correction)
 
 
 @response_rule("response.error-body", "assumed", statuses=range(400, 500))

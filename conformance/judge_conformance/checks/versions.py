@@ -7,11 +7,18 @@ from functools import partial
 from .._contract.operation import VERSION_NAMES, refusal_statuses
 from .._engine.discovery import Discovery, History, asked_for
 from .._engine.exchange import Exchange
-from .._engine.expectations import WRONG_SELECTION, by_spec, expect_same, verify, why_no_version
+from .._engine.expectations import (
+    WRONG_SELECTION,
+    both_answers,
+    by_spec,
+    expect_same,
+    verify,
+    why_no_version,
+)
 from .._engine.findings import Premise
 from .._engine.request import LATEST, PRODUCTION, UNKNOWN_NUMBER, WITHOUT_URL, exact
 from .._engine.rules import Case, Needs, Rank, Verify, rule
-from .._engine.violations import Inconclusive, Violation
+from .._engine.violations import Inconclusive, Skip, Violation
 
 _version_rule = partial(rule, shows=[Premise.RIGHT_VERSION])
 _history_rule = partial(_version_rule, needs=Needs.HISTORY, explained_by=WRONG_SELECTION)
@@ -19,9 +26,9 @@ _history_rule = partial(_version_rule, needs=Needs.HISTORY, explained_by=WRONG_S
 _DEFINITION = "judge.definition."
 
 
-def _once_for_each_judge(discovery: Discovery, check: Verify) -> Iterator[Case]:
-    """Such a check reads what discovery found, so its request costs nothing."""
-    for history in discovery.judges:
+def _once_for_each(judges: list[History], check: Verify) -> Iterator[Case]:
+    """Make a case for each judge. The check reads what discovery found, so it costs no request."""
+    for history in judges:
         yield Case(history.latest.request, check, Rank.CONSUMER)
 
 
@@ -38,10 +45,13 @@ def _claimants(history: History, flag: str) -> list[Exchange]:
 @_history_rule("version.latest")
 def latest(discovery: Discovery) -> Iterator[Case]:
     """`latest` gives the one version that has `is_latest`."""
-    return _once_for_each_judge(discovery, _verify_latest)
+    return _once_for_each(discovery.judges, _verify_latest)
 
 
 def _verify_latest(latest: Exchange, discovery: Discovery) -> None:
+    if latest.flag("is_latest") is None:
+        causes = latest.invalid_at("judge.is_latest")
+        raise Violation(latest, "is_latest=true", kind="no is_latest", caused_by=causes)
     if latest.flag("is_latest") is False:
         raise Violation(latest, "is_latest=true", kind="is_latest=false")
     for other in _claimants(_history(latest, discovery), "is_latest"):
@@ -53,7 +63,7 @@ def _verify_latest(latest: Exchange, discovery: Discovery) -> None:
 @_history_rule("version.newest")
 def newest(discovery: Discovery) -> Iterator[Case]:
     """No version is both higher than `latest` and no older. ISO 8601 timestamps are assumed."""
-    yield from _once_for_each_judge(discovery, _verify_newest)
+    yield from _once_for_each(discovery.judges, _verify_newest)
     for history in discovery.judges:
         major, _ = max(history.versions)
         yield Case(discovery.request(history.id, exact(major + 1, 0)), _verify_newest, Rank.IF_ROOM)
@@ -62,11 +72,9 @@ def newest(discovery: Discovery) -> Iterator[Case]:
 def _verify_newest(exchange: Exchange, discovery: Discovery) -> None:
     history = _history(exchange, discovery)
     latest, versions = history.latest, history.versions
-    if (
-        exchange.request != latest.request
-        and exchange.version
-        and exchange.version == asked_for(exchange)
-    ):
+    if exchange.request == latest.request:
+        _expect_an_answered_probe(history)
+    elif exchange.version and exchange.version == asked_for(exchange):
         versions = {exchange.version: exchange}
     for version, other in versions.items():
         if latest.version is None or version <= latest.version:
@@ -75,6 +83,13 @@ def _verify_newest(exchange: Exchange, discovery: Discovery) -> None:
         if not is_older:
             expected = "version {}.{}, which exists too".format(*version)
             raise Violation(latest, expected, against=other, assumed=is_older is None)
+
+
+def _expect_an_answered_probe(history: History) -> None:
+    """Raise if every lookup by number has failed, so that no higher version could turn up."""
+    failures = [probe.findings_that_break(Premise.ANSWERED) for probe in history.probes]
+    if failures and all(failures):
+        raise Violation(history.probes[0], "a version or a refusal")
 
 
 def _saved_before(first: Exchange, second: Exchange) -> bool | None:
@@ -104,9 +119,10 @@ def _verify_production(answer: Exchange, discovery: Discovery) -> None:
     if not claimants:
         _verify_with_none_in_production(answer, history, discovery)
     elif _disagree_on_flag(answer, history.latest):
-        expected = f"the same flags as for `latest`, which is that version: {history.latest}"
+        expected = "one value of is_production for one version, however it is asked for"
+        actual = both_answers(answer, history.latest)
         kind = "is_production depends on how the version is named"
-        raise Violation(answer, expected, kind=kind, against=history.latest)
+        raise Violation(answer, expected, actual, kind=kind, against=history.latest)
 
 
 def _rival_in_production(answer: Exchange, other: Exchange) -> Violation:
@@ -186,7 +202,7 @@ def _verify_new_name(exchange: Exchange, discovery: Discovery) -> None:
 
 @_history_rule("version.unknown")
 def unknown(discovery: Discovery) -> Iterator[Case]:
-    """A version that does not exist is refused, not replaced."""
+    """A version that is asked for by number is served or refused, and never replaced."""
     judge_id, (major, minor) = discovery.subject
     ask_for = partial(discovery.request, judge_id)
     yield Case(ask_for(exact(major, minor + UNKNOWN_NUMBER)), _expect_no_other, Rank.CONSUMER)
@@ -198,15 +214,28 @@ def unknown(discovery: Discovery) -> Iterator[Case]:
 
 
 def _expect_no_other(exchange: Exchange, discovery: Discovery) -> None:
-    if exchange.version != asked_for(exchange) and not exchange.refused:
-        expected = "that very version, or a 4xx if there is none"
-        raise Violation(exchange, expected, caused_by=why_no_version(exchange))
+    if exchange.version == asked_for(exchange) or exchange.refused:
+        return
+    asked = "{}.{}".format(*asked_for(exchange))
+    actual = str(exchange)
+    if exchange.version:
+        actual += f": another number came than the {asked} that was asked for"
+    raise Violation(
+        exchange,
+        f"version {asked}, or a 4xx if there is none",
+        actual,
+        kind=f"HTTP {exchange.status}",
+        caused_by=why_no_version(exchange),
+    )
 
 
 @_history_rule("version.ids", "assumed")
 def ids(discovery: Discovery) -> Iterator[Case]:
     """Each version has a `judge_version_id` of its own, and one type."""
-    return _once_for_each_judge(discovery, _verify_ids)
+    judges = [history for history in discovery.judges if len(history.versions) > 1]
+    if not judges:
+        raise Skip("no judge was seen to have two versions", *WRONG_SELECTION)
+    return _once_for_each(judges, _verify_ids)
 
 
 def _verify_ids(latest: Exchange, discovery: Discovery) -> None:
@@ -228,7 +257,10 @@ def _verify_ids(latest: Exchange, discovery: Discovery) -> None:
 @rule("version.definition", "assumed", needs=Needs.HISTORY, explained_by=WRONG_SELECTION)
 def definition(discovery: Discovery) -> Iterator[Case]:
     """An older version has its own definition, and not that of the latest."""
-    return _once_for_each_judge(discovery, _verify_own_definitions)
+    judges = [history for history in discovery.judges if _older_answers(history)]
+    if not judges:
+        raise Skip("no judge was seen to have two definitions to compare", *WRONG_SELECTION)
+    return _once_for_each(judges, _verify_own_definitions)
 
 
 def _verify_own_definitions(latest: Exchange, discovery: Discovery) -> None:
@@ -236,7 +268,7 @@ def _verify_own_definitions(latest: Exchange, discovery: Discovery) -> None:
     history = _history(latest, discovery)
     older = _older_answers(history)
     if not older:
-        return
+        raise Inconclusive("the judge was edited, and its older versions were not found again")
     if _repeats_whole_definition(history, discovery):
         same = "the same one, even its id"
         kind = "every version has the same definition"

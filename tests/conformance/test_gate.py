@@ -1,0 +1,403 @@
+"""Examples of the gate's guarantee. test_gate_property.py searches for its exceptions."""
+
+import json
+import os
+import re
+import shutil
+
+import pytest
+from faults import FAULTS
+from other_server import JUDGES, OtherServer
+
+from judge_conformance import Suite
+from judge_conformance.mock._service import PROJECT_ID, MockReply
+from support import ACTION, AGENT, CODE, CONDITION, DROP, GROUP, ROOT, edited, save, shell
+from wire import reply
+
+OWN_SCHEMA = MockReply(422, b'{"type": "validation", "on": "response"}', {})
+CRASH = MockReply(500, b"", {})
+HTML = MockReply(200, b"<html>", {"Content-Type": "application/json"})
+WHOLE_KEY = "sk-proj-Zq81vN4bTt07LmXc52RwYh93Kd"
+
+
+@pytest.fixture
+def accept_file(tmp_path):
+    return tmp_path / "accepted.json"
+
+
+@pytest.fixture
+def gate(run, no_sockets, accept_file):
+    def gate(*args, judges=JUDGES):
+        return run("--accept", str(accept_file), *args, judges=judges)
+
+    return gate
+
+
+@pytest.fixture
+def failing(mock, monkeypatch):
+    """Gives a dictionary, from a judge to the reply that its `production` lookups get."""
+    replies, answer = {}, mock._service.answer
+
+    def failing(method, path, query, headers, content):
+        usual = answer(method, path, query, headers, content)
+        if usual.status == 200 and b'"production"' in content:
+            return replies.get(json.loads(usual.body)["judge"]["id"], usual)
+        return usual
+
+    monkeypatch.setattr(mock._service, "answer", failing)
+    return replies
+
+
+@pytest.fixture
+def changed(mock, monkeypatch):
+    """Gives a dictionary, from a judge to the changes in each of its answers that has room."""
+    changes, lookup = {}, mock._service.lookup
+
+    def changing(*args):
+        document = lookup(*args)
+        for path, value in changes.get(document["judge"]["id"], {}).items():
+            try:
+                document = edited(document, {path: value})
+            except (LookupError, TypeError):
+                continue
+        return document
+
+    monkeypatch.setattr(mock._service, "lookup", changing)
+    return changes
+
+
+# Passing needs evidence
+
+
+@pytest.mark.parametrize("length", [["--quick"], []])
+@pytest.mark.parametrize("failure", [OWN_SCHEMA, CRASH, HTML], ids=lambda each: each.status)
+def test_a_failed_lookup_is_accepted_for_its_judge_alone(gate, failing, failure, length):
+    failing[CODE] = failure
+    assert gate(*length, "--renew").status == 0
+    result = gate(*length, "--strict")
+    assert (result.status, result.outcome("version.production")) == (0, "passed"), result.output
+    assert re.search(f"kept judge {CODE} from being tested by .*version.production", result.output)
+
+    failing.update(dict.fromkeys(JUDGES, failure))
+    assert gate(*length).status == 1
+    assert gate(*length, "--renew").status == 0
+    result = gate(*length)
+    assert (result.status, result.outcome("version.production")) == (2, "not run")
+    assert "version.production" in result.having("error")
+
+
+@pytest.mark.parametrize(
+    ("path", "rule"),
+    [
+        ("judge.is_latest", "version.latest"),
+        ("judge.is_production", "version.production"),
+        ("judge.id", "response.identity"),
+    ],
+)
+def test_a_rule_whose_field_is_missing_everywhere_is_not_run(gate, changed, path, rule):
+    changed.update({judge_id: {path: DROP} for judge_id in JUDGES})
+    assert gate("--quick", "--renew").outcome(rule) == "blocked"
+    result = gate("--quick")
+    assert (result.status, result.outcome(rule)) == (2, "not run")
+
+
+@pytest.mark.parametrize(
+    ("fault", "rule"),
+    [
+        ("dead_link", "bundle.version"),
+        ("tar_without_gzip", "bundle.omitted"),
+        ("html_for_json", "response.schema"),
+        ("500_for_a_wrong_organization", "auth.org-wrong"),
+    ],
+)
+def test_a_rule_whose_answers_are_all_spoiled_is_not_run(gate, plant, fault, rule):
+    plant(fault)
+    gate("--quick", "--renew")
+    result = gate("--quick")
+    assert (result.status, result.outcome(rule)) == (2, "not run")
+
+
+def test_a_judge_that_is_never_served_is_named(gate, mock):
+    mock.judge(CONDITION).delete()
+    gate("--quick", "--renew", "--skip", "code-url", "bundle")
+    result = gate("--quick", "--skip", "code-url", "bundle")
+    assert result.status == 0
+    assert re.search(f"kept judge {CONDITION} from being tested by .*version.lat", result.output)
+
+
+def test_rules_that_compare_versions_need_two(run, mock, no_sockets):
+    result = run("--quick", judges=[mock.add_judge("prompt").id])
+    assert result.status == 0
+    assert {result.outcome(each) for each in ("version.ids", "version.definition")} == {"skipped"}
+
+
+# What an entry covers
+
+
+@pytest.mark.parametrize(
+    ("changes", "status"),
+    [
+        ({"judge.definition": None}, 1),
+        ({"judge.definition.id": 7}, 1),
+        ({"judge.definition.new_field": 7}, 1),
+        ({"judge.judge_type": "no_such_type"}, 1),
+        ({"judge.is_latest": False}, 1),
+        ({"judge.name": None}, 0),
+        ({"judge.new_field": 7}, 0),
+        ({"optimistic_eval_eligibility.supported": None}, 0),
+    ],
+    ids=str,
+)
+def test_only_a_shared_field_is_accepted_for_another_type_of_judge(gate, changed, changes, status):
+    changed[CONDITION] = changes
+    gate("--quick", "--strict", "--renew")
+    assert gate("--quick", "--strict").status == 0
+    changed[AGENT] = changes
+    assert gate("--quick", "--strict").status == status
+
+
+def test_a_variants_field_is_accepted_for_every_judge_of_that_variant(gate, changed, mock):
+    new_id = mock.add_judge("deterministic").id
+    changed[CONDITION] = changed[new_id] = {"judge.definition": None}
+    gate("--quick", "--renew")
+    assert gate("--quick", judges=[*JUDGES, new_id]).status == 0
+
+
+def test_an_actions_field_is_accepted_for_its_type_of_action(gate, changed):
+    changed[AGENT] = {f"{ACTION}.config": None}
+    assert "in WebhookAction" in gate("--quick", "--renew").output
+    changed[AGENT][f"{GROUP}.actions[1].config"] = None
+    assert gate("--quick").status == 1
+
+
+@pytest.mark.parametrize("fault", ["any_key_accepted", "null_version_accepted", "any_variant"])
+def test_a_finding_about_bad_input_holds_for_other_judges(gate, plant, fault):
+    plant(fault)
+    gate("--quick", "--renew", judges=[AGENT])
+    assert gate("--quick", judges=[CONDITION]).status == 0
+
+
+def test_a_forbidden_lookup_is_accepted_for_its_judge_alone(gate, plant):
+    plant("any_real_project")
+    gate("--quick", "--renew", "--forbidden", f"sibling/{AGENT}")
+    assert gate("--quick", "--forbidden", f"sibling/{AGENT}").status == 0
+    assert gate("--quick", "--forbidden", f"sibling/{AGENT}", f"sibling/{CODE}").status == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "after", "flags"),
+    [
+        ("provider_api_key", "sk-...abcd", WHOLE_KEY, []),
+        ("provider_api_key", "\u2022\u2022\u2022\u2022abcd", "3f9a1c7e5b2d4f6081a3c5e7", []),
+        ("provider_api_keys", ["sk-****abcd"], ["sk-****abcd", WHOLE_KEY], []),
+        ("provider", "openai", WHOLE_KEY, []),
+        ("password", "[REDACTED]", "hunter2", ["--strict"]),
+        ("upload_token", "none", "3f9a1c7e5b2d4f6081a3c5e7", ["--strict"]),
+    ],
+)
+def test_an_accepted_mask_covers_no_secret(gate, changed, name, before, after, flags):
+    changed[AGENT] = {f"judge.{name}": before}
+    assert not gate("--quick", "--renew").having("failure")
+    assert gate("--quick", "--strict").status == 0
+    changed[AGENT] = {f"judge.{name}": after}
+    result = gate("--quick", *flags)
+    assert (result.status, result.having("failure")) == (1, {"response.leaks"})
+    assert WHOLE_KEY not in result.output + result.xml
+
+
+# The file
+
+
+def noted(path):
+    """Add a note to the file, and one to each entry."""
+    document = json.loads(path.read_text())
+    for entry in document["findings"]:
+        entry["reason"] = "Ticket n\u00b0 7"
+    save(path, document | {"comment": ["ask", "Ann"]})
+
+
+def test_renewing_keeps_a_users_notes(gate, changed, accept_file):
+    changed[AGENT] = {"judge.name": None, "judge.score_type": None}
+    gate("--renew")
+    noted(accept_file)
+    changed[AGENT] = {"judge.name": None, "judge.outputs": None}
+    assert "1 added, 1 dropped, 1 kept" in gate("--renew").output
+    document = json.loads(accept_file.read_text())
+    reasons = {entry["place"]: entry.get("reason") for entry in document["findings"]}
+    assert reasons == {"judge.name": "Ticket n\u00b0 7", "judge.outputs": None}
+    assert document["comment"] == ["ask", "Ann"]
+    assert "n\u00b0 7" in accept_file.read_text()
+
+
+def test_renewing_a_report_keeps_only_the_notes(run, gate, changed, accept_file):
+    changed[AGENT] = {"judge.name": None}
+    noted(save(accept_file, run("--quick").json))
+    gate("--quick", "--renew")
+    document = json.loads(accept_file.read_text())
+    assert list(document) == ["format", "comment", "findings"]
+    assert list(document["findings"][0]) == ["rule", "place", "kind", "reason"]
+
+
+def test_no_report_is_written_over_notes(gate, changed, accept_file):
+    changed[AGENT] = {"judge.name": None}
+    gate("--quick", "--renew")
+    noted(accept_file)
+    before = accept_file.read_bytes()
+    assert gate("--quick", "--json", str(accept_file)).status == 2
+    assert accept_file.read_bytes() == before
+
+
+def test_an_entry_stays_while_its_judge_or_variant_is_not_in_the_run(gate, failing, changed):
+    failing[CODE], changed[CONDITION] = CRASH, {"judge.definition": None}
+    gate("--renew")
+    failing.clear()
+    changed.clear()
+    assert " 0 dropped" in gate("--renew", judges=[AGENT]).output
+    assert " 0 kept" in gate("--renew").output
+
+
+def test_a_file_of_release_0_4_matches_where_it_is_exact(gate, failing, changed, accept_file):
+    shutil.copy(ROOT / "tests/conformance/accepted_by_0_4.json", accept_file)
+    exact = {"judge.updated_by.last_name": None, "judge.definition.model": DROP}
+    changed[AGENT] = exact
+    assert gate("--quick").status == 0
+
+    failing[CODE], changed[CONDITION] = CRASH, {"judge.definition": None}
+    result = gate("--quick")
+    assert result.having("failure") == {"response.status", "response.schema"}
+    assert result.output.count("Too vague until --renew") == 2
+    noted(accept_file)
+    assert "2 added, 2 dropped, 2 kept" in gate("--quick", "--renew").output
+    assert gate("--quick").status == 0
+    assert all("reason" in entry for entry in json.loads(accept_file.read_text())["findings"])
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_a_merge_conflict_comes_with_advice(gate, accept_file, newline):
+    text = newline.join(["{", "<<<<<<< HEAD", '"a": 1', "=======", ">>>>>>> other", "}"])
+    accept_file.write_bytes(text.encode())
+    result = gate("--renew")
+    assert (result.status, "git checkout --ours" in result.output) == (2, True)
+    assert accept_file.read_bytes() == text.encode()
+
+
+def test_only_its_own_seed_drops_a_generated_entry(gate, mock):
+    with pytest.MonkeyPatch.context() as patch:
+        FAULTS["odd_field_names_refused"].plant(mock._service, patch)
+        assert " 0 added" not in gate("--renew", "--seed", "1").output
+    assert " 0 dropped" in gate("--renew", "--seed", "2").output
+    assert " 0 kept" in gate("--renew", "--seed", "1").output
+
+
+# --only
+
+
+@pytest.mark.parametrize(
+    ("args", "missing"),
+    [
+        (["--only", "lookup.forbidden"], "needs --forbidden"),
+        (["--only", "auth", "--skip", "auth"], "--skip leaves"),
+        (["--only", "uuid", "bundle"], "--only bundle selects no rule that can run"),
+        (["--only", "code-url.asked"], "no judge given is a Code judge"),
+        (["--only", "auth.neither", "--quick"], "a quick run leaves it out"),
+    ],
+)
+def test_each_name_in_only_must_select_a_rule_that_can_run(gate, accept_file, args, missing):
+    result = gate(*args, "--renew", judges=[AGENT])
+    assert (result.status, missing in result.output, accept_file.exists()) == (2, True, False)
+    save(accept_file, {"format": 3, "findings": []})
+    assert gate(*args, judges=[AGENT]).status == 2
+
+
+def test_a_hosts_tests_do_not_all_skip(mock, no_sockets):
+    suite = Suite(base_url=mock.base_url, judge_ids=[AGENT], only=["bundle"], quick=True)
+    with pytest.raises(ValueError, match="no judge given is a Code judge"):
+        suite.check("bundle.archive")
+
+
+# A failure's text
+
+
+class Caching(OtherServer):
+    def __init__(self, key_of):
+        super().__init__()
+        self.key_of, self.cache = key_of, {}
+
+    def answer(self, handler):
+        answer = self.cache.get(self.key_of(handler)) or super().answer(handler)
+        if answer.startswith(b"HTTP/1.1 200"):
+            self.cache[self.key_of(handler)] = answer
+        return answer
+
+
+def without_the_key(handler):
+    return handler.path, handler.body
+
+
+def without_the_version(handler):
+    is_named = re.fullmatch(rb'\{"version": "(latest|production)"\}', handler.body)
+    return handler.path, str(handler.headers.values()[:-1]), is_named is not None or handler.body
+
+
+@pytest.mark.parametrize(
+    ("key_of", "rule", "wrong"),
+    [
+        (without_the_key, "auth.key-missing", "HTTP/1.1 200"),
+        (without_the_version, "version.production", '"is_production": false'),
+    ],
+)
+def test_a_caches_fault_can_be_repeated_on_a_fresh_server(run, key_of, rule, wrong):
+    with Caching(key_of) as server:
+        result = run("--quick", url=server.url, judges=[AGENT])
+        (shown,) = [each["violation"] for each in result.json["rules"] if each["name"] == rule]
+        server.cache.clear()
+        output = shell(shown["repeat"], os.environ, ".").stdout
+    assert wrong in output[output.rindex("HTTP/1.1") :]
+    assert "an earlier request" in shown["note"]
+
+
+@pytest.mark.parametrize(
+    ("fault", "argument", "crossed"),
+    [
+        ("any_real_project", f"sibling/{AGENT}", "a project"),
+        ("any_real_project", f"other-org/sibling/{AGENT}", "an organization"),
+        ("any_real_organization", f"other-org/{PROJECT_ID}/{AGENT}", "an organization"),
+    ],
+)
+def test_a_served_forbidden_judge_is_named_as_it_was_given(
+    run, plant, no_sockets, fault, argument, crossed
+):
+    plant(fault)
+    output = run("--quick", "--forbidden", argument).output
+    assert re.search(f"expected: .*--forbidden {argument}\n.*; {crossed} was crossed", output)
+
+
+class FlagsOnlyWhenAsked(OtherServer):
+    def answer(self, handler):
+        answer = super().answer(handler)
+        if b'"production"' in handler.body or b'"is_production": true' not in answer:
+            return answer
+        document = json.loads(answer.partition(b"\r\n\r\n")[2])
+        document["judge"]["is_production"] = False
+        return reply(document, content_type="application/json")
+
+
+@pytest.mark.parametrize("judge_id", [AGENT, CONDITION])
+def test_two_answers_that_disagree_are_both_shown(run, judge_id):
+    with FlagsOnlyWhenAsked() as server:
+        result = run("--quick", url=server.url, judges=[judge_id])
+    (shown,) = [each["violation"] for each in result.json["rules"] if each["outcome"] == "failed"]
+    assert "is_production=" not in shown["expected"]
+    assert {"true", "false"} == set(re.findall(r"is_production=(\w+)", shown["actual"]))
+    assert shown["repeat"].count("curl ") == 2
+
+
+def test_another_number_is_not_called_unknown(run, mock, no_sockets, monkeypatch):
+    select = mock._service.select
+    asked, given = {"major": 2, "minor": 0}, {"major": 2, "minor": 1}
+    monkeypatch.setattr(
+        mock._service, "select", lambda all, one: select(all, given if one == asked else one)
+    )
+    output = run("--quick").output
+    assert "another number came than the 2.0 that was asked for" in output
+    assert "does not exist" not in output
