@@ -63,7 +63,7 @@ def test_the_suite_shares_only_the_clients_plumbing():
     plumbing += (
         " _clock _http.deadline _http.proxies _http.retries.retry_after _http.tls _redaction"
     )
-    plumbing += " _inputs"
+    plumbing += " _inputs _http.inflating"
     allowed = tuple(f"judge_client.{name}" for name in plumbing.split())
     shared = {name for _, name, _ in imports("conformance") if name.startswith("judge_client")}
     assert shared

@@ -11,7 +11,7 @@ import httpx
 from attrs import field, frozen
 
 from .errors import DecodeError, located
-from .types import to_json
+from .types import UNSET, to_json
 
 SERVER_URL: Final = "https://api.judgmentlabs.ai"
 ORGANIZATION_HEADER: Final = "X-Organization-Id"
@@ -27,6 +27,9 @@ class Keyword(NamedTuple):
     location: str
     decode: Callable[[Any], Any]
     required: bool = False
+    """Whether a caller must give it."""
+    default: Any = UNSET
+    """It is sent if the caller gives no value. Only what the server requires has one."""
     deprecated: bool = False
     style: str = "form"
     explode: bool | None = None
@@ -67,13 +70,13 @@ class Client:
     ) -> httpx.Request:
         body = {}
         sent: dict[str, list[tuple[str, str]]] = {"query": [], "header": [], "cookie": []}
-        for name, given in values.items():
+        for name, given in {**_defaults(keywords, headers), **values}.items():
             keyword = keywords[name]
             try:
                 value = to_json(given)
                 if keyword.location == "body":
                     body[keyword.name] = to_json(keyword.decode(value))
-                elif value is not None or keyword.required:
+                elif value is not None or keyword.required or keyword.default is not UNSET:
                     sent[keyword.location] += keyword.pairs(to_json(keyword.decode(value)))
             except DecodeError as error:
                 raise located(error, name) from None
@@ -93,6 +96,17 @@ class Client:
             headers=others + sent["header"],
             content=_ENCODER.encode(body).encode(),
         )
+
+
+def _defaults(keywords: Mapping[str, Keyword], headers: Mapping[str, str]) -> dict[str, Any]:
+    """Return the values to send unasked. A header that the caller has set keeps its own."""
+    defaults = {}
+    for name, keyword in keywords.items():
+        if keyword.default is UNSET:
+            continue
+        if keyword.location != "header" or keyword.name not in httpx.Headers(headers):
+            defaults[name] = keyword.default
+    return defaults
 
 
 def is_header_text(text: str) -> bool:

@@ -6,7 +6,7 @@ from attrs import Factory, evolve, frozen
 from openapi_python_client.parser.openapi import Endpoint
 from openapi_python_client.parser.properties.protocol import PropertyProtocol
 
-from judge_conformance._openapi import SpecNode
+from judge_conformance._openapi import SpecNode, field_parts, parts
 
 from . import operation
 from .fields import Field, annotation, doc_text, is_usable_name, take_free_name
@@ -25,6 +25,8 @@ class Keyword:
     location: str
     typed: PropertyProtocol
     annotations: Annotations
+    defaults: list[Any]
+    """Each `default` in its schema, the outermost first."""
     serialization: dict[str, Any] = Factory(dict)
     """A parameter's `style` and `explode`, if the spec gives them."""
 
@@ -34,6 +36,11 @@ class Keyword:
         return self.location == "body" and self.wire_name in _BY_HAND
 
     @property
+    def must_be_given(self) -> bool:
+        """Whether a caller must give it. If it is required and has a default, that is sent."""
+        return self.typed.required and not self.defaults
+
+    @property
     def doc(self) -> str:
         return doc_text(self.annotations)
 
@@ -41,14 +48,18 @@ class Keyword:
     def declaration(self) -> str:
         """Its line in a `TypedDict`."""
         value_type = annotation(self.typed, no_optional=True)
-        return f"{self.name}: {value_type if self.typed.required else f'NotRequired[{value_type}]'}"
+        if self.must_be_given:
+            return f"{self.name}: {value_type}"
+        return f"{self.name}: NotRequired[{value_type}]"
 
     @property
     def options(self) -> dict[str, Any]:
         """The optional arguments of the generated `Keyword`."""
         options: dict[str, Any] = {}
-        if self.typed.required:
+        if self.must_be_given:
             options["required"] = True
+        elif self.typed.required:
+            options["default"] = self.defaults[0]
         if self.annotations.deprecated:
             options["deprecated"] = True
         options |= self.serialization
@@ -63,8 +74,12 @@ def keywords_of(
     wanted = []
     for field in body_fields:
         annotations = field.shape.annotations
-        if not annotations.read_only:
-            wanted.append(Keyword(field.name, field.wire_name, "body", field.typed, annotations))
+        if annotations.read_only:
+            continue
+        defaults = _defaults_in(field_parts(spec, operation.request_schema(spec), field.wire_name))
+        wanted.append(
+            Keyword(field.name, field.wire_name, "body", field.typed, annotations, defaults)
+        )
     wanted += _parameters(endpoint, spec, table)
 
     taken = set(_TAKEN_IN_A_CALL)
@@ -91,5 +106,12 @@ def _parameters(endpoint: Endpoint, spec: SpecNode, table: Table) -> list[Keywor
         name = wire_name if keeps_its_name else str(typed.python_name)
         annotations = Annotations.combine([shape.annotations, Annotations.of(written)])
         serialization = {key: written[key] for key in _SERIALIZATION if key in written}
-        keywords.append(Keyword(name, wire_name, written["in"], typed, annotations, serialization))
+        defaults = _defaults_in(parts(spec, written["schema"]))
+        keywords.append(
+            Keyword(name, wire_name, written["in"], typed, annotations, defaults, serialization)
+        )
     return keywords
+
+
+def _defaults_in(schemas: list[SpecNode]) -> list[Any]:
+    return [schema["default"] for schema in schemas if "default" in schema]

@@ -18,6 +18,7 @@ import trustme
 
 import judge_client as jc
 from judge_client._flows import Flows
+from judge_client._http.inflating import Inflater
 from support import AGENT, EXAMPLE, SECRET, example
 from wire import Wire, drip, hang_up, head, reply, silence, tunnel
 
@@ -208,7 +209,28 @@ def test_the_timeout_is_a_deadline(scripted, slow, warm):
     assert client.get_judge("p", AGENT).judge.id == AGENT
 
 
-@pytest.mark.parametrize(("name", "pack"), [("gzip", gzip.compress), ("deflate", zlib.compress)])
+def in_members(data, size=100):
+    return b"".join(gzip.compress(data[at : at + size]) for at in range(0, len(data), size))
+
+
+def padded(data):
+    return in_members(data) + bytes(9)
+
+
+def test_the_size_limit_counts_every_member(scripted):
+    client, _ = scripted(reply(in_members(BODY.ljust(LIMIT + 1), 2**20), content_encoding="gzip"))
+    assert "16 MiB" in str(failure(client, jc.InvalidResponseError))
+
+
+def test_members_may_end_anywhere_in_a_chunk():
+    inflater = Inflater(LIMIT)
+    assert b"".join(inflater.inflate(bytes([byte])) for byte in in_members(BODY)) == BODY
+
+
+@pytest.mark.parametrize(
+    ("name", "pack"),
+    [("gzip", gzip.compress), ("deflate", zlib.compress), ("gzip", in_members), ("gzip", padded)],
+)
 def test_compressed_bodies(scripted, name, pack):
     client, _ = scripted(*(reply(b, content_encoding=name) for b in (pack(BODY), BODY)))
     assert client.get_judge("p", AGENT).to_dict() == EXAMPLE

@@ -194,6 +194,15 @@ def test_a_server_that_goes_down_is_no_answer_and_503_suggests_a_rate():
         sender.send(request("a"))
 
 
+@pytest.mark.parametrize("status", [429, 503])
+def test_a_retry_waits_as_long_as_the_server_asks(monkeypatch, status):
+    answers, pauses = [Response(status, {"retry-after": "30"}), Response(200)], []
+    monkeypatch.setattr("time.sleep", pauses.append)
+    sender = Sender(SimpleNamespace(send=lambda asked: answers.pop(0)), rate=None, budget=9)
+    assert sender.send(request("a")).status == 200
+    assert pauses == [pytest.approx(30, abs=10)]
+
+
 def test_the_budget_counts_retries():
     sender, attempts = sender_for(502, budget=3)
     with pytest.raises(CannotRun, match="budget of 3"):

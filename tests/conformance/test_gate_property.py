@@ -7,6 +7,7 @@ What is expected is worked out from the traffic alone, beside a faultless server
 """
 
 import copy
+import gzip
 import json
 import re
 from random import Random
@@ -20,6 +21,7 @@ from judge_conformance.mock._service import API_KEY, ORGANIZATION_ID, MockReply
 from support import AGENT, CODE, CONDITION, examples
 
 JUDGES = [AGENT, CODE, CONDITION]
+GZIP = b"\x1f\x8b"
 
 
 class Traffic(NamedTuple):
@@ -64,8 +66,11 @@ def timeless(reply):
 
 
 def judge_in(reply):
+    body = reply.body
+    while body.startswith(GZIP) and reply.headers.get("Content-Type") == "application/json":
+        body = gzip.decompress(body)
     try:
-        return json.loads(reply.body.decode())["judge"] if reply.status == 200 else None
+        return json.loads(body)["judge"] if reply.status == 200 else None
     except ValueError:
         return None
 
@@ -112,8 +117,8 @@ EVIDENCE = {
     r"version\.default": lambda each: each.judge and b"ersion" not in each.content,
     r"version\.(unknown|newest)": lambda each: each.is_answered and b'"major"' in each.content,
     r"version\.latest": lambda each: each.judge and "is_latest" in each.judge,
-    r"code-url\.(asked|lifetime)": lambda each: each.judge and b"code_url" in each.reply.body,
-    r"bundle\.(archive|version|omitted)": lambda each: each.reply.body.startswith(b"\x1f\x8b"),
+    r"code-url\.(asked|lifetime)": lambda each: "code_url" in str(each.judge),
+    r"bundle\.(archive|version|omitted)": lambda each: each.reply.body.startswith(GZIP),
     r"auth\.(key-.*|scheme)": lambda each: (
         each.is_refused and each.headers.get("authorization") != f"Bearer {API_KEY}"
     ),
@@ -156,7 +161,8 @@ def run_with(mock, run, no_sockets):
                 services.get(owner, faultless).answer(*request),
                 faultless.answer(*request),
             )
-            traffic.append(Traffic(method, path, headers, content, reply, right))
+            target = f"{path}?{re.sub('=[^&]*', '', query)}"  # A signed URL's values change.
+            traffic.append(Traffic(method, target, headers, content, reply, right))
             return reply
 
         with pytest.MonkeyPatch.context() as patch:
@@ -170,7 +176,7 @@ def run_with(mock, run, no_sockets):
         for rule in result.json["rules"]:
             for pattern, is_evidence in EVIDENCE.items():
                 if rule["outcome"] == "passed" and re.fullmatch(pattern, rule["name"]):
-                    assert any(map(is_evidence, traffic)), f"{rule['name']} has judged nothing"
+                    assert any(map(is_evidence, traffic)), (rule["name"], faults_by_judge)
         return result, traffic
 
     return run_with
@@ -203,14 +209,12 @@ def draw_and_accept(chance, accept):
         fault, judge_id = draw_fault(chance), chance.choice(JUDGES)
         length = chance.choice([["--quick"], []])
         if traffic := accept({judge_id: [fault]}, length):
-            print(f"Accepted {fault} in {judge_id}")
             return fault, judge_id, length, traffic
     raise AssertionError("the suite finds no fault")
 
 
 def spoiled_if_found(run_with, fault, judge_id, length):
     """Return the traffic that a fault spoils by itself, if the suite then finds it."""
-    print(f"Then {fault} in {judge_id}")
     result, traffic = run_with({judge_id: [fault]}, *length)
     return [each for each in traffic if each.is_spoiled] if result.status == 1 else []
 
@@ -224,7 +228,7 @@ def test_an_accepted_fault_does_not_pass_in_another_judge(run_with, accept, seed
     if result.status == 0:
         asked = {each.key for each in traffic if each.is_spoiled}
         spoiled = spoiled_if_found(run_with, fault, second, length)
-        assert all(may_be_accepted_for_all(each) for each in spoiled if each.key in asked)
+        assert all(may_be_accepted_for_all(each) for each in spoiled if each.key in asked), fault
 
 
 @pytest.mark.parametrize("seed", range(examples(10)))
@@ -232,6 +236,10 @@ def test_an_accepted_fault_hides_no_second_one(run_with, accept, seed):
     chance = Random(f"second {seed}")
     old, first, length, before = draw_and_accept(chance, accept)
     new, second = draw_fault(chance), chance.choice(JUDGES)
+    # A fault is likeliest to hide behind one that breaks the same rule for the same judge.
+    alike = [name for name in STEADY if old in STEADY and STEADY[name].rule == STEADY[old].rule]
+    if len(alike) > 1 and chance.random() < 0.5:
+        new, second = chance.choice([name for name in alike if name != old]), first
     both = {first: [old]}
     both.setdefault(second, []).append(new)
     result, after = run_with(both, *accept.flags)
@@ -240,7 +248,7 @@ def test_an_accepted_fault_hides_no_second_one(run_with, accept, seed):
         was_right = {each.key for each in before if not each.is_spoiled}
         now = {each.key: timeless(each.reply) for each in after}
         for each in spoiled_if_found(run_with, new, second, length):
-            assert each.key not in was_right or now.get(each.key) != timeless(each.reply)
+            assert each.key not in was_right or now.get(each.key) != timeless(each.reply), both
 
 
 @pytest.mark.parametrize("fault", BREAKDOWNS)

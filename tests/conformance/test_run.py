@@ -1,3 +1,4 @@
+import gzip
 import os
 import re
 import socket
@@ -41,6 +42,18 @@ def test_a_failure_can_be_repeated_from_its_curl_line(run, plant):
     line = re.search(r"repeat: +(curl .*)", output)[1]
     answer = subprocess.run(["sh", "-c", line], capture_output=True, text=True, timeout=HANG)
     assert answer.stdout.startswith("HTTP/1.1 200")
+
+
+def test_a_body_of_several_gzip_members_is_read_whole(run, mock, monkeypatch):
+    encode = mock._service.encode
+
+    def in_two_members(status, document):
+        plain = encode(status, document)
+        body = gzip.compress(plain.body[:9]) + gzip.compress(plain.body[9:])
+        return plain._replace(body=body, headers={**plain.headers, "Content-Encoding": "gzip"})
+
+    monkeypatch.setattr(mock._service, "encode", in_two_members)
+    assert run("--quick", "--strict").status == 0
 
 
 def test_a_generated_input_is_shrunk_and_seeded(run, plant):

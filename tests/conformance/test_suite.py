@@ -91,3 +91,26 @@ def check(value):
 check()
 """
     assert "value='theexample'" in python("-c", script, cwd=tmp_path).stderr
+
+
+def test_printer_kept_restores_the_printer_that_schemathesis_replaces(tmp_path):
+    """It fails if hypothesis moves the printer, or if schemathesis replaces something else."""
+    script = """
+import hypothesis.core
+from judge_conformance._engine.generation import printer_kept
+from judge_conformance.checks.fuzz import _drawn
+
+before = dict(vars(hypothesis.core))
+
+def replaced():
+    return [name for name in before if vars(hypothesis.core)[name] is not before[name]]
+
+with printer_kept():
+    _drawn.__wrapped__.__wrapped__(valid=True, seed=0, count=1)
+    print(replaced())
+print(replaced())
+"""
+    result = python("-c", script, cwd=tmp_path)
+    # The larger buffer only lets a test draw more, so it may stay.
+    expected = ["['BUFFER_SIZE', 'RepresentationPrinter']", "['BUFFER_SIZE']"]
+    assert result.stdout.splitlines() == expected, result.stderr

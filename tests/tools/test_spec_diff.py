@@ -80,6 +80,7 @@ EDITS = [
     ({(*POST, "parameters", 0, "schema", "pattern"): "^a"}, "breaking request.path.projectId", "safe"),
     ({(*POST, "parameters", 1, "schema", "pattern"): "^a"}, "unjudged request.path.judgeId", "unjudged"),
     ({NEW_PARAMETER: {"in": "query", "name": "q", "required": True}}, "breaking request.query.q", "breaking"),
+    ({NEW_PARAMETER: {"in": "query", "name": "q", "required": True, "schema": {"default": 1}}}, "breaking request.query.q", "breaking"),
     ({"security[0].OrganizationId": DROP}, "safe security", "breaking"),
     ({"components.securitySchemes.OrganizationId.name": "X-Org"}, "breaking security", "breaking"),
     ({"servers[0].url": "https://elsewhere.example"}, "breaking servers", "breaking"),

@@ -13,10 +13,10 @@ from .._errors import JudgeConnectionError, JudgeError, JudgeTimeoutError
 from .._log import LOGGER
 from . import deadline
 from .connections import Connections
+from .inflating import Inflater
 
 _ERROR_BODY_LIMIT = 2**20
 _ZIPPED = ("gzip", "x-gzip", "deflate")
-_GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
 TIMEOUT_PHASES = ("connect", "read", "write", "pool")
 _WILL_NOT_PASS = (ssl.SSLCertVerificationError, httpx.UnsupportedProtocol, httpx.LocalProtocolError)
 
@@ -154,7 +154,7 @@ class BodyReader:
         if response.is_stream_consumed:  # By an injected transport, which has decoded it too.
             self.add(response.content)
         elif is_zipped and not attempt.is_download:
-            self._inflater = zlib.decompressobj(wbits=_GZIP_OR_ZLIB)
+            self._inflater = Inflater(self._limit)
 
     def add(self, chunk: bytes) -> bool:
         """Take one more chunk. Returns False once there is no point in reading on."""
@@ -164,8 +164,7 @@ class BodyReader:
             body += chunk
         else:
             try:
-                # One byte past the limit is enough to show that the body is too large.
-                body += self._inflater.decompress(chunk, self._limit + 1 - len(body))
+                body += self._inflater.inflate(chunk)
             except zlib.error:
                 self.reply.cut_short = "the response's compression is damaged"
         if max(len(body), self._received, self._declared) > self._limit:

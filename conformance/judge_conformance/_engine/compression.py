@@ -3,9 +3,10 @@
 import zlib
 from typing import NamedTuple
 
+from judge_client._http.inflating import Inflater
+
 _READABLE = ("", "identity", "gzip", "x-gzip", "deflate")
 _GZIP_MAGIC = b"\x1f\x8b"
-_GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
 _MAX_EXTRA_LAYERS = 2
 
 
@@ -23,17 +24,13 @@ def inflate(data: bytes, content_encoding: str, limit: int) -> Inflated:
         if encoding not in _READABLE:
             error = f"Content-Encoding: {encoding[:40]}, where one layer of gzip was asked for"
         elif is_declared and data:
-            data = _inflate_once(data, limit)
+            data = Inflater(limit).inflate(data)
         # Layers that should not be there are taken off too, so that the other rules can run.
         for _ in range(_MAX_EXTRA_LAYERS):
             if data.startswith(_GZIP_MAGIC) and len(data) <= limit:
                 surplus = "twice" if is_declared else "with no Content-Encoding"
                 error = error or f"the body is compressed {surplus}"
-                data = _inflate_once(data, limit)
+                data = Inflater(limit).inflate(data)
     except zlib.error:
         error = error or "the body is not compressed as Content-Encoding says"
     return Inflated(data, error)
-
-
-def _inflate_once(data: bytes, limit: int) -> bytes:
-    return zlib.decompressobj(wbits=_GZIP_OR_ZLIB).decompress(data, limit + 1)

@@ -62,7 +62,9 @@ def exact(major: Any, minor: Any) -> dict[str, Any]:
 
 
 def usual_value(parameter: Parameter) -> Any:
-    return example(parameter.schema, parameter.name, given=parameter.examples)
+    """Return a valid value. The default comes first, as that is what the client sends."""
+    defaults = parameter.schema.values_of("default")
+    return example(parameter.schema, parameter.name, given=[*defaults, *parameter.examples])
 
 
 @frozen(slots=False, cache_hash=True)
@@ -286,7 +288,12 @@ def _number_shape(match: re.Match[str]) -> str:
 
 @cache
 def _required_fields() -> dict[str, Any]:
-    return {name: example(REQUEST.field(name), name) for name in REQUEST.required}
+    """Return a valid value for each required field of the body: its default, if it has one."""
+    values = {}
+    for name in REQUEST.required:
+        schema = REQUEST.field(name)
+        values[name] = example(schema, name, given=schema.values_of("default"))
+    return values
 
 
 @frozen

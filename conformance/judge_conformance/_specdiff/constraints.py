@@ -20,7 +20,8 @@ def compare_constraints(sides: Sides, old: Option, new: Option) -> Iterator[Diff
     source = old.identity, new.identity
     for compare in _values, _limits, _demands:
         for effect, text, keywords in compare(sides, old, new):
-            owners = sides.named.stating(sides.of_named(old, new), *keywords)
+            our_option = sides.in_ours(old, new)
+            owners = sides.ours.stating(our_option, *keywords)
             yield Difference(effect, text, source=source, owners=(owners,))
     for keyword in _changed_unknown_keywords(old, new):
         text = unknown_effect(sides, f"the keyword {keyword}", [new])

@@ -64,7 +64,7 @@ class SchemaComparer:
         if self._starts_refusing_overlaps(pair):
             text = "a value that fits several alternatives is now refused"
             yield Difference("unjudged", text, details=self._new.fingerprint(new))
-        union = self._sides.named.referred_to(self._sides.of_named(pair.old, pair.new))
+        union = self._sides.components_of(pair.old, pair.new)
         for kind in sorted(before & after):
             old_of_kind = [option for option in old if option.type == kind]
             new_of_kind = [option for option in new if option.type == kind]
@@ -220,19 +220,23 @@ class SchemaComparer:
             yield Pair((before,), (after,), stand_in=stand_in, branch=place)
 
     def _field(self, name: str, old: Option, new: Option, was_closed: bool) -> Results:
+        """Compare one field of two objects. `was_closed` if the old one refused other fields."""
         before, after = old.schemas_of(name), new.schemas_of(name)
         steps = (f".{name}",)
         was_required = self._is_required(self._old, old, name)
         is_required = self._is_required(self._new, new, name)
 
         def difference(effect: Effect, text: str, details: str = "") -> Difference:
-            owners = self._sides.named.field(self._sides.of_named(old, new), name)
+            our_object = self._sides.in_ours(old, new)
+            owners = self._sides.ours.field(our_object, name)
             source = _source(name, old, new)
             return Difference(effect, text, steps, details=details, source=source, owners=(owners,))
 
-        if name not in new.properties and name not in new.required:
+        was_named = name in old.properties or name in old.required
+        is_named = name in new.properties or name in new.required
+        if not is_named:
             yield difference("breaking", "the field is gone")
-        elif name not in old.properties and name not in old.required:
+        elif not was_named:
             details = self._new.fingerprint(self._new.options(after))
             if is_required:
                 yield difference(self._sides.narrower, "new required field", details)

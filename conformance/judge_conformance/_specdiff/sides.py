@@ -1,12 +1,14 @@
 """The two specs under comparison, and which of them, if any, is a revision of our own."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from .._openapi import Place, SpecNode, name_of, place_of, subschemas
 from .changes import Effect, Owners
 from .normalize import NormalForm
 from .option import Conjunction, Option
+
+T = TypeVar("T")
 
 
 class Side:
@@ -78,12 +80,18 @@ class Sides:
         return "readOnly" if self.is_request else "writeOnly"
 
     @property
-    def named(self) -> Side:
-        """The side whose components a line names."""
+    def ours(self) -> Side:
+        """The side whose components a line names. If neither spec is ours, it gives no names."""
         return self.new if self.new.is_ours else self.old
 
-    def of_named(self, in_old: Any, in_new: Any) -> Any:
+    def in_ours(self, in_old: T, in_new: T) -> T:
+        """Return whichever of two counterparts belongs to the side `ours`."""
         return in_new if self.new.is_ours else in_old
+
+    def components_of(self, old: Conjunction, new: Conjunction) -> Owners:
+        """Name the components that our side of a pair of schemas refers to."""
+        our_schemas = self.in_ours(old, new)
+        return self.ours.referred_to(our_schemas)
 
     def only_we_state(self, old_states: bool, new_states: bool) -> bool:
         """Whether our spec states something on which somebody else's is silent."""

@@ -68,7 +68,7 @@ class Traversal:
 
     def add(self, path: str, old: Conjunction, new: Conjunction) -> None:
         """Queue the old and the new schema of a body, a parameter or a header."""
-        owners = self.sides.named.referred_to(self.sides.of_named(old, new))
+        owners = self.sides.components_of(old, new)
         self._queue.append(_Visit(Pair(old, new, (path,)), None, owners))
 
     def changes(self) -> list[Change]:
@@ -102,7 +102,8 @@ class Traversal:
         """Return the properties of our spec at which a pair's schemas are written."""
         if pair.is_opaque:
             return ()
-        return self.sides.named.declaration(self.sides.of_named(pair.old, pair.new))
+        our_schemas = self.sides.in_ours(pair.old, pair.new)
+        return self.sides.ours.declaration(our_schemas)
 
     def _record(self, difference: Difference, visit: _Visit) -> None:
         """Keep a difference for the report. If it is known already, keep only its further path."""

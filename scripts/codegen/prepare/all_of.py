@@ -98,15 +98,19 @@ class _Merger:
                 return option  # The other adds nothing, so no new class is needed.
         both.name = named_after.name
         both.annotations = named_after.annotations
-        bases = [option for option in (a, b) if option.properties]
-        for base in bases:
-            both.bases += [*base.bases, base]
-            if base not in self.bases:
-                self.bases.append(base)
-        only_narrows_a = bases == [a] and both.properties.keys() == a.properties.keys()
-        if only_narrows_a and a.name != named_after.name:
+        if _is_narrower_form_of(a, b, both):
             both.refines = a
+        self._record_bases(both, a, b)
         return self._table.add(both)
+
+    def _record_bases(self, merged: Shape, *parts: Shape) -> None:
+        """Note which parts have given a merged option fields, in the option and in `bases`."""
+        for part in parts:
+            if not part.properties:
+                continue
+            merged.bases += [*part.bases, part]
+            if part not in self.bases:
+                self.bases.append(part)
 
     def _intersection(self, a: Shape, b: Shape) -> Shape | None:
         """Return a new option with the constraints of both, or None if they conflict."""
@@ -153,6 +157,17 @@ class _Merger:
             self._combinations[frozenset(parts)] = self._table.add(combined)
             self._combined_from[combined] = list(parts)
         return self._combinations[frozenset(parts)]
+
+
+def _is_narrower_form_of(original: Shape, addition: Shape, merged: Shape) -> bool:
+    """Return whether a merged option is an object that was only restricted, under a new name.
+
+    An example is `{allOf: [User, {required: [email]}]}`, which has just the fields of `User`.
+    """
+    if not original.properties or addition.properties:
+        return False
+    has_the_same_fields = merged.properties.keys() == original.properties.keys()
+    return has_the_same_fields and merged.name != original.name
 
 
 def _origin(shape: Shape, options_of: dict[Shape, list[Shape]]) -> Shape:

@@ -3,10 +3,10 @@
 import httpx
 import pytest
 
-from judge_client import JudgeClient, models
+from judge_client import JudgeCache, JudgeClient, models
 from judge_client._cli import main as client_main
 from judge_conformance import Suite
-from support import AGENT, CODE, mypy
+from support import AGENT, CODE, example, mypy
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*is deprecated:DeprecationWarning")
 
@@ -29,6 +29,30 @@ def test_a_required_header_is_a_required_keyword_and_flag(judge_mock, client, tm
         assert client_main([*command, "--x-tenant", "acme"]) == 0
     for sent in judge_mock.requests:
         assert sent.headers.get("x-tenant") == ("acme" if sent.method == "POST" else None)
+
+
+def test_what_is_required_and_has_a_default_is_sent_with_it(judge_mock, client, tmp_path):
+    client.get_judge(None, AGENT, x_tenant="acme")
+    with JudgeCache(client) as cache:
+        cache.get(None, AGENT, x_tenant="acme")
+    assert client_main(["pull", str(tmp_path), AGENT, "--x-tenant", "acme"]) == 0
+    Suite(base_url=judge_mock.base_url, judge_ids=[AGENT], max_requests=1).run()
+    assert len(judge_mock.requests) == 4
+    for sent in judge_mock.requests:
+        assert (sent.headers["x-api-version"], sent.query) == ("2026", "depth=0")
+        assert (sent.json()["locale"], "optional" in sent.json()) == ("en", False)
+
+
+def test_a_default_gives_way_to_a_keyword_or_a_header(judge_mock, client):
+    client.get_judge(None, AGENT, x_tenant="acme", x_api_version="2025")
+    with JudgeClient(headers={"x-api-version": "2025"}) as with_header:
+        with_header.get_judge(None, AGENT, x_tenant="acme")
+    assert [sent.headers["x-api-version"] for sent in judge_mock.requests] == ["2025", "2025"]
+
+
+def test_a_name_that_starts_with_an_underscore_is_renamed():
+    judge = models.LookupResponse.from_dict(example({"judge._id": "mine"})).judge
+    assert (judge.field_id, judge.to_dict()["_id"]) == ("mine", "mine")
 
 
 def test_the_mock_wants_the_header(judge_mock, client):
