@@ -137,6 +137,16 @@ def is_refusal(error: Exception) -> bool:
     return why_not_a_refusal(error) is None
 
 
+def is_key_refusal(error: Exception) -> bool:
+    """Whether the API has refused the API key, which says nothing of the judge."""
+    return isinstance(error, StatusError) and error.status_code in (401, 403) and is_refusal(error)
+
+
+def is_judge_refusal(error: Exception) -> bool:
+    """Whether the API has refused the judge or the version that was asked for."""
+    return is_refusal(error) and not is_key_refusal(error)
+
+
 def is_unanswered(result: object) -> TypeGuard[JudgeError]:
     """Whether a result is the error of a request to which no HTTP answer came."""
     return isinstance(result, JudgeConnectionError | JudgeTimeoutError)

@@ -89,7 +89,7 @@ def test_max_stale_bounds_the_age_and_the_fallback_does_not_stand_in(make, mock,
     assert not cache.get().stale
 
 
-@pytest.mark.parametrize("status", [401, 403, 404])
+@pytest.mark.parametrize("status", [400, 404, 410])
 def test_a_refusal_is_no_outage(make, mock, pulled, status):
     cache = make(fallback=pulled)
     cache.get()
@@ -100,6 +100,25 @@ def test_a_refusal_is_no_outage(make, mock, pulled, status):
     assert caught.value.status_code == status
     with mock.outage(), pytest.raises(jc.ServerError):
         cache.get()
+    assert not cache.get().stale
+
+
+@pytest.mark.parametrize("status", [401, 403])
+def test_a_refused_key_leaves_the_entry_until_max_stale(make, mock, pulled, caplog, status):
+    cache = make(fallback=pulled, max_stale=100)
+    first = cache.get()
+    with mock.outage(status):
+        for entry in cache.refresh(), cache.get(), cache.get(after=99):
+            assert (entry.stale, entry.response) == (True, first.response)
+        (health,) = cache.cache.status()
+        assert (health.healthy, health.source, health.error.status_code) == (
+            False,
+            "server",
+            status,
+        )
+        assert f"HTTP {status}" in caplog.text
+        with pytest.raises(jc.StatusError, match=f"HTTP {status}"):
+            cache.get(after=1)
     assert not cache.get().stale
 
 

@@ -144,18 +144,18 @@ def test_pull_and_check_refuse_what_was_not_asked_for(cli, pulled, version, answ
 def test_refusal_grace_bridges_a_refusal_and_then_ends(make, mock):
     cache = make(refusal_grace=100)
     cache.get()
-    mock.queue(401, times=3)
+    mock.queue(404, times=3)
     for after in 60, 99:
         assert cache.get(after=after).stale
         assert status_of(cache).served == (2, 9)
-    assert isinstance(status_of(cache).error, jc.AuthenticationError)
+    assert isinstance(status_of(cache).error, jc.NotFoundError)
     cache.get(after=1)
-    with pytest.raises(jc.AuthenticationError):
+    with pytest.raises(jc.NotFoundError):
         cache.get()
 
 
 def test_refusal_grace_lets_the_fallback_stand_in(make, mock, pulled):
-    mock.queue(403, times=3)
+    mock.queue(404, times=3)
     cache = make(refusal_grace=math.inf, fallback=pulled)
     assert [cache.get(after=10**6).stale for _ in range(3)] == [True] * 3
     for wrong in -1, math.nan, "5", True:

@@ -136,6 +136,9 @@ class Cache(RuleBasedStateMachine):
         assert (slot.error is None) == (outcome == "success")
         if outcome == "rate limit":
             assert slot.backoff_until >= slot.retry_after >= self.now + 20
+        elif outcome == "bad key":
+            assert slot.is_refused == was_refused
+            assert self.status_of(slot).source in ("server", None)
         elif outcome == "refusal":
             refused_for = self.now - self.first_refusal.setdefault(slot, self.now)
             if not math.isclose(refused_for, self.grace) or not self.grace:
@@ -305,6 +308,7 @@ ERRORS = {
     "outage": jc.JudgeConnectionError("down"),
     "bad answer": jc.InvalidResponseError("a draft"),
     "refusal": error(404),
+    "bad key": error(401),
     "rate limit": error(429, retry_after=20),
 }
 

@@ -10,7 +10,6 @@ import pytest
 from driven_cache import wait_until
 
 import judge_client as jc
-from judge_client._cache import policy
 from judge_client._files import single_files
 from support import AGENT, CODE, UNKNOWN, files, git
 
@@ -179,9 +178,9 @@ def test_a_full_disk_gives_one_warning_and_brings_no_refused_judge_back(
     assert list(backup.rglob("*.json")) == []
 
 
-def test_a_server_that_hangs_does_not_hold_up_a_start(make, mock, backup, pulled):
+def test_a_server_that_hangs_holds_up_a_start_only_until_total_timeout(make, mock, backup, pulled):
     make(backup=backup).get(CODE)
-    cache = make(backup=backup, fallback=pulled)
+    cache = make(backup=backup, fallback=pulled, total_timeout=1000)
     answer = threading.Event()
     run = cache.cache._lookup_flow
     cache.cache._lookup_flow = lambda request: held_back(run(request), answer)
@@ -189,7 +188,7 @@ def test_a_server_that_hangs_does_not_hold_up_a_start(make, mock, backup, pulled
     watcher.start()
     # A lookup that has not begun would be put off, until a time that this clock never reaches.
     wait_until(lambda: len(cache.cache._policy._lanes.running) == 2)
-    cache.now = policy.STAND_IN_WAIT
+    cache.now = 1001
     watcher.join(60)
     assert [each.source for each in cache.cache.status()] == ["fallback", "backup"]
     answer.set()

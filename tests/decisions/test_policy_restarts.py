@@ -10,6 +10,9 @@ from judge_client._cache.slots import Waiter
 
 GONE = http_error(404)
 SAVED = entry_of(0, stale=True)
+STALE = entry_of(1, stale=True)
+
+bad_keys = pytest.mark.parametrize("bad_key", [http_error(401), http_error(403)], ids=str)
 
 
 def seconds_until_a_lookup(told):
@@ -42,16 +45,19 @@ def test_saved_copies_evict_no_entry_of_the_servers():
     assert told.names() == {"a", "b"}
 
 
-def test_a_caller_gets_a_saved_copy_after_four_seconds_and_the_lookup_goes_on():
+def test_a_caller_gets_a_saved_copy_only_at_its_deadline_and_the_lookup_goes_on():
     told = Told()
     told.now = 1
     waiter = told.get(deadline=90)
     request = told.start()
-    assert told.policy.seconds_to_wait(waiter, told.now) == 4
-    told.run_for(4)
+    assert told.policy.seconds_to_wait(waiter, told.now) == 89
+    told.run_for(88.5)
+    told.policy.time_out(waiter, saved(), told.now)
+    assert (told.answer_to(waiter), told.status().source) == (None, None)
+    told.run_for(0.5)
     told.policy.time_out(waiter, saved(), told.now)
     assert told.answer_to(waiter) == SAVED
-    assert str(told.status().error).endswith("not loaded within the time that a caller waits")
+    assert str(told.status().error).endswith("not loaded within total_timeout")
     told.finish(request, loaded())
     assert told.get() == entry_of(1)
 
@@ -63,6 +69,20 @@ def test_with_no_saved_copy_a_caller_waits_until_its_deadline():
     told.policy.time_out(waiter, None, told.now)
     assert (told.answer_to(waiter), told.status().error) == (None, None)
     assert told.policy.seconds_to_wait(waiter, told.now) == 86
+
+
+@pytest.mark.parametrize(
+    ("copy", "text"),
+    [
+        (saved(), "the fallback (version 1.0, age unknown)"),
+        (saved(fetched_at=2), "the backup (version 1.0, 40 s old)"),
+    ],
+)
+def test_the_log_says_which_copy_is_served(copy, text):
+    told = Told()
+    told.now = 42
+    told.look_up(DOWN, stand_in=copy)
+    assert told.warnings() == [f"is stale, and is served from {text}: down"]
 
 
 @pytest.mark.parametrize("has_entry", [True, False])
@@ -101,6 +121,72 @@ def test_only_a_final_refusal_of_something_servable_is_remembered():
     assert told.policy.is_final_refusal(slot, GONE, TTL + 5)
 
 
+# A refused API key
+
+
+@bad_keys
+@pytest.mark.parametrize("grace", [0, 5])
+def test_a_refused_key_leaves_the_servers_entry_until_max_stale(bad_key, grace):
+    told = holding(at=1, max_stale=50, refusal_grace=grace)
+    assert told.look_up(bad_key, refresh=True) == told.get() == STALE
+    assert told.warnings() == [f"is stale, as it could not be refreshed: {bad_key}"]
+    told.now = 50
+    told.look_up(bad_key)
+    status = told.status()
+    assert (status.served, status.healthy, status.error) == ((1, 1), False, bad_key)
+    told.now = 50.01
+    assert told.look_up(bad_key, stand_in=saved()) is bad_key
+
+
+@bad_keys
+@pytest.mark.parametrize("grace", [0, math.inf])
+def test_a_refused_key_brings_in_no_saved_copy_and_bars_none(bad_key, grace):
+    told = Told(refusal_grace=grace)
+    assert told.look_up(bad_key, stand_in=saved()) is bad_key
+    assert told.warnings() == []
+    assert told.look_up(DOWN, stand_in=saved()) == SAVED
+
+
+@bad_keys
+def test_a_refused_key_drops_a_saved_copy_which_on_change_still_compares_with(bad_key):
+    told = Told()
+    told.look_up(DOWN, stand_in=saved(fetched_at=0))
+    told.warnings()
+    told.now = 1
+    assert told.look_up(bad_key, refresh=True) is bad_key
+    assert told.warnings() == [f"loses its saved copy, as the API key was refused: {bad_key}"]
+    assert (told.status().source, told.status().served) == (None, None)
+    told.now = 2
+    assert told.look_up(loaded()) == entry_of(1)
+    assert [change[:2] for change in told.policy.changes] == [(SAVED, entry_of(1))]
+    (slot,) = told.policy._slots
+    assert slot.dropped_copy is None
+
+
+def test_closing_lets_go_of_a_dropped_copy():
+    told = Told()
+    told.look_up(DOWN, stand_in=saved())
+    told.now = 1
+    told.look_up(http_error(401))
+    (slot,) = told.policy._slots
+    assert slot.dropped_copy == saved()
+    told.policy.close()
+    assert slot.dropped_copy is None
+
+
+@bad_keys
+def test_a_refused_key_neither_begins_the_grace_nor_ends_a_refusal(bad_key):
+    told = holding(refusal_grace=5)
+    for error, is_served in (bad_key, True), (GONE, True), (GONE, False), (bad_key, False):
+        told.now += 100
+        told.look_up(error, refresh=True)
+        assert bool(told.status().served) == is_served
+
+
+def test_a_gateways_401_is_an_outage():
+    assert Told().look_up(jc.StatusError(401), stand_in=saved()) == SAVED
+
+
 # refresh
 
 
@@ -129,15 +215,29 @@ def test_refresh_looks_a_judge_up_at_most_once_a_second(at, seconds, leaves):
     assert seconds_until_a_lookup(told)[1] == seconds
 
 
+def test_a_young_entry_is_stale_from_a_failed_lookup_until_a_good_one():
+    told = holding(at=2)
+    assert told.look_up(DOWN, refresh=True) == told.get() == STALE
+    assert told.policy.fresh_entry(key_of("a"), told.now) is None
+    told.now = 3
+    told.look_up(loaded())
+    assert told.get() == entry_of(1)
+
+
+def test_a_refresh_that_retry_after_holds_back_gives_a_young_entry_as_stale():
+    told = holding(at=2)
+    told.look_up(http_error(429, retry_after=5), refresh=True)
+    assert (told.get(refresh=True), told.policy.has_queued) == (STALE, False)
+
+
 def test_refresh_answers_as_get_would():
-    assert holding(at=2).look_up(DOWN, refresh=True) == entry_of(1)
     told = holding(at=2)
     assert told.look_up(GONE, refresh=True) is GONE
     assert told.policy.fresh_entry(key_of("a"), told.now) is None
     told = holding(at=2)
     waiter = told.get(refresh=True, deadline=2)
     told.policy.time_out(waiter, None, told.now)
-    assert told.answer_to(waiter) == entry_of(1)
+    assert told.answer_to(waiter) == STALE
 
 
 @pytest.mark.parametrize("calls_first", [False, True])
@@ -218,4 +318,4 @@ def test_a_validate_that_would_wait_for_itself_gets_an_error_or_the_old_entry():
         error = told.get(name, validating=slots[2])
         assert type(error) is jc.JudgeError
         assert "is waiting for that validate" in str(error)
-    assert told.get(refresh=True, validating=told.policy._slots.use(key_of("a"))) == entry_of(1)
+    assert told.get(refresh=True, validating=told.policy._slots.use(key_of("a"))) == STALE

@@ -13,7 +13,7 @@ from uuid import UUID
 
 from .. import _api, _clock, _inputs
 from .._client import BaseClient
-from .._errors import BundleError, InvalidInputError, JudgeError, is_refusal, is_unanswered
+from .._errors import BundleError, InvalidInputError, JudgeError, is_judge_refusal, is_unanswered
 from .._http.retries import Flow
 from .._log import LOGGER
 from .._lookup import Lookup
@@ -69,7 +69,7 @@ class BaseCache(Generic[ClientType]):
             max_entries: Past this many, the least recently used entry goes, unless it is watched.
             bundles: A folder in which to keep Code judges' source, for each entry's `bundle`.
             validate: Gets each new entry. If it raises, the last good entry is served instead.
-            refusal_grace: Seconds, from the first refusal in a row, for which one is an outage.
+            refusal_grace: Seconds for which the API's refusals of a judge count as an outage.
             backup: A folder in which to save each good entry, with its secrets, for a restart.
 
         Raises:
@@ -244,7 +244,7 @@ class BaseCache(Generic[ClientType]):
         try:
             _, archive = yield from self._client._flows.download(lookup, _clock.now() + seconds)
         except JudgeError as error:
-            if is_refusal(error):  # The judge itself was just served, so this is an outage.
+            if is_judge_refusal(error):  # The judge itself was just served, so this is an outage.
                 return BundleError(f"the bundle could not be asked for: {error}")
             error.__traceback__ = None  # The frames below hold the key and the signed URL.
             return error

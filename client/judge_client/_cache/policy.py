@@ -14,7 +14,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import NamedTuple
 
-from attrs import Factory, define
+from attrs import Factory, define, evolve
 
 from .._errors import (
     InvalidInputError,
@@ -22,7 +22,8 @@ from .._errors import (
     JudgeError,
     JudgeTimeoutError,
     StatusError,
-    is_refusal,
+    is_judge_refusal,
+    is_key_refusal,
     is_unanswered,
 )
 from .lanes import Lanes, Timetable
@@ -44,10 +45,8 @@ MIN_REFUSAL_INTERVAL = 1.0
 WATCH_SHARE = 0.8
 """A watched key is refreshed after this share of `ttl`, so that it never turns stale."""
 MIN_WATCH_INTERVAL = 0.25
-STAND_IN_WAIT = 4.0
-"""How long a caller waits for the server when a saved copy is at hand."""
 MIN_REFRESH_INTERVAL = 1.0
-"""Strangers can make a host call `refresh`, and must not be able to use up its rate limit."""
+"""A burst of calls to `refresh` must not become a burst of lookups."""
 OVERDUE = 3.0
 """A watched key that has been stale for this long is unhealthy."""
 STUCK = 60.0
@@ -106,13 +105,9 @@ class Policy:
             return State.REFUSED
         if slot.loaded is None:
             return State.EMPTY
-        if self._is_fresh(slot.loaded, now):
+        if slot.is_fresh(self._ttl, now):
             return State.FRESH
         return State.EXPIRED if self.is_expired(slot.loaded, now) else State.STALE
-
-    def _is_fresh(self, loaded: Loaded, now: float) -> bool:
-        fetched_at = loaded.fetched_at
-        return loaded.source == "server" and fetched_at is not None and now - fetched_at < self._ttl
 
     def is_expired(self, loaded: Loaded, now: float) -> bool:
         return loaded.fetched_at is not None and now - loaded.fetched_at > self._max_stale
@@ -120,9 +115,9 @@ class Policy:
     def fresh_entry(self, key: Key, now: float) -> CacheEntry | None:
         """Return the key's entry if it is fresh. This is the short way through `get`."""
         slot = self._slots.use(key)
-        if slot is None or slot.loaded is None or slot.is_refused or self.is_closed:
+        if slot is None or slot.loaded is None or self.is_closed:
             return None
-        return slot.loaded.entry if self._is_fresh(slot.loaded, now) else None
+        return slot.loaded.entry if slot.is_fresh(self._ttl, now) else None
 
     def status(self, now: float) -> list[CacheStatus]:
         statuses = []
@@ -136,9 +131,9 @@ class Policy:
         return slot.loaded is None and not slot.is_refused and slot.key not in self._refused
 
     def is_final_refusal(self, slot: Slot, error: Exception, now: float) -> bool:
-        """Return whether an error is a refusal that no longer counts as an outage."""
+        """Return whether an error refuses the judge, and no longer counts as an outage."""
         refused_since = now if slot.refused_since is None else slot.refused_since
-        return is_refusal(error) and now >= refused_since + self._refusal_grace
+        return is_judge_refusal(error) and now >= refused_since + self._refusal_grace
 
     @property
     def has_queued(self) -> bool:
@@ -154,13 +149,10 @@ class Policy:
 
     def seconds_to_wait(self, waiter: Waiter, now: float) -> float:
         """Return how much longer a caller should wait. At 0 or less, it must call `time_out`."""
-        if waiter.first_request:
-            cut_short_at = math.inf
-        elif self._servable(waiter.slot, now):
-            cut_short_at = waiter.slot.catch_up_until
-        else:
-            cut_short_at = waiter.stand_in_at
-        return min(waiter.deadline, cut_short_at) - now
+        is_catching_up = not waiter.first_request and self._servable(waiter.slot, now)
+        if is_catching_up:
+            return min(waiter.deadline, waiter.slot.catch_up_until) - now
+        return waiter.deadline - now
 
     def take_outbox(self) -> Outbox:
         outbox, self._outbox = self._outbox, Outbox()
@@ -190,7 +182,7 @@ class Policy:
             self._refile(slot)
             self._schedule(slot)
 
-        waiter = Waiter(slot, runner, deadline, now + STAND_IN_WAIT, validating)
+        waiter = Waiter(slot, runner, deadline, validating)
         if refresh and self._may_ask_soon(slot, now):
             waiter.first_request = self._lanes.next_number
             self._pace_refresh(slot)
@@ -224,14 +216,13 @@ class Policy:
         slot = waiter.slot
         if waiter not in slot.waiters:
             return
-        can_serve = self._servable(slot, now) or (stand_in and self.needs_stand_in(slot))
-        if not can_serve and now < waiter.deadline:
-            waiter.stand_in_at = math.inf  # Only the server can answer, so the caller waits on.
-            return
+        entry = self._servable(slot, now)
+        if entry is None and now < waiter.deadline:
+            return  # The entry has expired meanwhile, so the caller waits on for the server.
         limit = "total_timeout" if now >= waiter.deadline else "the time that a caller waits"
         error = JudgeTimeoutError(f"judge {slot.judge_id} was not loaded within {limit}")
         slot.error = error
-        if can_serve:
+        if entry or (stand_in and self.needs_stand_in(slot)):
             # This backs off, which keeps a server that hangs from slowing every later call too.
             self._take_failure(slot, error, stand_in, now)
         if waiter in slot.waiters:  # Any others came later, and still have time.
@@ -248,7 +239,7 @@ class Policy:
         for slot in self._slots:
             self._answer_waiters(slot, JudgeError("the cache has been closed"), math.inf)
             # Dropping the leases lets other processes clear these bundles.
-            slot.previous_lease = None
+            slot.previous_lease = slot.dropped_copy = None
             if slot.loaded:
                 slot.loaded = slot.loaded._replace(lease=None)
 
@@ -355,7 +346,7 @@ class Policy:
         if slot.loaded is None or state not in (State.FRESH, State.STALE):
             return None
         entry = slot.loaded.entry
-        return entry if state is State.FRESH else CacheEntry(entry.response, True, entry.bundle)
+        return entry if state is State.FRESH else evolve(entry, stale=True)
 
     def _trouble_with(self, slot: Slot, now: float) -> Exception | None:
         """Return what makes a slot unhealthy, if anything."""
@@ -381,7 +372,8 @@ class Policy:
         slot = waiter.slot
         if waiter.validating and waiter.validating.holds_up(slot):
             reason = f"validate asked for judge {slot.judge_id}, which is waiting for that validate"
-            return self._servable(slot, now) or JudgeError(reason)
+            entry = self._servable(slot, now)
+            return evolve(entry, stale=True) if entry else JudgeError(reason)
         if waiter.validating:
             self._lanes.over_the_limit[slot] = None
         if not slot.waiters:
@@ -415,10 +407,7 @@ class Policy:
         fetched_at = request.started_at if request.was_interrupted else now
         self._replace_entry(slot, loaded._replace(fetched_at=fetched_at))
         self._refused.discard(slot.key)
-        slot.error = slot.refused_since = None
-        slot.failures = slot.lost_refreshes = 0
-        slot.is_refused = slot.is_refusal_unreported = False
-        slot.backoff_until = slot.retry_after = -math.inf
+        slot.forget_failures()
         if request.was_interrupted and self.state(slot, now) is not State.FRESH:
             self._refile(slot)
             self._miss_refresh(slot)  # This answer is too old to make up for the missed one.
@@ -427,7 +416,8 @@ class Policy:
 
     def _replace_entry(self, slot: Slot, loaded: Loaded) -> None:
         """Replace the slot's entry, and queue the change for `on_change`."""
-        previous, slot.loaded = slot.loaded, loaded
+        previous = slot.loaded or slot.dropped_copy
+        slot.loaded, slot.dropped_copy = loaded, None
         if previous is None:
             return
         old, new = previous.entry, loaded.entry
@@ -439,9 +429,9 @@ class Policy:
     def _take_failure(
         self, slot: Slot, error: Exception, stand_in: Loaded | None, now: float
     ) -> None:
-        """Record an error as a refusal or an outage, and answer those who wait."""
+        """Record an error, decide what is served from now on, and answer those who wait."""
         grace_ends = math.inf
-        if is_refusal(error):
+        if is_judge_refusal(error):
             if slot.refused_since is None:
                 slot.refused_since = now
             grace_ends = slot.refused_since + self._refusal_grace
@@ -452,15 +442,20 @@ class Policy:
         self._back_off(slot, error, now, math.inf if is_final else grace_ends)
 
         slot.is_refusal_unreported = is_final and not slot.waiters
-        if not is_final and self.needs_stand_in(slot):
-            slot.loaded = stand_in
-        if slot.loaded and not slot.is_refused:
-            if is_final:
-                self._warn(slot, f"was refused, so its entry is dropped: {error}")
-            else:
-                self._warn(slot, f"is stale, as it could not be refreshed: {error}")
+        has_entry = slot.loaded is not None and not slot.is_refused
         if is_final:
+            if has_entry:
+                self._warn(slot, f"was refused, so its entry is dropped: {error}")
             slot.is_refused = True
+        elif has_entry and is_key_refusal(error) and not slot.is_from_server:
+            # The server has never accepted this API key for the judge, and a copy would hide that.
+            slot.loaded, slot.dropped_copy = None, slot.loaded
+            self._warn(slot, f"loses its saved copy, as the API key was refused: {error}")
+        elif has_entry:
+            self._warn(slot, f"is stale, as it could not be refreshed: {error}")
+        elif stand_in and self.needs_stand_in(slot) and not is_key_refusal(error):
+            self._replace_entry(slot, stand_in)
+            self._warn(slot, f"is stale, and is served from {stand_in.describe(now)}: {error}")
         self._conclude(slot, self._servable(slot, now) or error, now)
 
     def _back_off(self, slot: Slot, error: Exception, now: float, latest: float) -> None:

@@ -19,7 +19,7 @@ class CacheEntry:
 
     response: LookupResponse
     stale: bool
-    """It is older than `ttl`, or comes from the backup or the fallback folder."""
+    """It is older than `ttl`, its last lookup has failed, or it is a saved copy."""
     bundle: Bundle | None = None
     """The source of exactly this version, if it is a Code judge and the cache has `bundles`."""
 
@@ -37,7 +37,7 @@ class CacheStatus:
     version: str | Version
     """As it was asked for, such as `"production"`."""
     source: Source | None
-    """Where the entry came from. None if there is no entry, or the server has refused it."""
+    """Where the entry came from. None if there is no entry, or the API has refused the judge."""
     age: float | None
     """Seconds since the server last confirmed the entry. None if that is not known."""
     error: Exception | None

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from attrs import Factory, define, evolve
 
-from .. import _api
+from .. import _api, _content
 from .._lookup import Lookup
 from .._version import Version
 from .records import CacheEntry, CacheStatus, Source, version_of
@@ -26,15 +26,15 @@ Answer = CacheEntry | Exception
 
 class State(Enum):
     EMPTY = auto()
-    """No lookup has succeeded yet, and no saved copy has stood in."""
+    """No lookup has succeeded yet, and no saved copy stands in."""
     FRESH = auto()
-    """The entry is younger than `ttl`. It is served with no lookup."""
+    """The last lookup confirmed the entry, less than `ttl` ago. It is served with no lookup."""
     STALE = auto()
-    """The entry is older, or is a saved copy. It is served while it is refreshed."""
+    """The entry is older, or a lookup has failed since. It is served while it is refreshed."""
     EXPIRED = auto()
     """The entry is older than `max_stale`, and is not served."""
     REFUSED = auto()
-    """The API has refused the key. Nothing is served until a lookup succeeds."""
+    """The API has refused the judge. Nothing is served until a lookup succeeds."""
 
 
 class Job(NamedTuple):
@@ -53,6 +53,12 @@ class Loaded(NamedTuple):
     source: Source = "server"
     fetched_at: float | None = None
     """When the server last confirmed it. Nobody knows that of the fallback folder."""
+
+    def describe(self, now: float) -> str:
+        """Return a text for the log, such as `the backup (version 2.9, 40 s old)`."""
+        version = _content.number_text(self.entry.judge.to_dict())
+        age = "age unknown" if self.fetched_at is None else f"{now - self.fetched_at:.0f} s old"
+        return f"the {self.source} (version {version}, {age})"
 
 
 @define(eq=False, repr=False)
@@ -84,8 +90,6 @@ class Waiter:
     runner: Runner
     deadline: float
     """When `total_timeout` ends the wait."""
-    stand_in_at: float
-    """When a saved copy, if there is one, is served in place of the awaited answer."""
     validating: "Slot | None" = None
     """If the caller is the host's `validate`, the slot whose entry it is checking."""
     first_request: int = 0
@@ -100,6 +104,8 @@ class Slot:
     loaded: Loaded | None = None
     previous_lease: object = None
     """Keeps the version before the present one on disk, for callers who hold the old entry."""
+    dropped_copy: Loaded | None = None
+    """A saved copy that was served until the API key was refused. `on_change` compares with it."""
     is_watched: bool = False
 
     # How the last lookup went.
@@ -108,7 +114,7 @@ class Slot:
     """The number of the latest request whose result has been taken."""
     error: Exception | None = None
     refused_since: float | None = None
-    """When the first refusal since the last 200 came."""
+    """When the first refusal of the judge since the last 200 came."""
     is_refused: bool = False
     is_refusal_unreported: bool = False
     """A refusal came in the background. The next `get` raises it, and makes no request."""
@@ -137,6 +143,18 @@ class Slot:
     @property
     def is_from_server(self) -> bool:
         return not self.is_refused and self.loaded is not None and self.loaded.source == "server"
+
+    def is_fresh(self, ttl: float, now: float) -> bool:
+        """Whether the last lookup confirmed the entry, less than `ttl` ago."""
+        if self.error or self.loaded is None or self.loaded.fetched_at is None:
+            return False
+        return self.is_from_server and now - self.loaded.fetched_at < ttl
+
+    def forget_failures(self) -> None:
+        self.error = self.refused_since = None
+        self.failures = self.lost_refreshes = 0
+        self.is_refused = self.is_refusal_unreported = False
+        self.backoff_until = self.retry_after = -math.inf
 
     def has_waiter_on(self, runner: Runner) -> bool:
         return any(waiter.runner is runner for waiter in self.waiters)

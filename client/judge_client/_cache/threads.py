@@ -62,8 +62,8 @@ class JudgeCache(BaseCache[JudgeClient]):
     ) -> CacheEntry:
         """Wait for a lookup that begins after this call, and then answer as `get` does.
 
-        The arguments and the errors are those of `get`. Callers share lookups, and a judge is
-        looked up at most once a second, so it is safe to let a stranger's request cause this.
+        The entry is `stale` if that lookup failed, or could not be made. The arguments and the
+        errors are those of `get`. Callers share lookups, of which a judge gets one a second.
         """
         lookup = checked_lookup(project_id, judge_id, version, False, options)
         (answer,) = self._answers([lookup], refresh=True)
