@@ -7,7 +7,7 @@ import time
 import judge_client as jc
 from support import AGENT
 
-CLIENT_OPTIONS = "strict", "total_timeout"
+CLIENT_OPTIONS = "api_key", "strict", "total_timeout"
 
 
 def wait_until(condition, seconds=120):
@@ -20,6 +20,10 @@ def wait_until(condition, seconds=120):
 
 def cache_threads():
     return [thread for thread in threading.enumerate() if thread.name.startswith("judge-cache-")]
+
+
+def is_disk_idle():
+    return not any(thread.name.endswith("disk") for thread in cache_threads())
 
 
 class Driven:
@@ -71,7 +75,7 @@ class Driven:
         self.result_of(self.cache.watch(None, judge_ids, **options))
 
     def settle(self):
-        wait_until(self._is_idle)
+        wait_until(lambda: self._is_idle() and is_disk_idle())
 
     def _is_idle(self):
         with self.cache._lock():

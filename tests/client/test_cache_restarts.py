@@ -5,13 +5,15 @@ import json
 import stat
 import threading
 import time
+from datetime import UTC, datetime
 
 import pytest
 from driven_cache import wait_until
 
 import judge_client as jc
+from judge_client._cache import base, lanes
 from judge_client._files import single_files
-from support import AGENT, CODE, UNKNOWN, files, git
+from support import AGENT, CODE, UNKNOWN, edited, files, git, save
 
 
 def webhook_of(entry):
@@ -88,6 +90,56 @@ def test_max_stale_and_validate_apply_and_then_the_fallback_is_next(make, mock, 
         )
 
 
+@pytest.mark.parametrize(
+    ("version", "created_at", "source"),
+    [
+        ("2.10", "2026-01-02T12:00:01Z", "fallback"),
+        ("2.10", "2026-01-02T11:59:59Z", "backup"),
+        ("2.10", "2026-01-02 07:00:01.5-05", "fallback"),
+        ("2.10", "2026-01-02T13:00:00+02:00", "backup"),
+        ("2.10", "2026-01-03T02:00:01", "fallback"),  # It is later in any time zone.
+        ("2.10", "2026-01-03T01:59:59", "backup"),
+        ("2.10", "tomorrow", "backup"),
+        ("2.10", None, "backup"),
+        ("2.9", "2026-01-02T12:00:01Z", "backup"),  # The backup has this very version.
+    ],
+)
+def test_the_fallback_comes_first_if_its_version_was_created_after_the_backup(
+    make, mock, cli, backup, pulled, caplog, version, created_at, source
+):
+    make(backup=backup).get()
+    rewrite(saved_file(backup), sent_at=datetime(2026, 1, 2, 12, tzinfo=UTC).timestamp())
+    mock.judge(AGENT).promote(version)
+    cli("pull", pulled)
+    path = pulled / f"{AGENT}.json"
+    save(path, edited(json.loads(path.read_text()), {"judge.version_created_at": created_at}))
+    with mock.outage():
+        served = jc.Version.of(make(backup=backup, fallback=pulled).get().judge)
+    assert str(served) == (version if source == "fallback" else "2.9")
+    assert f"served from the {source} (version {served}, " in caplog.text
+
+
+@pytest.mark.parametrize("status", [401, 403])
+def test_a_refused_key_gets_no_saved_copy_and_leaves_both_to_others(
+    make, mock, backup, pulled, status
+):
+    make(backup=backup).get(CODE)
+    before = files(backup)
+    for judge_id in AGENT, CODE:
+        with mock.outage(status), pytest.raises(jc.StatusError, match=f"HTTP {status}"):
+            make(backup=backup, fallback=pulled).get(judge_id)
+    assert files(backup) == before
+    with mock.outage():
+        assert all(make(backup=backup, fallback=pulled).get(each).stale for each in (AGENT, CODE))
+
+
+def test_a_key_that_is_refused_the_download_gets_no_saved_copy(make, mock, folder, code, tmp_path):
+    mock.queue()
+    mock.queue(403)
+    with pytest.raises(jc.PermissionDeniedError):
+        make(fallback=folder, bundles=tmp_path / "src").get(code.id)
+
+
 def test_a_saved_entry_answers_only_the_same_request(make, mock, backup, monkeypatch):
     make(backup=backup).get()
     others = {
@@ -108,7 +160,7 @@ def test_a_saved_entry_answers_only_the_same_request(make, mock, backup, monkeyp
 
 @pytest.mark.parametrize("was_served", [True, False])
 def test_a_refusal_outlasts_a_restart_until_the_judge_is_served(
-    make, mock, backup, pulled, was_served
+    make, mock, backup, pulled, caplog, was_served
 ):
     cache = make(backup=backup, fallback=pulled)
     if was_served:
@@ -118,12 +170,28 @@ def test_a_refusal_outlasts_a_restart_until_the_judge_is_served(
         with pytest.raises(jc.NotFoundError):
             cache.refresh(judge_id)
     assert "whsec" not in saved_file(backup).read_text()
+    caplog.clear()
     with mock.outage(), pytest.raises(jc.ServerError):
         make(backup=backup, fallback=pulled).get()
+    assert f"{saved_file(backup)}' records that the API refused it" in caplog.text
     mock.judge(AGENT).promote("2.10")
+    caplog.clear()
+    assert not make(backup=backup, total_timeout=1000).get().stale
+    assert caplog.text == ""
     cache.refresh()
     with mock.outage():
         assert jc.Version.of(make(backup=backup, fallback=pulled).get().judge) == (2, 10)
+
+
+def test_a_refusal_does_not_bar_a_version_that_was_created_later(make, mock, cli, backup, pulled):
+    mock.judge(AGENT).demote()
+    with pytest.raises(jc.NotFoundError):
+        make(backup=backup, fallback=pulled).get()
+    mock.judge(AGENT).publish()
+    mock.judge(AGENT).promote()
+    cli("pull", pulled)
+    with mock.outage():
+        assert jc.Version.of(make(backup=backup, fallback=pulled).get().judge) == (2, 11)
 
 
 def test_a_late_answer_does_not_replace_that_to_a_later_request(make, mock, backup):
@@ -139,7 +207,7 @@ def test_a_late_answer_does_not_replace_that_to_a_later_request(make, mock, back
 
 @pytest.mark.parametrize(
     "damage",
-    [b"", b"[]", b"\xff{", {"response": {}}, {"request": "x"}, {"sent_at": []}, {"format": 2}],
+    [b"", b"[]", b"\xff{", {"response": {}}, {"request": "x"}, {"sent_at": []}, {"format": 3}],
 )
 def test_a_damaged_file_gives_one_warning(make, mock, backup, pulled, caplog, damage):
     make(backup=backup).get()
@@ -153,7 +221,7 @@ def test_a_damaged_file_gives_one_warning(make, mock, backup, pulled, caplog, da
         assert caplog.text.count("in the backup folder will not be served") == 1
         assert make(backup=backup, fallback=pulled).get().stale
     assert not cache.get().stale
-    assert (path.read_bytes() == damaged) == (damage == {"format": 2})
+    assert (path.read_bytes() == damaged) == (damage == {"format": 3})
 
 
 def test_a_full_disk_gives_one_warning_and_brings_no_refused_judge_back(
@@ -174,7 +242,7 @@ def test_a_full_disk_gives_one_warning_and_brings_no_refused_judge_back(
     with pytest.raises(jc.NotFoundError):
         cache.refresh()
     assert caplog.text.count("No space left") == 1
-    assert all(name.startswith(("asyncio", "judge-cache-worker")) for name in writers)
+    assert set(writers) == {"judge-cache-disk"}
     assert list(backup.rglob("*.json")) == []
 
 
@@ -188,11 +256,25 @@ def test_a_server_that_hangs_holds_up_a_start_only_until_total_timeout(make, moc
     watcher.start()
     # A lookup that has not begun would be put off, until a time that this clock never reaches.
     wait_until(lambda: len(cache.cache._policy._lanes.running) == 2)
+    wait_until(lambda: all(slot.waiters[0].copies.done() for slot in cache.cache._policy._slots))
     cache.now = 1001
     watcher.join(60)
     assert [each.source for each in cache.cache.status()] == ["fallback", "backup"]
     answer.set()
     wait_until(lambda: all(each.healthy for each in cache.cache.status()))
+
+
+def test_judges_that_wait_long_for_their_turn_all_come_from_the_server(make, mock, backup):
+    judges = [mock.add_judge("prompt") for _ in range(2 * lanes.MAX_LOOKUPS)]
+    ids = [judge.id for judge in judges]
+    make(backup=backup).watch(ids)
+    judges[-1].delete()
+    mock.queue(delay=base.WAITER_PATIENCE + 0.2, times=lanes.MAX_LOOKUPS)
+    cache = make(backup=backup)
+    cache.cache._now = lambda: 5 * (len(mock.requests) >= len(ids) + lanes.MAX_LOOKUPS)
+    with pytest.raises(jc.NotFoundError):
+        cache.watch(ids)
+    assert [each.source for each in cache.cache.status()] == ["server"] * len(ids[1:]) + [None]
 
 
 def held_back(flow, event):

@@ -177,7 +177,7 @@ def test_an_interrupt_as_get_starts_its_supervisor_harms_no_later_get(mock, monk
 
     with jc.JudgeClient() as client, jc.JudgeCache(client) as cache:
         with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-            patch.setattr(threads, "_start_thread", interrupted)
+            patch.setattr(threads, "start_thread", interrupted)
             cache.get(None, AGENT)
         assert not cache.get(None, AGENT).stale
 

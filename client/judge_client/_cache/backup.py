@@ -3,9 +3,10 @@
 The files lie in a subfolder of our own, so that its mode and its `.gitignore` affect nothing of the
 user's. Each is named by a digest of its request, and holds this JSON:
 
-    {"format": 1, "request": <the digest>, "sent_at": <Unix time>, "response": <the answer>}
+    {"format": 2, "request": <the digest>, "sent_at": <Unix time>, "response": <the answer>}
 
-A `response` of null means that the API has refused the request.
+A `response` of null means that the API has refused the judge. In format 1 it may also stand for a
+refused API key. Nothing tells which, so it counts as a refused judge, lest a deleted one return.
 """
 
 import hashlib
@@ -22,9 +23,10 @@ from .._files import locks, single_files
 from ..models import LookupResponse
 from .slots import Key
 
-FORMAT = 1
+FORMAT = 2
+_FILE_NAME = r"[0-9a-f]{64}\.json"
 _DAMAGE = (ValueError, TypeError, KeyError, OverflowError, RecursionError)
-_LOCK_WAIT = 3.0  # Callers wait for a write, so another process must not hold one up for long.
+_LOCK_WAIT = 3.0
 
 
 class SavedAnswer(NamedTuple):
@@ -37,14 +39,18 @@ class Backup:
         self.folder = Path(folder).absolute() / "judge-client-backup"
         self._server = [account.base_url, account.organization_id]
 
+    def path_of(self, key: Key) -> Path:
+        request = json.dumps([*self._server, *map(str, key)])
+        return self.folder / f"{hashlib.sha256(request.encode()).hexdigest()}.json"
+
     def has(self, key: Key) -> bool:
-        return os.path.isfile(self._path(key))
+        return os.path.isfile(self.path_of(key))
 
     def read(self, key: Key) -> SavedAnswer | None:
         """Return what is saved for a request. Raises `InvalidInputError` for a damaged file."""
         if not self.has(key):
             return None
-        path = self._path(key)
+        path = self.path_of(key)
         try:
             saved = _read_json(path)
             if saved["format"] <= FORMAT:
@@ -55,15 +61,17 @@ class Backup:
 
     def write(self, key: Key, answer: SavedAnswer) -> None:
         """Save an answer, unless the answer to a later request is there. Raises `OSError`."""
-        path = self._path(key)
+        path = self.path_of(key)
         response = answer.response.to_dict() if answer.response else None
         saved = {"format": FORMAT, "request": path.stem, "sent_at": answer.sent_at}
         try:
             self._make_folder()
             with locks.locked(self.folder, wait=_LOCK_WAIT):
+                single_files.remove_partials(self.folder, _FILE_NAME)  # They hold secrets.
                 if not _is_newer(path, answer):
                     data = json.dumps(saved | {"response": response}).encode()
                     single_files.replace(path, data, 0o600)
+                    single_files.sync(self.folder)
         except OSError:
             if response is None:
                 with suppress(OSError):
@@ -74,10 +82,6 @@ class Backup:
         self.folder.mkdir(0o700, parents=True, exist_ok=True)
         if not (self.folder / ".gitignore").exists():
             single_files.replace(self.folder / ".gitignore", b"*\n", 0o600)
-
-    def _path(self, key: Key) -> Path:
-        request = json.dumps([*self._server, *map(str, key)])
-        return self.folder / f"{hashlib.sha256(request.encode()).hexdigest()}.json"
 
 
 def _read_json(path: Path) -> Any:

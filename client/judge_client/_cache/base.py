@@ -7,23 +7,34 @@ import random
 import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Future
 from contextvars import copy_context
+from functools import partial
 from typing import Any, Generic, TypeVar
 from uuid import UUID
 
 from .. import _api, _clock, _inputs
 from .._client import BaseClient
-from .._errors import BundleError, InvalidInputError, JudgeError, is_judge_refusal, is_unanswered
+from .._errors import (
+    BundleError,
+    InvalidInputError,
+    JudgeError,
+    is_judge_refusal,
+    is_key_refusal,
+    is_unanswered,
+)
 from .._http.retries import Flow
 from .._log import LOGGER
 from .._lookup import Lookup
 from .._version import Version, to_wire
 from ..models import CodeJudge, LookupResponse
+from .background import StepQueue
 from .bundles import BundleFolder, Lease
+from .lanes import MAX_LOOKUPS
 from .policy import Policy
 from .records import CacheEntry, CacheStatus, without_code_url
-from .slots import Answer, CacheRequest, Job, Key, Loaded, Runner, Slot, Waiter
-from .stand_ins import StandIns
+from .slots import Answer, CacheRequest, Job, Key, Loaded, Runner, SavedCopies, Slot, Waiter
+from .stand_ins import StandIns, not_served
 from .validation import Validate, is_plain_function, rejection_of, slot_being_validated
 
 ClientType = TypeVar("ClientType", bound=BaseClient[Any])
@@ -32,6 +43,7 @@ WAITER_PATIENCE = 1.0
 """How often a waiting caller makes sure that its supervisor is still there."""
 _HEAD_START = 0.05
 """A lookup's own timeout says more than a caller's, so it is given the time to arrive first."""
+_MAX_SAVE_WAIT = 3.0
 
 
 class BaseCache(Generic[ClientType]):
@@ -110,11 +122,12 @@ class BaseCache(Generic[ClientType]):
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self._client!r})"
 
-    # Each driver has these. The first two are called with the lock held.
+    # Each driver has its own of these. The first two are called with the lock held.
 
     def _forget_workers(self) -> None:
         """Begin with no thread or task, as a new cache and a forked child do."""
-        raise NotImplementedError
+        self._reads: StepQueue[SavedCopies] = StepQueue()
+        self._saves: StepQueue[None] = StepQueue()
 
     def _wake_supervisor(self) -> None:
         """See that a supervisor is running, if there is anything for it to do."""
@@ -167,6 +180,8 @@ class BaseCache(Generic[ClientType]):
                     key, job, runner, now, deadline=deadline, validating=validating, **how
                 )
                 outcomes.append(outcome)
+                if isinstance(outcome, Waiter):
+                    self._read_ahead(outcome)
             self._wake_supervisor()
         return outcomes
 
@@ -176,27 +191,42 @@ class BaseCache(Generic[ClientType]):
             self._wake_supervisor()
             return min(self._policy.seconds_to_wait(waiter, self._now()), WAITER_PATIENCE)
 
-    def _time_out(self, waiter: Waiter, copies: list[Loaded]) -> None:
+    def _read_ahead(self, waiter: Waiter) -> None:
+        """Begin to read the backup, if the caller may need a saved copy at its deadline."""
+        slot = waiter.slot
+        may_need_a_copy = waiter.deadline < math.inf and self._policy.needs_stand_in(slot)
+        if may_need_a_copy and self._stand_ins.backup:
+            waiter.copies = self._reads.submit(slot.key, partial(self._saved_copies, slot))
+
+    def _time_out(self, waiter: Waiter) -> None:
+        """Answer a caller whose time is up. It touches no disk."""
+        copies = SavedCopies()
+        if waiter.copies and waiter.copies.done():
+            copies = waiter.copies.result()
+        elif self._stand_ins.backup is None:  # The fallback is in memory.
+            copies = self._saved_copies(waiter.slot)
         stand_in = self._best_copy(waiter.slot, copies)
         with self._lock():
             self._policy.time_out(waiter, stand_in, self._now())
         self._empty_outbox()
 
-    def _saved_copies(self, slot: Slot) -> list[Loaded]:
+    def _saved_copies(self, slot: Slot) -> SavedCopies:
         """Read the copies that could stand in for a slot's missing entry."""
         if not self._policy.needs_stand_in(slot):
-            return []
+            return SavedCopies()
         return self._stand_ins.copies_for(slot, self._now())
 
-    def _best_copy(self, slot: Slot, copies: list[Loaded]) -> Loaded | None:
+    def _best_copy(self, slot: Slot, copies: SavedCopies) -> Loaded | None:
         """Return the first copy that `max_stale` and `validate` allow."""
-        for each in copies:
+        for warning in copies.warnings:
+            self._stand_ins.warn_once(warning)
+        for each in copies.best_first:
             if self._policy.is_expired(each, self._now()):
                 continue
             rejection = rejection_of(slot, each.entry, self._validate)
             if rejection is None:
                 return each
-            self._stand_ins.warn_of_copy(slot.judge_id, each.source, rejection)
+            self._stand_ins.warn_once(not_served(slot.judge_id, each.source, rejection))
         return None
 
     def _has_work(self) -> bool:
@@ -259,20 +289,40 @@ class BaseCache(Generic[ClientType]):
             raise rejection
         return Loaded(entry, lease)
 
-    def _update_backup(self, request: CacheRequest, result: Loaded | Exception) -> list[Loaded]:
-        """Save a result, and return the copies that could stand in for it if it is an error.
+    def _start_saving(
+        self, request: CacheRequest, result: Loaded | Exception
+    ) -> Future[None] | None:
+        """Send a result to the disk. Returns None if there is nothing to save.
 
-        This comes before `_record`, so that whatever a caller has seen outlasts a restart.
+        The worker waits for this before `_record`, so that what a caller sees outlasts a restart.
         """
-        if isinstance(result, Loaded):
-            self._stand_ins.save(request, result.entry.response)
-            return []
-        if self._policy.is_final_refusal(request.slot, result, self._now()):
-            self._stand_ins.save(request, None)
-        return self._saved_copies(request.slot)
+        slot = request.slot
+        has_source = isinstance(result, Loaded) and result.lease is not None
+        if not (self._stand_ins.backup or has_source):
+            return None
+        with self._lock():
+            if request.number < slot.last_saved:
+                return None
+            if isinstance(result, Loaded):
+                step = partial(self._stand_ins.save_answer, request, result)
+            elif self._policy.is_final_refusal(slot, result, self._now()):
+                step = partial(self._stand_ins.save_refusal, request)
+            else:
+                return None
+            slot.last_saved = request.number
+            return self._saves.submit(slot.key, step)
+
+    def _seconds_for_saving(self, slot: Slot) -> float:
+        """Return how long a result may wait for the disk. The saving goes on after that."""
+        if self._saves.backlog > MAX_LOOKUPS:
+            return 0  # Earlier lookups have waited in vain, and others are queued behind this one.
+        with self._lock():
+            now = self._now()
+            halves = [self._policy.seconds_to_wait(waiter, now) / 2 for waiter in slot.waiters]
+        return min([_MAX_SAVE_WAIT, *halves])
 
     def _record(
-        self, request: CacheRequest, result: Loaded | Exception, copies: list[Loaded]
+        self, request: CacheRequest, result: Loaded | Exception, copies: SavedCopies
     ) -> None:
         """Tell the policy how a lookup ended."""
         stand_in = self._best_copy(request.slot, copies)
@@ -293,6 +343,11 @@ class BaseCache(Generic[ClientType]):
                 self._cancel(request)
             for waiter, answer in outbox.answers:
                 waiter.answer.set_result(answer)
+
+
+def calls_for_a_copy(result: Loaded | Exception) -> bool:
+    """Return whether the saved copies have any bearing on a lookup that ended like this."""
+    return isinstance(result, Exception) and not is_key_refusal(result)
 
 
 def entry_or_raise(answer: Answer) -> CacheEntry:

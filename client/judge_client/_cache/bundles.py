@@ -21,7 +21,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from .._errors import BundleError, InvalidInputError, JudgeError, JudgeTimeoutError
-from .._files import folders, locks, updates
+from .._files import folders, locks, single_files, updates
 from .._files.bundle import Bundle, entrypoint_of, unpack
 from .._log import LOGGER
 from .._version import Version
@@ -50,6 +50,8 @@ class BundleFolder:
         self._lock_wait = min(total_timeout, locks.MAX_LOCK_WAIT)
         self._checked: set[Path] = set()
         """The copies that this cache has found to be the same as a download."""
+        self._synced: set[Path] = set()
+        """The copies that this cache has made sure would outlast a power cut."""
         try:
             self._path = Path(os.path.realpath(path))
             self._path.mkdir(parents=True, exist_ok=True)
@@ -94,7 +96,22 @@ class BundleFolder:
             _fill(folder, files)
             _set_last_served(folder, last_served)  # `validate` may yet reject it.
             self._checked.add(folder)
+            self._synced.discard(folder)
             return lease
+
+    def sync(self, lease: Lease) -> None:
+        """Make a copy outlast a power cut, whoever extracted it. Raises `OSError`."""
+        folder = lease.bundle.path
+        if folder in self._synced:
+            return
+        names = _listed_source(folder) or folders.walk(folder)
+        files = [_lease_file(folder), *(folder / name for name in names)]
+        parents = {
+            each for file in files for each in file.parents if each.is_relative_to(self._path)
+        }
+        for path in *files, *parents:
+            single_files.sync(path)
+        self._synced.add(folder)
 
     def keep(self, lease: Lease) -> None:
         """Make a served copy its judge's newest, and remove those that no process needs."""

@@ -2,7 +2,7 @@
 
 import math
 from collections import OrderedDict
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from concurrent.futures import Future
 from contextvars import Context
 from enum import Enum, auto
@@ -61,6 +61,14 @@ class Loaded(NamedTuple):
         return f"the {self.source} (version {version}, {age})"
 
 
+class SavedCopies(NamedTuple):
+    """What the backup and the fallback folder have for one key."""
+
+    best_first: Sequence[Loaded] = ()
+    warnings: Sequence[str] = ()
+    """Why a copy is left out. This is worth logging only once a copy is needed."""
+
+
 @define(eq=False, repr=False)
 class CacheRequest:
     """One lookup in flight. A request that started later has a higher number."""
@@ -95,6 +103,8 @@ class Waiter:
     first_request: int = 0
     """For `refresh`, the number of the first request whose result will do."""
     answer: Future[Answer] = Factory(Future)
+    copies: Future[SavedCopies] | None = None
+    """These are read while the caller waits, since at its deadline there is no time left."""
 
 
 @define(eq=False, repr=False)
@@ -112,6 +122,8 @@ class Slot:
     last_started_at: float = -math.inf
     last_result: int = 0
     """The number of the latest request whose result has been taken."""
+    last_saved: int = 0
+    """The number of the latest request whose result has been sent to the disk."""
     error: Exception | None = None
     refused_since: float | None = None
     """When the first refusal of the judge since the last 200 came."""

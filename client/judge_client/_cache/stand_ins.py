@@ -2,6 +2,7 @@
 
 import os
 import time
+from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
 from .. import _api, _content
@@ -11,11 +12,13 @@ from .._files.bundle import Bundle, entrypoint_of
 from .._log import LOGGER
 from ..models import CodeJudge, LookupResponse
 from .backup import Backup, SavedAnswer
-from .bundles import BundleFolder
+from .bundles import BundleFolder, Lease
 from .records import CacheEntry, Source, without_code_url
-from .slots import CacheRequest, Loaded, Slot
+from .slots import CacheRequest, Loaded, SavedCopies, Slot
 
 Folder = str | os.PathLike[str]
+
+_EARLIEST_ZONE = timezone(timedelta(hours=14))
 
 
 class StandIns:
@@ -38,42 +41,60 @@ class StandIns:
         if fallback is not None:
             self._read_fallback(Path(fallback))  # Now, to find a broken one before it is needed.
 
-    def copies_for(self, slot: Slot, now: float) -> list[Loaded]:
-        """Return the saved copies of a slot's entry: the backup's, and then the fallback's."""
-        copies = []
-        try:
-            saved = self.backup.read(slot.key) if self.backup else None
-            if saved and saved.response is None:
-                return []  # The API has refused it since either folder got its copy.
-            if saved and saved.response:
-                age = max(time.time() - saved.sent_at, 0)
-                copies.append(self._from_backup(slot, saved.response, now - age))
-        except JudgeError as error:
-            self.warn_of_copy(slot.judge_id, "backup", error)
-        if entry := self._from_fallback(slot):
-            copies.append(Loaded(entry, source="fallback"))
-        return copies
-
-    def save(self, request: CacheRequest, response: LookupResponse | None) -> None:
-        """Write a good answer to the backup, or for None, that the API has refused the request."""
-        slot = request.slot
+    def copies_for(self, slot: Slot, now: float) -> SavedCopies:
+        """Return the saved copies of a slot's entry, with the one to prefer first."""
+        entry = self._from_fallback(slot)
+        fallback = [Loaded(entry, source="fallback")] if entry else []
         if self.backup is None:
-            return
-        # A refusal is saved only if a folder has the judge, or made-up ids could fill the disk.
-        if response or self.backup.has(slot.key) or self._from_fallback(slot):
+            return SavedCopies(fallback)
+        try:
+            saved = self.backup.read(slot.key)
+            if saved is None:
+                return SavedCopies(fallback)
+            confirmed_at = now - max(time.time() - saved.sent_at, 0)
+            backup = []
+            if saved.response:
+                backup.append(self._from_backup(slot, saved.response, confirmed_at))
+        except JudgeError as error:
+            return SavedCopies(fallback, [not_served(slot.judge_id, "backup", error)])
+        if entry and _was_created_after(entry.response, saved):
+            return SavedCopies(fallback + backup)
+        if backup:
+            return SavedCopies(backup + fallback)
+        record = f"{str(self.backup.path_of(slot.key))!r} records that the API refused it"
+        return SavedCopies([], [f"judge {slot.judge_id} gets no saved copy, as {record}"])
+
+    def save_answer(self, request: CacheRequest, loaded: Loaded) -> None:
+        """Sync a good answer's source to the disk, and only then write it to the backup."""
+        if self._bundles and isinstance(loaded.lease, Lease):
             try:
-                self.backup.write(slot.key, SavedAnswer(request.sent_at, response))
+                self._bundles.sync(loaded.lease)
             except OSError as error:
-                folder = str(self.backup.folder)
-                self._warn_once(f"cannot write the backup in {folder!r}: {error.strerror}")
+                folder = str(loaded.lease.bundle.path)
+                self.warn_once(f"cannot sync {folder!r}, so no backup names it: {error.strerror}")
+                return
+        self._write(request, loaded.entry.response)
 
-    def warn_of_copy(self, judge_id: str, source: Source, error: Exception) -> None:
-        self._warn_once(f"judge {judge_id} in the {source} folder will not be served: {error}")
+    def save_refusal(self, request: CacheRequest) -> None:
+        """Record in the backup that the API has refused a judge."""
+        slot = request.slot
+        # Only if a folder has the judge, or made-up ids could fill the disk.
+        if self.backup and (self.backup.has(slot.key) or self._from_fallback(slot)):
+            self._write(request, None)
 
-    def _warn_once(self, text: str) -> None:
+    def warn_once(self, text: str) -> None:
         if text not in self._warnings:
             self._warnings.add(text)
             LOGGER.warning("%s", printable(text))
+
+    def _write(self, request: CacheRequest, response: LookupResponse | None) -> None:
+        if self.backup is None:
+            return
+        try:
+            self.backup.write(request.slot.key, SavedAnswer(request.sent_at, response))
+        except OSError as error:
+            folder = str(self.backup.folder)
+            self.warn_once(f"cannot write the backup in {folder!r}: {error.strerror}")
 
     def _read_fallback(self, folder: Path) -> None:
         snapshots = pulled.read_folder(folder, with_source=False)
@@ -81,13 +102,13 @@ class StandIns:
         for judge_id, snapshot in snapshots.items():
             response = without_code_url(snapshot.response)
             for error in _api.broken_fields(response):
-                self._warn_once(f"the fallback's judge {judge_id} has a broken field: {error}")
+                self.warn_once(f"the fallback's judge {judge_id} has a broken field: {error}")
             _api.withhold_masks(response)
             try:
                 bundle = _pulled_bundle(response, paths[judge_id]) if self._bundles else None
                 self._fallback[judge_id] = CacheEntry(response, True, bundle)
             except BundleError as error:
-                self.warn_of_copy(judge_id, "fallback", error)
+                self.warn_once(not_served(judge_id, "fallback", error))
 
     def _from_fallback(self, slot: Slot) -> CacheEntry | None:
         """Return the pulled judge, if it is the version asked for."""
@@ -110,6 +131,24 @@ class StandIns:
                 raise JudgeError("its source is not in the bundles folder")
         entry = CacheEntry(response, True, lease.bundle if lease else None)
         return Loaded(entry, lease, "backup", fetched_at)
+
+
+def not_served(judge_id: str, source: Source, error: Exception) -> str:
+    """Return the warning for a saved copy that cannot be used."""
+    return f"judge {judge_id} in the {source} folder will not be served: {error}"
+
+
+def _was_created_after(response: LookupResponse, saved: SavedAnswer) -> bool:
+    """Return whether a response's version is sure to have been created after a saved answer."""
+    if saved.response and _content.is_same_version(response, saved.response):
+        return False  # Whatever the server's clock says.
+    try:
+        created_at = datetime.fromisoformat(response.judge.to_dict()["version_created_at"])
+    except (KeyError, TypeError, ValueError):
+        return False  # The API promises no format.
+    if created_at.tzinfo is None:
+        created_at = created_at.replace(tzinfo=_EARLIEST_ZONE)
+    return created_at.timestamp() > saved.sent_at
 
 
 def _pulled_bundle(response: LookupResponse, response_path: Path) -> Bundle | None:

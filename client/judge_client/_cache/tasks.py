@@ -9,6 +9,7 @@ this thread holds the lock.
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
+from contextvars import copy_context
 from functools import partial
 from typing import NamedTuple, Self, Unpack
 from uuid import UUID
@@ -20,11 +21,12 @@ from .._log import LOGGER
 from .._lookup import Lookup, checked_lookup
 from .._version import VersionLike
 from ..models import CodeJudge
-from .base import BaseCache, entry_or_raise, listed, raise_if_unavailable
+from .background import T, in_thread
+from .base import BaseCache, calls_for_a_copy, entry_or_raise, listed, raise_if_unavailable
 from .bundles import Lease
 from .policy import CATCH_UP_WAIT, JudgeChange
 from .records import CacheEntry
-from .slots import Answer, CacheRequest, Loaded, Waiter
+from .slots import Answer, CacheRequest, Loaded, SavedCopies, Waiter
 
 
 class _Supervisor(NamedTuple):
@@ -131,16 +133,13 @@ class AsyncJudgeCache(BaseCache[AsyncJudgeClient]):
             if seconds > 0:
                 await asyncio.wait([answer], timeout=seconds)
             else:
-                self._time_out(waiter, await self._off_the_loop(self._saved_copies, waiter.slot))
+                self._time_out(waiter)
         return waiter.answer.result()
-
-    async def _off_the_loop(self, step: Callable[..., list[Loaded]], *args: object) -> list[Loaded]:
-        """Run a step that uses the backup in a thread. With no backup, it touches no disk."""
-        return await asyncio.to_thread(step, *args) if self._stand_ins.backup else step(*args)
 
     # Supervisors
 
     def _forget_workers(self) -> None:
+        super()._forget_workers()
         self._supervisors: dict[asyncio.AbstractEventLoop, _Supervisor] = {}
         self._workers: dict[CacheRequest, asyncio.Task[None]] = {}
         self._notifier: asyncio.Task[None] | None = None
@@ -235,24 +234,33 @@ class AsyncJudgeCache(BaseCache[AsyncJudgeClient]):
             result = await self._load(request)
         except Exception as error:
             result = error
-        copies = await self._off_the_loop(self._update_backup, request, result)
+        if saving := self._start_saving(request, result):
+            with suppress(TimeoutError):
+                async with asyncio.timeout(self._seconds_for_saving(request.slot)):
+                    await asyncio.wrap_future(saving)
+        copies = await self._read_copies(request) if calls_for_a_copy(result) else SavedCopies()
         self._record(request, result, copies)
         if self._bundles and isinstance(result, Loaded) and isinstance(result.lease, Lease):
-            await asyncio.to_thread(self._bundles.keep, result.lease)
+            await _off_the_loop(self._bundles.keep, result.lease)
         with self._lock():
             self._start_notifier()  # Before any caller is woken, as its loop may then end.
         self._empty_outbox()
+
+    async def _read_copies(self, request: CacheRequest) -> SavedCopies:
+        if self._stand_ins.backup is None:  # The fallback is in memory.
+            return self._saved_copies(request.slot)
+        return await _off_the_loop(self._saved_copies, request.slot)
 
     async def _load(self, request: CacheRequest) -> Loaded:
         response = await self._client._run(self._lookup_flow(request))
         judge = response.judge
         if self._bundles is None or not isinstance(judge, CodeJudge):
             return self._validated(request, response, None)
-        lease = await asyncio.to_thread(self._bundles.find, judge)
+        lease = await _off_the_loop(self._bundles.find, judge)
         if lease is None or not self._bundles.is_checked(lease):
             flow = self._download_flow(request, judge, has_copy=lease is not None)
             download = await self._client._run(flow)
-            lease = await asyncio.to_thread(self._bundles.store, judge, download, lease)
+            lease = await _off_the_loop(self._bundles.store, judge, download, lease)
         return self._validated(request, response, lease)
 
     # on_change
@@ -306,6 +314,11 @@ class AsyncJudgeCache(BaseCache[AsyncJudgeClient]):
             if task and task.cancelling():
                 raise
             LOGGER.exception("on_change failed for judge %s", change.job.lookup.judge_id)
+
+
+async def _off_the_loop(step: Callable[..., T], *args: object) -> T:
+    """Do as `asyncio.to_thread` does, but without the loop's executor."""
+    return await asyncio.wrap_future(in_thread(partial(copy_context().run, step, *args)))
 
 
 def _cancel_from_any_loop(task: asyncio.Task[None]) -> None:

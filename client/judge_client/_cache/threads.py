@@ -5,9 +5,10 @@ ends when it has nothing to do, and none keeps the process from exiting.
 """
 
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from concurrent import futures
-from typing import Any, Self, Unpack
+from contextlib import suppress
+from typing import Self, Unpack
 from uuid import UUID
 
 from .. import _api
@@ -17,10 +18,11 @@ from .._log import LOGGER
 from .._lookup import Lookup, checked_lookup
 from .._version import VersionLike
 from ..models import CodeJudge
-from .base import BaseCache, entry_or_raise, listed, raise_if_unavailable
+from .background import start_thread
+from .base import BaseCache, calls_for_a_copy, entry_or_raise, listed, raise_if_unavailable
 from .bundles import Lease
 from .records import CacheEntry
-from .slots import Answer, CacheRequest, Loaded, Waiter
+from .slots import Answer, CacheRequest, Loaded, SavedCopies, Waiter
 from .validation import call_plainly
 
 
@@ -117,7 +119,7 @@ class JudgeCache(BaseCache[JudgeClient]):
         while not waiter.answer.done():
             seconds = self._seconds_to_wait(waiter)
             if seconds <= 0:
-                self._time_out(waiter, self._saved_copies(waiter.slot))
+                self._time_out(waiter)
                 continue
             with self._lock():
                 self._wake_supervisor()
@@ -129,6 +131,7 @@ class JudgeCache(BaseCache[JudgeClient]):
     # The supervisor
 
     def _forget_workers(self) -> None:
+        super()._forget_workers()
         self._supervisor: threading.Thread | None = None
         self._notifier: threading.Thread | None = None
         self._wake = threading.Event()
@@ -139,7 +142,7 @@ class JudgeCache(BaseCache[JudgeClient]):
             if self._policy.has_queued:
                 self._wake.set()
         elif self._has_work():
-            self._supervisor = _start_thread("supervisor", self._supervise)
+            self._supervisor = start_thread("supervisor", self._supervise)
 
     def _supervise(self) -> None:
         while True:
@@ -151,10 +154,10 @@ class JudgeCache(BaseCache[JudgeClient]):
                 self._policy.tick(None, now)
                 unstarted = []
                 while request := self._policy.start(None, now):
-                    if _start_thread("worker", self._work, request) is None:
+                    if start_thread("worker", self._work, request) is None:
                         unstarted.append(request)
                 if self._policy.changes and not _is_running(self._notifier):
-                    self._notifier = _start_thread("notifier", self._notify)
+                    self._notifier = start_thread("notifier", self._notify)
                 delay = self._policy.seconds_until_tick(now)
                 if delay is None:
                     self._supervisor = None
@@ -188,7 +191,11 @@ class JudgeCache(BaseCache[JudgeClient]):
             result = request.job.context.copy().run(self._load, request)
         except Exception as error:
             result = error
-        self._record(request, result, self._update_backup(request, result))
+        if saving := self._start_saving(request, result):
+            with suppress(TimeoutError):
+                saving.result(self._seconds_for_saving(request.slot))
+        copies = self._saved_copies(request.slot) if calls_for_a_copy(result) else SavedCopies()
+        self._record(request, result, copies)
         if self._bundles and isinstance(result, Loaded) and isinstance(result.lease, Lease):
             self._bundles.keep(result.lease)
         self._empty_outbox()
@@ -221,13 +228,3 @@ class JudgeCache(BaseCache[JudgeClient]):
 
 def _is_running(thread: threading.Thread | None) -> bool:
     return thread is not None and thread.is_alive()
-
-
-def _start_thread(role: str, work: Callable[..., None], *args: Any) -> threading.Thread | None:
-    """Start a daemon thread. Returns None if the process has run out of them, or is exiting."""
-    thread = threading.Thread(target=work, args=args, name=f"judge-cache-{role}", daemon=True)
-    try:
-        thread.start()
-    except RuntimeError:
-        return None
-    return thread

@@ -1,6 +1,9 @@
 """Reads one file within a limit, and writes one whole or not at all."""
 
+import errno
 import os
+import re
+import sys
 from pathlib import Path
 
 from .._errors import InvalidInputError
@@ -30,3 +33,25 @@ def replace(path: Path, data: bytes, mode: int = 0o666) -> None:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def remove_partials(folder: Path, pattern: str) -> None:
+    """Remove what a killed `replace` has left of the files whose names match a pattern."""
+    for name in os.listdir(folder):
+        if re.fullmatch(rf"\.({pattern})\.[0-9a-f]{{12}}", name):
+            (folder / name).unlink(missing_ok=True)
+
+
+def sync(path: Path) -> None:
+    """Make a file's bytes, or a folder's list of names, outlast a power cut. Raises `OSError`."""
+    is_windows = sys.platform == "win32"  # It syncs no folder, and no file that is only read.
+    if is_windows and path.is_dir():
+        return
+    descriptor = os.open(path, os.O_RDWR if is_windows else os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    except OSError as error:
+        if error.errno != errno.EINVAL:  # That is how a file system says that it cannot sync.
+            raise
+    finally:
+        os.close(descriptor)
