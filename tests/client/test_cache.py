@@ -1,6 +1,7 @@
 """What either cache serves. test_cache_strain.py has threads, loops and forks."""
 
 import threading
+from contextvars import ContextVar
 
 import pytest
 from driven_cache import wait_until
@@ -26,6 +27,33 @@ def test_a_fresh_entry_costs_no_request(make, mock):
     assert cache.get(AGENT.upper(), after=59) is entry
     assert len(mock.requests) == 1
     assert cache.get(version="2.10") is cache.get(version=(2, 10)) is not entry
+
+
+def test_requests_that_differ_in_one_further_option_share_no_entry(make, mock, monkeypatch):
+    depth = jc._api.Keyword(name="depth", location="query", decode=int, description="")
+    monkeypatch.setitem(jc._api.KEYWORDS, "depth", depth)
+    cache = make()
+    for options in {}, {"depth": 1}, {"depth": 2}, {"depth": 1}:
+        cache.get(**options)
+    assert [request.query for request in mock.requests] == ["", "depth=1", "depth=2"]
+
+
+def test_a_lookup_and_on_change_run_in_the_context_of_their_caller(make, mock):
+    caller, seen = ContextVar("caller"), []
+
+    def note_the_caller(*entries):
+        seen.append(caller.get(None))
+
+    cache = make(validate=note_the_caller, on_change=note_the_caller)
+    caller.set("first")
+    cache.watch([CODE])  # This starts the supervisor, which then serves the other callers too.
+    caller.set("second")
+    cache.get()
+    mock.judge(AGENT).promote()
+    caller.set("third")
+    cache.refresh()
+    cache.settle()
+    assert seen == ["first", "second", "third", "third"]
 
 
 def test_after_ttl_the_old_entry_is_served_while_a_refresh_runs(make, mock):
