@@ -44,6 +44,7 @@ WAITER_PATIENCE = 1.0
 _HEAD_START = 0.05
 """A lookup's own timeout says more than a caller's, so it is given the time to arrive first."""
 _MAX_SAVE_WAIT = 3.0
+"""How long a result waits for the disk, even if no caller has a deadline."""
 
 
 class BaseCache(Generic[ClientType]):
@@ -318,6 +319,7 @@ class BaseCache(Generic[ClientType]):
             return 0  # Earlier lookups have waited in vain, and others are queued behind this one.
         with self._lock():
             now = self._now()
+            # Only half of a caller's time, so that the result is sure to reach it.
             halves = [self._policy.seconds_to_wait(waiter, now) / 2 for waiter in slot.waiters]
         return min([_MAX_SAVE_WAIT, *halves])
 

@@ -19,6 +19,7 @@ from .slots import CacheRequest, Loaded, SavedCopies, Slot
 Folder = str | os.PathLike[str]
 
 _EARLIEST_ZONE = timezone(timedelta(hours=14))
+"""A timestamp with no zone is read as the earliest moment that it can mean."""
 
 
 class StandIns:
@@ -59,7 +60,7 @@ class StandIns:
             return SavedCopies(fallback, [not_served(slot.judge_id, "backup", error)])
         if entry and _was_created_after(entry.response, saved):
             return SavedCopies(fallback + backup)
-        if backup:
+        if saved.response:
             return SavedCopies(backup + fallback)
         record = f"{str(self.backup.path_of(slot.key))!r} records that the API refused it"
         return SavedCopies([], [f"judge {slot.judge_id} gets no saved copy, as {record}"])

@@ -1,7 +1,7 @@
 """`JudgeCache`, which carries the policy out with threads.
 
-There is one supervisor, one worker for each lookup in flight, and one thread for `on_change`. Each
-ends when it has nothing to do, and none keeps the process from exiting.
+There is one supervisor, one worker for each lookup in flight, and one thread for `on_change`. Two
+more read and write the backup. Each ends when it is idle, and none keeps the process from exiting.
 """
 
 import threading
@@ -65,7 +65,7 @@ class JudgeCache(BaseCache[JudgeClient]):
         """Wait for a lookup that begins after this call, and then answer as `get` does.
 
         The entry is `stale` if that lookup failed, or could not be made. The arguments and the
-        errors are those of `get`. Callers share lookups, of which a judge gets one a second.
+        errors are those of `get`. Callers share lookups, which are at least a second apart.
         """
         lookup = checked_lookup(project_id, judge_id, version, False, options)
         (answer,) = self._answers([lookup], refresh=True)
