@@ -8,6 +8,7 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
 
 import pytest
 from driven_cache import Driven, cache_threads, wait_until
@@ -251,17 +252,18 @@ cache.get(None, {AGENT!r})
 def test_a_later_job_delivers_a_change_that_its_own_loop_cut_short(mock):
     async def on_change(old, new):
         await asyncio.sleep(0.05)
-        changed.append(version_of(new))
+        changed.append((version_of(new), job.get()))
 
-    changed = []
+    changed, job = [], ContextVar("job")
     cache = jc.AsyncJudgeCache(jc.AsyncJudgeClient(), max_stale=100, on_change=on_change)
     cache._now = lambda: 0
     asyncio.run(cache.get(None, AGENT))
     mock.judge(AGENT).promote()
     cache._now = lambda: 200
-    for _ in range(3):
+    for number in range(3):
+        job.set(number)
         assert version_of(asyncio.run(cache.get(None, AGENT))) == (2, 10)
-    assert changed == [(2, 10)]
+    assert changed == [((2, 10), 0)]  # In the context of the job that made the lookup.
 
 
 def test_a_cancelled_error_from_on_change_itself_is_a_failure_like_any(mock, stack, caplog):

@@ -105,9 +105,13 @@ class Policy:
             return State.REFUSED
         if slot.loaded is None:
             return State.EMPTY
-        if slot.is_fresh(self._ttl, now):
+        if slot.error is None and self._is_fresh(slot.loaded, now):
             return State.FRESH
         return State.EXPIRED if self.is_expired(slot.loaded, now) else State.STALE
+
+    def _is_fresh(self, loaded: Loaded, now: float) -> bool:
+        fetched_at = loaded.fetched_at
+        return loaded.source == "server" and fetched_at is not None and now - fetched_at < self._ttl
 
     def is_expired(self, loaded: Loaded, now: float) -> bool:
         return loaded.fetched_at is not None and now - loaded.fetched_at > self._max_stale
@@ -115,9 +119,9 @@ class Policy:
     def fresh_entry(self, key: Key, now: float) -> CacheEntry | None:
         """Return the key's entry if it is fresh. This is the short way through `get`."""
         slot = self._slots.use(key)
-        if slot is None or slot.loaded is None or self.is_closed:
+        if slot is None or slot.loaded is None or slot.error or self.is_closed:
             return None
-        return slot.loaded.entry if slot.is_fresh(self._ttl, now) else None
+        return slot.loaded.entry if self._is_fresh(slot.loaded, now) else None
 
     def status(self, now: float) -> list[CacheStatus]:
         statuses = []

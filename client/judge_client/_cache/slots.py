@@ -156,12 +156,6 @@ class Slot:
     def is_from_server(self) -> bool:
         return not self.is_refused and self.loaded is not None and self.loaded.source == "server"
 
-    def is_fresh(self, ttl: float, now: float) -> bool:
-        """Whether the last lookup confirmed the entry, less than `ttl` ago."""
-        if self.error or self.loaded is None or self.loaded.fetched_at is None:
-            return False
-        return self.is_from_server and now - self.loaded.fetched_at < ttl
-
     def forget_failures(self) -> None:
         self.error = self.refused_since = None
         self.failures = self.lost_refreshes = 0
