@@ -1,6 +1,7 @@
 """What either cache serves. test_cache_strain.py has threads, loops and forks."""
 
 import threading
+from contextvars import ContextVar
 
 import pytest
 from driven_cache import wait_until
@@ -26,6 +27,33 @@ def test_a_fresh_entry_costs_no_request(make, mock):
     assert cache.get(AGENT.upper(), after=59) is entry
     assert len(mock.requests) == 1
     assert cache.get(version="2.10") is cache.get(version=(2, 10)) is not entry
+
+
+def test_requests_that_differ_in_one_further_option_share_no_entry(make, mock, monkeypatch):
+    depth = jc._api.Keyword(name="depth", location="query", decode=int, description="")
+    monkeypatch.setitem(jc._api.KEYWORDS, "depth", depth)
+    cache = make()
+    for options in {}, {"depth": 1}, {"depth": 2}, {"depth": 1}:
+        cache.get(**options)
+    assert [request.query for request in mock.requests] == ["", "depth=1", "depth=2"]
+
+
+def test_a_lookup_and_on_change_run_in_the_context_of_their_caller(make, mock):
+    caller, seen = ContextVar("caller"), []
+
+    def note_the_caller(*entries):
+        seen.append(caller.get(None))
+
+    cache = make(validate=note_the_caller, on_change=note_the_caller)
+    caller.set("first")
+    cache.watch([CODE])  # This starts the supervisor, which then serves the other callers too.
+    caller.set("second")
+    cache.get()
+    mock.judge(AGENT).promote()
+    caller.set("third")
+    cache.refresh()
+    cache.settle()
+    assert seen == ["first", "second", "third", "third"]
 
 
 def test_after_ttl_the_old_entry_is_served_while_a_refresh_runs(make, mock):
@@ -89,7 +117,7 @@ def test_max_stale_bounds_the_age_and_the_fallback_does_not_stand_in(make, mock,
     assert not cache.get().stale
 
 
-@pytest.mark.parametrize("status", [401, 403, 404])
+@pytest.mark.parametrize("status", [400, 404, 410])
 def test_a_refusal_is_no_outage(make, mock, pulled, status):
     cache = make(fallback=pulled)
     cache.get()
@@ -100,6 +128,25 @@ def test_a_refusal_is_no_outage(make, mock, pulled, status):
     assert caught.value.status_code == status
     with mock.outage(), pytest.raises(jc.ServerError):
         cache.get()
+    assert not cache.get().stale
+
+
+@pytest.mark.parametrize("status", [401, 403])
+def test_a_refused_key_leaves_the_entry_until_max_stale(make, mock, pulled, caplog, status):
+    cache = make(fallback=pulled, max_stale=100)
+    first = cache.get()
+    with mock.outage(status):
+        for entry in cache.refresh(), cache.get(), cache.get(after=99):
+            assert (entry.stale, entry.response) == (True, first.response)
+        (health,) = cache.cache.status()
+        assert (health.healthy, health.source, health.error.status_code) == (
+            False,
+            "server",
+            status,
+        )
+        assert f"HTTP {status}" in caplog.text
+        with pytest.raises(jc.StatusError, match=f"HTTP {status}"):
+            cache.get(after=1)
     assert not cache.get().stale
 
 
