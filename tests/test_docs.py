@@ -9,6 +9,7 @@ import re
 import pytest
 import yaml
 from faults import FAULTS
+from planting import refuse
 from test_faults import MISSED_BY_QUICK
 
 from judge_conformance._contract.schema import SPEC
@@ -52,6 +53,12 @@ def test_the_ci_workflow(mock, tmp_path):
     (tmp_path / "acme/__init__.py").write_text("import a_framework_that_the_job_lacks")
     assert [status(script) for script in steps] == [0, 0, 0, 0]
     assert "quick contract check passed" in (tmp_path / "summary.md").read_text()
+    env["SUITE_FORBIDDEN"] = f"sibling/{AGENT} other-org/theirs/{CODE}"
+    assert status(steps[3]) == 0
+    mock._service.check_project = lambda project_id: (
+        project_id in ("theirs", mock.project_id) or refuse(404)
+    )
+    assert status(steps[3]) == 1
     (tmp_path / "acme/_vendor/judges/extra.py").touch()
     mock.judge(AGENT).promote()
     save(published, edited(SPEC, {"components.schemas.Output.required": []}))

@@ -5,10 +5,9 @@
     What it could not confirm, it calls stale.
 
 The expectations follow from that, and from what the server was seen to answer. They do not predict
-when a cache refreshes. For a longer search, set CACHE_STORIES=500.
+when a cache refreshes. For a longer search, set EXAMPLES=500.
 """
 
-import os
 import random
 import threading
 import time
@@ -23,9 +22,10 @@ from driven_cache import Driven, is_disk_idle, wait_until
 import judge_client as jc
 from judge_client._cache import base
 from judge_client._cli import main
+from support import examples
 from wire import Wire, reply
 
-STORIES = int(os.environ.get("CACHE_STORIES", "12"))
+STORIES = examples(12)
 STEPS = 60
 TTL = 60
 TOTAL_TIMEOUT = 1000
@@ -265,9 +265,11 @@ class Story:
             return None
         pulled = process.pulled[judge_id]
         step, version = self.last_word.get(judge_id, (-1, None))
+        if judge_id in self.last_word and version is None:
+            return None
         if self.created_in[judge_id][pulled] > step:
             return Held(pulled, "fallback")
-        return None if version is None else Held(version, "backup")
+        return Held(version, "backup")
 
     def check(self, process, judge_id, outcome):
         held = process.held.get(judge_id)

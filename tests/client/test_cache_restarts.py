@@ -183,15 +183,15 @@ def test_a_refusal_outlasts_a_restart_until_the_judge_is_served(
         assert jc.Version.of(make(backup=backup, fallback=pulled).get().judge) == (2, 10)
 
 
-def test_a_refusal_does_not_bar_a_version_that_was_created_later(make, mock, cli, backup, pulled):
+def test_no_timestamp_outweighs_a_recorded_refusal(make, mock, cli, backup, pulled):
     mock.judge(AGENT).demote()
     with pytest.raises(jc.NotFoundError):
         make(backup=backup, fallback=pulled).get()
     mock.judge(AGENT).publish()
     mock.judge(AGENT).promote()
     cli("pull", pulled)
-    with mock.outage():
-        assert jc.Version.of(make(backup=backup, fallback=pulled).get().judge) == (2, 11)
+    with mock.outage(), pytest.raises(jc.ServerError):
+        make(backup=backup, fallback=pulled).get()
 
 
 def test_a_late_answer_does_not_replace_that_to_a_later_request(make, mock, backup):

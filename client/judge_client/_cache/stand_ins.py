@@ -52,18 +52,16 @@ class StandIns:
             saved = self.backup.read(slot.key)
             if saved is None:
                 return SavedCopies(fallback)
+            if saved.response is None:
+                record = f"{str(self.backup.path_of(slot.key))!r} records that the API refused it"
+                return SavedCopies([], [f"judge {slot.judge_id} gets no saved copy, as {record}"])
             confirmed_at = now - max(time.time() - saved.sent_at, 0)
-            backup = []
-            if saved.response:
-                backup.append(self._from_backup(slot, saved.response, confirmed_at))
+            backup = self._from_backup(slot, saved.response, confirmed_at)
         except JudgeError as error:
             return SavedCopies(fallback, [not_served(slot.judge_id, "backup", error)])
-        if entry and _was_created_after(entry.response, saved):
-            return SavedCopies(fallback + backup)
-        if saved.response:
-            return SavedCopies(backup + fallback)
-        record = f"{str(self.backup.path_of(slot.key))!r} records that the API refused it"
-        return SavedCopies([], [f"judge {slot.judge_id} gets no saved copy, as {record}"])
+        if entry and _is_newer_than_backup(entry.response, saved.response, saved.sent_at):
+            return SavedCopies([*fallback, backup])
+        return SavedCopies([backup, *fallback])
 
     def save_answer(self, request: CacheRequest, loaded: Loaded) -> None:
         """Sync a good answer's source to the disk, and only then write it to the backup."""
@@ -139,17 +137,17 @@ def not_served(judge_id: str, source: Source, error: Exception) -> str:
     return f"judge {judge_id} in the {source} folder will not be served: {error}"
 
 
-def _was_created_after(response: LookupResponse, saved: SavedAnswer) -> bool:
-    """Return whether a response's version is sure to have been created after a saved answer."""
-    if saved.response and _content.is_same_version(response, saved.response):
+def _is_newer_than_backup(fallback: LookupResponse, backup: LookupResponse, sent_at: float) -> bool:
+    """Return whether the fallback's version was surely created after the backup's last answer."""
+    if _content.is_same_version(fallback, backup):
         return False  # Whatever the server's clock says.
     try:
-        created_at = datetime.fromisoformat(response.judge.to_dict()["version_created_at"])
+        created_at = datetime.fromisoformat(fallback.judge.to_dict()["version_created_at"])
     except (KeyError, TypeError, ValueError):
         return False  # The API promises no format.
     if created_at.tzinfo is None:
         created_at = created_at.replace(tzinfo=_EARLIEST_ZONE)
-    return created_at.timestamp() > saved.sent_at
+    return created_at.timestamp() > sent_at
 
 
 def _pulled_bundle(response: LookupResponse, response_path: Path) -> Bundle | None:
