@@ -2,6 +2,7 @@
 #
 #   x-sensitive: true           the value is a secret: it stays out of reprs and reports
 #   x-mask: url                 beside x-sensitive: the secret is a URL, so its mask names the service
+#   x-mask: unknown             inside this field, every text that the spec lacks is a secret
 #   x-unordered: true           assumed: the list is a set, and its order means nothing
 #   x-essential: true           without this field a response is an error, even with strict=False
 #   x-identifies-version: true  the field says which version this is, not what the judge does, so
@@ -315,6 +316,7 @@ components:
           items: {type: string}
         online_evaluation_mode: {$ref: '#/components/schemas/EvaluationMode'}
         action_config:
+          x-mask: unknown
           anyOf:
             - $ref: '#/components/schemas/ActionConfig'
             - type: 'null'

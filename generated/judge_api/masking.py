@@ -17,6 +17,9 @@ HOLDS_SECRETS: Final = frozenset[str](
 )
 """The fields that have a marked field somewhere inside them."""
 
+MASKS_UNKNOWN: Final = frozenset[str](["action_config"])
+"""The fields with `x-mask: unknown`. Inside them, every text that the spec lacks is a secret."""
+
 _FINGERPRINT_LENGTH: Final = 4
 
 # These are not compiled here, since a plain lookup needs none of them.
@@ -41,7 +44,8 @@ _PARTS_OF_A_URL = r"(?s)([^/?#@]*//|)([^/?#]*@)?([^?#]*)([?#].+)?"
 def masked_url(url: str) -> str:
     """Return a mask such as `redacted:slack.com/***#1f3a`, with the service and a fingerprint.
 
-    The fingerprint shows that a URL has changed, and is too short to recover a token from.
+    The fingerprint shows that a URL has changed, and is too short to recover a token from. A text
+    that names no service gets the fingerprint alone, as in `redacted:***#1f3a`.
     """
     if not url or re.fullmatch(_ANY_MASK, url):
         return url
@@ -69,20 +73,24 @@ def masked_secret(value: Any, is_url: bool = False) -> Any:
     return _with_all_texts_masked(value)
 
 
-def masked_by_name(value: Any, name: str = "") -> Any:
-    """Return the masked JSON of a field that the spec lacks, guessing by names what is secret."""
+def masked_by_name(value: Any, name: str = "", masks_all: bool = False) -> Any:
+    """Return the masked JSON of a field that the spec lacks, guessing by names what is secret.
+
+    With `masks_all`, a text that no name marks as a secret is masked too, and gets a fingerprint.
+    """
     if name in SENSITIVE:
         return masked_secret(value)
     if re.search(_SOUNDS_SECRET, name):
         return _with_all_texts_masked(value)  # `max_tokens` keeps its number.
+    masks_all = masks_all or name in MASKS_UNKNOWN
     if isinstance(value, dict):
-        return {key: masked_by_name(item, key) for key, item in value.items()}
+        return {key: masked_by_name(item, key, masks_all) for key, item in value.items()}
     if isinstance(value, list):
-        return [masked_by_name(item, name) for item in value]
+        return [masked_by_name(item, name, masks_all) for item in value]
     if not isinstance(value, str):
         return value
     # In a field that is named as a URL, any text is one, however badly it was pasted.
-    if _is_named_as_url(name) or re.match(rf"\s*{_SCHEME}", value):
+    if masks_all or _is_named_as_url(name) or re.match(rf"\s*{_SCHEME}", value):
         return masked_url(value)
     return with_urls_masked(value)
 
@@ -101,8 +109,8 @@ def has_mask_inside(text: str) -> bool:
 
 
 def is_mask_of(mask: str, text: str) -> bool:
-    """Return whether masking a text could have given a saved mask."""
-    if mask in (MASK, masked_url(text), with_urls_masked(text)):
+    """Return whether a saved text is the other text with its URLs masked, by any release."""
+    if mask in (masked_url(text), with_urls_masked(text)):
         return True
     parts = re.fullmatch(_PARTS_OF_A_URL, text.rstrip())
     if parts is None or "***" not in mask:

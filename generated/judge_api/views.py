@@ -7,25 +7,37 @@ from collections.abc import Mapping
 from typing import Any, NoReturn
 
 from .errors import DecodeError, located
-from .masking import HOLDS_SECRETS, has_mask_inside, is_mask, masked_by_name, masked_secret
+from .masking import (
+    HOLDS_SECRETS,
+    MASKS_UNKNOWN,
+    has_mask_inside,
+    is_mask,
+    masked_by_name,
+    masked_secret,
+)
 from .types import UNSET, BrokenField, JsonObject, Steps, models_in, to_json
 
 _LACKING = "the saved copy lacks this value, which was masked when the copy was saved"
 
 
-def to_masked_json(value: Any) -> Any:
-    """Return the JSON of a model, with a mask in the place of each secret."""
+def to_masked_json(value: Any, masks_unknown: bool = False) -> Any:
+    """Return the JSON of a model, with a mask in the place of each secret.
+
+    `masks_unknown` says that the value lies inside one of the fields in `MASKS_UNKNOWN`.
+    """
     if isinstance(value, JsonObject):
         present = {key: item for key, item in value._fields().items() if item is not UNSET}
-        return {key: _masked_field(value, key, item) for key, item in present.items()}
+        return {
+            key: _masked_field(value, key, item, masks_unknown) for key, item in present.items()
+        }
     if isinstance(value, list):
-        return [to_masked_json(item) for item in value]
+        return [to_masked_json(item, masks_unknown) for item in value]
     if isinstance(value, dict):
-        return {key: to_masked_json(item) for key, item in value.items()}
+        return {key: to_masked_json(item, masks_unknown) for key, item in value.items()}
     return value
 
 
-def _masked_field(model: JsonObject, key: str, value: Any) -> Any:
+def _masked_field(model: JsonObject, key: str, value: Any, masks_unknown: bool) -> Any:
     if mask := _marks(model, key).get("mask"):
         return masked_secret(to_json(value), is_url=mask == "url")
     is_broken = key in (model._broken or ())
@@ -33,9 +45,15 @@ def _masked_field(model: JsonObject, key: str, value: Any) -> Any:
         # Such as a webhook's whole `config`, sent as one string. No name marks the secret in it.
         return masked_secret(value)
     is_described = key in model._attributes() or model._describes_other_fields
-    if is_broken or not is_described:
-        return masked_by_name(to_json(value), key)
-    return to_masked_json(value)
+    if is_described and not is_broken:
+        return to_masked_json(value, masks_unknown or key in MASKS_UNKNOWN)
+    # A reader needs an unknown variant's id to tell which one it is.
+    is_variants_id = key == "id" and isinstance(value, str) and _is_unknown_variant(model)
+    return masked_by_name(to_json(value), key, masks_all=masks_unknown and not is_variants_id)
+
+
+def _is_unknown_variant(model: JsonObject) -> bool:
+    return type(model).__name__.startswith("Unknown")
 
 
 def to_comparable_json(value: Any, with_identity: bool = True) -> Any:
@@ -58,8 +76,20 @@ def to_comparable_json(value: Any, with_identity: bool = True) -> Any:
             continue
         document[key] = to_comparable_json(item, with_identity)
         if marks.get("unordered") and isinstance(item, list):
-            document[key].sort(key=lambda member: json.dumps(member, sort_keys=True))
+            document[key].sort(key=_place_in_a_set)
     return document
+
+
+def sort_sets(root: JsonObject) -> None:
+    """Sort, in place, each list in a model whose order means nothing."""
+    for _, model in models_in(root):
+        for key, item in model._fields().items():
+            if isinstance(item, list) and _marks(model, key).get("unordered"):
+                item.sort(key=_place_in_a_set)
+
+
+def _place_in_a_set(member: Any) -> str:
+    return json.dumps(to_json(member), sort_keys=True)
 
 
 def withhold_masks(root: JsonObject) -> None:

@@ -72,6 +72,7 @@ class TemplateContext:
         self.organization_header = operation.organization_header(spec)
         self.sensitive_fields = marks.secret_names(table)
         self.secret_holders = marks.names_that_hold_secrets(table)
+        self.unknown_maskers = marks.names_that_mask_unknown(table)
 
     def enum(self, enum: LiteralEnumProperty) -> tuple[list[object], str]:
         """Return its values in the spec's order, which the generator has lost, and its doc."""

@@ -23,5 +23,11 @@ def names_that_hold_secrets(table: Table) -> list[str]:
     return sorted({name for name, field in fields if field in holders})
 
 
+def names_that_mask_unknown(table: Table) -> list[str]:
+    """Return the names of the fields inside which whatever the spec lacks is secret."""
+    fields = [item for shape in table.reachable() for item in shape.properties.items()]
+    return sorted({name for name, field in fields if field.annotations.masks_unknown})
+
+
 def _has_secret_field(shape: Shape) -> bool:
     return any(field.annotations.sensitive for field in shape.properties.values())

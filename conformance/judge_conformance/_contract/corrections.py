@@ -3,12 +3,16 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from judge_api.masking import MASKS_UNKNOWN, masked_by_name
+
 from .._openapi import name_of
 from .document import TAG, Mismatch, Node
 from .json_values import Parsed, describe_type, generic_path, json_type, walk_json
 
 _MAX_KEYS = 24
 _MAX_KEY_DEPTH = 3
+_KEEP_MASKED = ", with `x-sensitive: true`"
+"""What the spec describes is no longer masked unless the spec says so."""
 
 
 class Correction(NamedTuple):
@@ -27,8 +31,10 @@ def for_mismatch(mismatch: Mismatch, objects: Objects) -> Correction | None:
     """Return None where no edit makes sense, as for an object with another variant's tag."""
     keyword, seen = mismatch.keyword, mismatch.seen
     holder_of_keyword = name_of(mismatch.schema_place)
+    masks_unknown = not MASKS_UNKNOWN.isdisjoint(mismatch.steps)
     if keyword == TAG:
-        return Correction(holder_of_keyword, "add a variant whose tag is {seen}", seen)
+        marks = f"{_KEEP_MASKED} on each secret" if masks_unknown else ""
+        return Correction(holder_of_keyword, "add a variant whose tag is {seen}" + marks, seen)
     if mismatch.about_tag:
         return None
     if keyword == "required":
@@ -40,7 +46,9 @@ def for_mismatch(mismatch: Mismatch, objects: Objects) -> Correction | None:
     if keyword in ("type", "const"):
         # The type may be that of a shared component, which should not change for everyone.
         where = _declaration(mismatch.steps, objects) or holder_of_keyword
-        return Correction(where, "also allow {seen}", seen)
+        may_hold_text = seen in ("a string", "an array", "an object")
+        marks = _KEEP_MASKED if masks_unknown and may_hold_text else ""
+        return Correction(where, "also allow {seen}" + marks, seen)
     return Correction(holder_of_keyword, f"loosen or remove `{keyword}`", seen)
 
 
@@ -49,7 +57,17 @@ def for_unknown_field(node: Node, name: str) -> Correction:
     with_fields = [place for place, part in node.schema.parts.items() if "properties" in part]
     holder = min(with_fields, key=len)
     seen = describe_type(node.value[name])
-    return Correction(f"{name_of(holder)}.{name}", "add this property, as {seen}", seen)
+    marks = _KEEP_MASKED if _is_masked(node, name) else ""
+    return Correction(f"{name_of(holder)}.{name}", "add this property, as {seen}" + marks, seen)
+
+
+def _is_masked(node: Node, name: str) -> bool:
+    """Return whether the client masks something in a field that the spec lacks."""
+    value = node.value[name]
+    if value in (None, "", [], {}):
+        value = "a text that it may hold tomorrow"
+    masks_all = not MASKS_UNKNOWN.isdisjoint(node.steps)
+    return bool(masked_by_name(value, name, masks_all) != value)
 
 
 def _declaration(steps: tuple[str | int, ...], objects: Objects) -> str | None:

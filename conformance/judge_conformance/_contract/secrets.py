@@ -9,11 +9,12 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import unquote
 
+from judge_api.masking import MASKS_UNKNOWN
 from judge_client._redaction import redact
 
 from .document import walk_objects
 from .json_values import walk_json
-from .operation import RESPONSE, error_schema
+from .operation import RESPONSE, error_schema, is_judge_id
 from .schema import Schema, all_schemas
 
 SECRET_NAME = re.compile(r"(?i)secret|passw(?:or)?d|api_?key|private_?key|credential|token$")
@@ -65,6 +66,32 @@ def secrets_in(document: Any) -> Iterator[str]:
                 yield value
 
 
+def _unknown_texts(schema: Schema, value: Any) -> Iterator[str]:
+    """Yield every string in a value that the spec does not describe, apart from tags."""
+    if isinstance(value, str) and not schema.places:
+        yield value
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from _unknown_texts(schema.narrow(value).item(index), item)
+    elif isinstance(value, dict):
+        narrowed = schema.narrow(value)
+        for name, item in value.items():
+            if name != schema.tag_field:
+                yield from _unknown_texts(narrowed.field(name), item)
+
+
+def _possible_tokens_in(document: Any) -> Iterator[str]:
+    """Yield what may be a token among the texts that `x-mask: unknown` makes secret.
+
+    Masking a plain word or a judge's id would spoil the report's own text.
+    """
+    for node in walk_objects(RESPONSE, document):
+        for name in MASKS_UNKNOWN.intersection(node.value):
+            for text in _unknown_texts(node.schema.field(name), node.value[name]):
+                if _TOKEN.fullmatch(text) and not is_judge_id(text):
+                    yield text
+
+
 class Secrets:
     """The secrets that were given, and those that documents have shown."""
 
@@ -79,6 +106,8 @@ class Secrets:
             if "/" in value:  # A URL's signature or token is a secret by itself too.
                 pieces = map(unquote, re.split(r"[/?#&=.:@]", value))
                 self._values.update(piece for piece in pieces if _TOKEN.fullmatch(piece))
+        # These are masked but not returned, since an error that holds one proves no leak.
+        self._values.update(_possible_tokens_in(document))
         return found
 
     def mask(self, text: str) -> str:

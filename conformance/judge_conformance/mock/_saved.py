@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
 from judge_api.models import LookupResponse
+from judge_api.views import to_comparable_json
 from judge_client._files import pulled
 
 from .. import _files
@@ -36,13 +37,19 @@ def load(data: Iterable[Source] | Source) -> dict[str, Versions]:
         earlier = history.get(saved.version, saved)
         flags = {flag: _has(saved, flag) or _has(earlier, flag) for flag in _FLAGS}
         document = saved.changed(**flags).document
-        if document != earlier.changed(**flags).document:
+        if not _is_same_content(document, earlier.changed(**flags).document):
             raise CannotRun(
                 f"{name} and an earlier one hold different content for version "
                 "{}.{} of judge {}; pass only one".format(*saved.version, saved.judge["id"])
             )
         history[saved.version] = Saved(document, saved.files or earlier.files)
     return {judge_id: _settled(history) for judge_id, history in judges.items()}
+
+
+def _is_same_content(one: Document, other: Document) -> bool:
+    """Return whether two documents mean the same. `pull` sorts sets, and `get --json` does not."""
+    models = [LookupResponse.from_dict(each, strict=False) for each in (one, other)]
+    return bool(to_comparable_json(models[0]) == to_comparable_json(models[1]))
 
 
 def _has(saved: Saved, flag: str) -> bool:

@@ -18,6 +18,7 @@ class Annotations:
     read_only: bool = False
     sensitive: bool = False
     masked_as_url: bool = False
+    masks_unknown: bool = False
     unordered: bool = False
     essential: bool = False
     identifies_version: bool = False
@@ -32,6 +33,7 @@ class Annotations:
             read_only=bool(written.get("readOnly")),
             sensitive=written.get("x-sensitive") is True,
             masked_as_url=written.get("x-mask") == "url",
+            masks_unknown=written.get("x-mask") == "unknown",
             unordered=bool(written.get("x-unordered")),
             essential=bool(written.get("x-essential")),
             identifies_version=bool(written.get("x-identifies-version")),
@@ -49,6 +51,7 @@ class Annotations:
             read_only=any(one.read_only for one in each),
             sensitive=any(one.sensitive for one in each),
             masked_as_url=any(one.masked_as_url for one in each),
+            masks_unknown=any(one.masks_unknown for one in each),
             unordered=any(one.unordered for one in each),
             essential=any(one.essential for one in each),
             identifies_version=any(one.identifies_version for one in each),
