@@ -10,10 +10,14 @@ from .models import LookupResponse
 
 
 def settings_of(response: LookupResponse) -> dict[str, Any]:
+    """Return the settings to compare. An absent `action_config` is null: both mean no actions."""
+    return {"action_config": None} | stated_settings_of(response)
+
+
+def stated_settings_of(response: LookupResponse) -> dict[str, Any]:
     """Return the judge's JSON, without the fields that only identify a version."""
     document = without_code_url(_api.to_comparable_json(response, with_identity=False))
     settings: dict[str, Any] = document["judge"]
-    settings.setdefault("action_config", None)  # Absent and null both mean no actions.
     return settings
 
 

@@ -54,6 +54,12 @@ def to_wire(version: object) -> str | ExactVersion:
     return ExactVersion(major=int(parts[0]), minor=int(parts[1]))
 
 
+def to_text(version: object) -> str:
+    """Convert any accepted spelling of a version to a text such as `latest` or `2.10`."""
+    wire = to_wire(version)
+    return wire if isinstance(wire, str) else f"{wire.major}.{wire.minor}"
+
+
 def _parts_of(version: object) -> Sequence[Any]:
     """Return the major and the minor part, unchecked. Empty if the spelling is not one of ours."""
     if isinstance(version, str):

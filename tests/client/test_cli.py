@@ -48,8 +48,8 @@ def test_the_summary(cli):
     ["", "judge", "judge.updated_by", "judge.action_config", GROUP, f"{GROUP}.frequency", ACTION],
 )
 def test_a_field_that_the_summary_has_no_line_for_is_shown(cli, holder):
-    text = cli("get", AGENT, serving=[example({f"{holder}.novelty": {"depth": "deep"}})])[1]
-    assert re.search(r"novelty:\s+depth: deep", text)
+    text = cli("get", AGENT, serving=[example({f"{holder}.novelty": {"depth": 7}})])[1]
+    assert re.search(r"novelty:\s+depth: 7", text)
 
 
 @pytest.mark.parametrize("judge_id", BUILT_IN)
@@ -61,13 +61,13 @@ def test_json_is_the_response_and_every_judge_has_a_summary(cli, judge_id):
 
 @pytest.mark.parametrize("flags", [[], ["--json"]])
 def test_secrets_are_masked_even_in_unknown_variants(cli, flags):
-    pigeon = {"type": "pigeon", "config": {"secret": "hush1", "auth_token": "hush2", "to": "555"}}
+    pigeon = {"type": "pigeon", "config": {"secret": "hush1", "auth_token": "hush2", "to": "hush5"}}
     changes = {
         f"{GROUP}.actions[1]": pigeon,
         f"{ACTION}.config.url": "https://me:hush3@h/p?sig=hush4",
     }
     text = cli("get", AGENT, *flags, serving=[example(changes)])[1]
-    assert "555" in text
+    assert "pigeon" in text
     assert "hush" not in text
     assert SECRET not in text
     assert "signature" not in cli("get", CODE, "--include-code-url", *flags)[1]
@@ -116,7 +116,8 @@ def test_diff_defaults_to_production_and_latest(cli):
         ({"optimistic_eval_eligibility.supported": True}, None),
         ({f"{ACTION}.config.secret": "hush"}, "config.secret: changed (masked)"),
         ({f"{GROUP}.actions": []}, "-> (absent)"),
-        ({"judge.action_config": DROP}, "-> null"),
+        ({"judge.action_config": DROP}, "-> (absent)"),
+        ({"judge.action_config": None}, "-> null"),
         ({"judge.new": 0}, "new: (absent) -> 0"),
         ({"judge.definition.prompt": EXAMPLE["judge"]["definition"]["prompt"] + "\n"}, "\n+\n"),
     ],
@@ -127,6 +128,11 @@ def test_diff_looks_at_content_alone(cli, changes, line):
     assert (line or "No difference") in text
     assert "hush" not in text
     assert SECRET not in text
+
+
+def test_absent_and_null_both_mean_no_actions(cli):
+    versions = [example({"judge.action_config": value}) for value in (DROP, None)]
+    assert cli("diff", AGENT, serving=versions)[0] == 0
 
 
 def test_diff_tells_true_from_one(cli):

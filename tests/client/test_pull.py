@@ -104,13 +104,14 @@ def test_files_as_editors_and_git_save_them(cli, folder, code):
         (json.dumps(example({"judge.id": CODE})), "another judge"),
     ],
 )
-def test_a_broken_file_is_named_and_a_pull_mends_it(cli, folder, content, cause):
+def test_a_broken_file_is_named_and_a_forced_pull_mends_it(cli, folder, content, cause):
     (folder / f"{AGENT}.json").write_text(content)
     status, text = cli("check", folder)
     assert status == 2
     assert cause in text
     assert AGENT in text
-    assert cli("pull", folder)[0] == cli("check", folder)[0] == 0
+    assert cli("pull", folder)[0] == 2
+    assert cli("pull", folder, "--force")[0] == cli("check", folder)[0] == 0
 
 
 def test_an_empty_or_absent_folder_is_no_pass(cli, tmp_path):
@@ -137,7 +138,8 @@ def test_diff_takes_a_saved_file_on_either_side(cli, folder, code, tmp_path, mon
 
 def test_a_file_from_before_a_required_field_opens_and_is_a_difference(cli, folder):
     path = folder / f"{AGENT}.json"
-    save(path, edited(json.loads(path.read_text()), {"judge.score_type": DROP}))
+    older = edited(json.loads(path.read_text()), {"judge.score_type": DROP})
+    assert cli("pull", folder, AGENT, "--no-strict", serving=[older])[0] == 0
     status, text = cli("check", folder)
     assert status == 1
     assert "score_type" in text

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from support import ACTION, AGENT, GROUP, UNKNOWN, example, files, git, python, save
+from support import ACTION, AGENT, GROUP, UNKNOWN, example, files, git, python
 from wire import Wire, reply
 
 NOT_FOUND = reply({"error": "Not Found"}, 404)
@@ -97,8 +97,9 @@ def test_a_prune_keeps_a_file_that_the_record_does_not_tie_to_the_project(cli, f
 
 
 def test_a_judge_that_only_lacks_the_version_is_not_pruned(cli, mock, folder):
-    draft = mock.add_judge("prompt", is_production=False)
-    cli("pull", folder, draft.id, "--version", "latest")
+    demoted = mock.add_judge("prompt")
+    cli("pull", folder, demoted.id)
+    demoted.demote()
     before = files(folder)
     status, text = cli("pull", folder, "--prune")
     assert status == 2
@@ -144,7 +145,7 @@ def test_a_new_field_is_no_change_until_it_is_pulled(cli, tmp_path, holder):
 def test_a_new_field_hides_no_change(cli, tmp_path):
     second = {"id": "2", "enabled": True, "type": "email", "config": {"email_address": "a@b.c"}}
     saved = {f"{GROUP}.actions[1]": second, f"{ACTION}.note": "known here"}
-    save(tmp_path / f"{AGENT}.json", example(saved))
+    cli("pull", tmp_path, AGENT, serving=[example(saved)])
     for change in (
         {"judge.name": "Another"},
         {f"{GROUP}.actions[1].note": "and set here"},

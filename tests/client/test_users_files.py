@@ -49,7 +49,7 @@ def test_a_new_bundle_does_not_overwrite_a_users_file(cli, folder, code, record)
         ('{"format": 1, "sources": {"a": "b"}}', "damaged"),
         ('{"format": 2, "judges": {"a": {"project": 1, "files": []}}}', "damaged"),
         ('{"format": 2, "judges": {"a": {"project": "p", "files": [1]}}}', "damaged"),
-        ('{"format": 3, "shape": "another"}', "newer"),
+        ('{"format": 4, "shape": "another"}', "newer"),
         (None, "larger than 32 MiB"),
     ],
 )
@@ -63,7 +63,7 @@ def test_a_record_that_cannot_be_read_stops_a_pull(cli, mock, folder, content, c
 
 
 @pytest.mark.parametrize("record_format", [None, 1])
-def test_an_older_folder_passes_check_and_migrates(cli, make, mock, folder, code, record_format):
+def test_an_older_folder_opens_and_migrates(cli, make, mock, folder, code, record_format):
     """Such a folder has no record or one of format 1, and a webhook's URL in the clear."""
     webhook = {"type": "webhook", "config": {"url": f"{SLACK}?env=prod", "secret": "s"}}
     groups = [{"when": {"kind": "any"}, "actions": [webhook]}]
@@ -76,7 +76,7 @@ def test_an_older_folder_passes_check_and_migrates(cli, make, mock, folder, code
         save(folder / ".pulled-files", {"format": 1, "sources": {code.id: ["lib/old.py", "s.py"]}})
 
     status, text = cli("check", folder)
-    assert status == 0
+    assert status == 1
     assert "pull again" in text
     assert "TOKEN" not in text
     with mock.outage():

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from caseless import ignore_case
 from judge_client import InvalidInputError
 from judge_client._files import folders, locks, updates
 from judge_client._files.updates import FolderChange
@@ -73,6 +74,52 @@ def test_a_new_folder_arrives_with_its_modes_and_asks_the_checkpoint(tmp_path):
         os.umask(umask)
     modes = [(tmp_path / "p/q" / name).stat().st_mode & 0o777 for name in ("run", "a/b/c/d")]
     assert (modes, len(calls), os.listdir(tmp_path)) == ([0o777, 0o666], 5, ["p"])
+
+
+@pytest.mark.parametrize(
+    ("before", "plain", "executable"),
+    [(0o600, 0o600, 0o700), (0o660, 0o660, 0o770), (0o755, 0o644, 0o755), (0o446, 0o446, 0o557)],
+)
+def test_a_file_that_is_written_anew_keeps_its_mode(tmp_path, before, plain, executable):
+    writes = {"a": b"new", "kept/c": folders.Executable(b"new")}
+    for name in writes:
+        (fill(tmp_path, OLD) / name).chmod(before)
+    updates.update(tmp_path, lambda: FolderChange(writes, list(writes)))
+    assert [(tmp_path / name).stat().st_mode & 0o777 for name in writes] == [plain, executable]
+
+
+def test_a_new_folder_takes_no_mode_from_a_file_beside_it(tmp_path):
+    (fill(tmp_path, {"a": b""}) / "a").chmod(0o400)
+    updates.update(tmp_path / "new", lambda: FolderChange({"a": b""}))
+    assert (tmp_path / "new/a").stat().st_mode & 0o200
+
+
+@pytest.mark.parametrize("disk", ["heeds case", "ignores case"])
+def test_a_failed_change_of_letter_case_is_undone(tmp_path, monkeypatch, disk):
+    fill(tmp_path, {"Lib/a": b"old", "Lib/mine": b"", "z": b"mine"})
+    if disk == "ignores case":
+        ignore_case(tmp_path, monkeypatch)
+    with pytest.raises(InvalidInputError, match="in the way"):
+        updates.update(tmp_path, lambda: FolderChange({"lib/a": b"new", "z": b""}, ["Lib/a"]))
+    assert files(tmp_path) == {"Lib/a": b"old", "Lib/mine": b"", "z": b"mine"}
+
+
+def test_a_file_that_is_named_like_a_folder_in_another_case_is_in_the_way(tmp_path):
+    fill(tmp_path, {"Lib/X/a": b"old", "Lib/X/mine": b"", "lib": b"mine"})
+    with pytest.raises(InvalidInputError, match="lib' is in the way"):
+        updates.update(tmp_path, lambda: FolderChange({"lib/x/a": b"new"}, ["Lib/X/a"]))
+
+
+def test_files_are_read_only_within_the_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr(folders, "MAX_BYTES", 2**20)
+    contents = {"a": b"1" * (2**20 - 1), "b": b"1"}
+    assert folders.read_text_files(fill(tmp_path, contents)) == contents
+    with pytest.raises(InvalidInputError) as caught:
+        folders.read_text_files(fill(tmp_path, {"c": b"1"}))
+    assert str(caught.value) == (
+        "cannot read more than 1 MiB of files from one folder; "
+        f"move out the largest, '{tmp_path}/a'"
+    )
 
 
 def test_a_writer_waits_its_turn_and_sees_what_the_other_has_made(tmp_path):

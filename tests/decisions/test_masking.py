@@ -6,9 +6,10 @@ import pytest
 
 from judge_api import masking, views
 from judge_api.masking import MASK
-from judge_client import _api, _redaction
-from judge_client.models import DecodeError
-from support import ACTION, DROP, GROUP, example
+from judge_client import _api, _differences, _redaction
+from judge_client._differences import Side
+from judge_client.models import UNSET, DecodeError
+from support import ACTION, DROP, GROUP, edited, example
 
 URL = "https://hooks.slack.com/services/TOKEN"
 CONFIG = f"{ACTION}.config"
@@ -95,7 +96,7 @@ def test_what_counts_as_a_mask(text, name, is_mask):
 @pytest.mark.parametrize(
     ("mask", "text", "fits"),
     [
-        (MASK, "anything", True),
+        (MASK, "anything", False),
         (mask_of(URL), URL, True),
         (f"see {mask_of(URL)}", f"see {URL}", True),
         (mask_of(URL), f"{URL}2", False),
@@ -126,6 +127,88 @@ def test_a_model_is_masked_by_the_specs_marks(path, value, masked):
     before = {f"{CONFIG}.url": URL}
     after = {f"{CONFIG}.url": mask_of(URL), f"{CONFIG}.secret": MASK}
     assert views.to_masked_json(parsed(before | {path: value})) == example(after | {path: masked})
+
+
+def print_of(text):
+    return mask_of(text, "")
+
+
+@pytest.mark.parametrize(
+    ("path", "value", "masked"),
+    [
+        ("judge.action_config.note", "a", print_of("a")),
+        (f"{GROUP}.frequency.unit", ["a", "", 5, None], [print_of("a"), "", 5, None]),
+        (f"{CONFIG}.headers", [{"value": "a"}], [{"value": print_of("a")}]),
+        (f"{CONFIG}.other", {"token": "a", "to": URL}, {"token": MASK, "to": mask_of(URL)}),
+        (f"{CONFIG}.id", "a", print_of("a")),
+        (f"{GROUP}.name", {"broken": "a"}, {"broken": print_of("a")}),
+        (
+            ACTION,
+            {"id": "i", "type": "sms", "pin": "a", "config": {"id": "b"}},
+            {"id": "i", "type": "sms", "pin": print_of("a"), "config": {"id": print_of("b")}},
+        ),
+        (
+            f"{GROUP}.when",
+            {"id": "i", "kind": "regex", "text": "a"},
+            {"id": "i", "kind": "regex", "text": print_of("a")},
+        ),
+        (f"{GROUP}.when", {"id": ["a"], "kind": "k"}, {"id": [print_of("a")], "kind": "k"}),
+        ("judge.note", "a", "a"),
+        ("judge.definition.note", ["a"], ["a"]),
+        ("judge.draft", {"action_config": ["a"]}, {"action_config": [print_of("a")]}),
+    ],
+)
+def test_inside_action_config_what_the_spec_lacks_is_secret(path, value, masked):
+    expected = edited(views.to_masked_json(parsed()), {path: masked})
+    assert views.to_masked_json(parsed({path: value})) == expected
+    assert views.to_masked_json(_api.parse_response(expected, strict=False)) == expected
+
+
+def test_a_map_of_models_inside_action_config_is_masked_alike():
+    config = action_of(parsed({f"{CONFIG}.note": "a"})).config
+    assert views.to_masked_json({"k": config}, True)["k"]["note"] == print_of("a")
+
+
+@pytest.mark.parametrize(
+    ("real", "masked", "saved", "agree"),
+    [
+        (URL, mask_of(URL), mask_of(URL), True),
+        (URL, mask_of(URL), URL, True),
+        (f"{URL}?a", mask_of(f"{URL}?a"), f"{URL}?***", True),
+        (5, MASK, MASK, True),
+        (URL, mask_of(URL), mask_of(f"{URL}2"), False),
+        (URL, mask_of(URL), MASK, False),
+        (URL, mask_of(URL), None, False),
+        ("Right? Be brief.", "Right? Be brief.", "Right?***", False),
+        (URL, URL, mask_of(URL), False),
+        ([URL], [mask_of(URL)], mask_of(str([URL]), ""), False),
+    ],
+)
+def test_only_a_secret_is_compared_as_a_mask(real, masked, saved, agree):
+    sides = Side(real, masked), Side(saved, saved)
+    for old, new in sides, sides[::-1]:
+        assert list(_differences.between(old, new)) == ([] if agree else [("", old, new)])
+
+
+def test_each_difference_has_its_path_and_both_forms_of_each_side():
+    old = Side({"a": {"b": [1, "x"]}, "c": "y"}, {"a": {"b": [1, "X"]}, "c": "Y"})
+    new = Side({"a": {"b": [1]}, "d": "z"}, {"a": {"b": [1]}, "d": "Z"})
+    absent = UNSET, UNSET
+    assert list(_differences.between(old, new)) == [
+        ("a.b[1]", ("x", "X"), absent),
+        ("c", ("y", "Y"), absent),
+        ("d", absent, ("z", "Z")),
+    ]
+    assert [each.path for each in _differences.between(new, old)] == ["a.b[1]", "d", "c"]
+
+
+def test_only_sets_are_sorted():
+    names, triggers = f"{GROUP}.environment_names", "judge.online_span_triggers"
+    broken = "judge.online_environment_names"
+    members = [{"b": 1, "a": 2}, {"a": 3}]
+    response = parsed({names: ["b", "a"], triggers: ["b", "a"], broken: members[::-1]})
+    views.sort_sets(response)
+    assert response.to_dict() == example({names: ["a", "b"], triggers: ["b", "a"], broken: members})
 
 
 def test_two_spellings_of_the_same_judge_compare_equal():

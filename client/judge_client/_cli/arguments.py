@@ -52,7 +52,7 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
 
 def _add_get(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("judge_id", metavar="JUDGE_ID")
-    _add_version(parser, "latest")
+    _add_version(parser)
     parser.add_argument("--json", action="store_true", help="print the response itself")
     parser.add_argument("--include-code-url", action="store_true", help="ask for the bundle's URL")
     parser.add_argument("--show-secrets", action="store_true", help="do not mask secrets")
@@ -64,7 +64,7 @@ def _add_bundle(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "destination", metavar="DESTINATION", type=Path, help="a new or an empty folder"
     )
-    _add_version(parser, "latest")
+    _add_version(parser)
     parser.add_argument("--exist-ok", action="store_true", help="accept one that holds this bundle")
     _add_server_flags(parser)
 
@@ -87,16 +87,18 @@ def _add_pull(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--prune", action="store_true", help="remove the judges that the API says are gone"
     )
+    parser.add_argument("--force", action="store_true", help="discard edits to pulled files")
 
 
 def _add_check(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", metavar="FOLDER", type=Path)
-    _add_version(parser, "production")
+    default = "the one that each judge was pulled with, or else production"
+    parser.add_argument("--version", help=f"{_VERSIONS}; default: {default}")
     _add_server_flags(parser)
 
 
-def _add_version(parser: argparse.ArgumentParser, default: str) -> None:
-    parser.add_argument("--version", default=default, help=f"{_VERSIONS}; default: {default}")
+def _add_version(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--version", default="latest", help=f"{_VERSIONS}; default: latest")
 
 
 def _add_server_flags(parser: argparse.ArgumentParser) -> None:

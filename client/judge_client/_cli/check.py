@@ -1,12 +1,17 @@
 """The `check` command, which compares a pulled folder with the server."""
 
 import argparse
-from collections.abc import Collection
-from typing import NamedTuple
+import shlex
+from collections.abc import Collection, Iterator
+from pathlib import Path
 
-from .. import _api, _content
-from .._errors import JudgeError
-from .._files import pulled
+from attrs import Factory, define
+
+from .. import _api, _content, _differences
+from .._differences import Side
+from .._errors import InvalidInputError, JudgeError
+from .._files import pull_record, pulled
+from .._files.ownership import JudgeFiles
 from .._files.pulled import Snapshot
 from ..models import LookupResponse
 from .changes import describe_changes, title
@@ -14,69 +19,111 @@ from .running import show
 from .server import Server
 from .summary import last_edit
 
-_IN_THE_CLEAR = (
-    "holds a webhook's URL or another secret in the clear; pull again to mask it, and replace any "
-    "token in it, since git's history keeps it"
-)
-_OTHER_MASKS = "masks a value that is no secret, and so hides edits to it; pull again"
 
+@define
+class _Comparison:
+    """How one judge in the folder compares with the server's, and what would mend that."""
 
-class _Comparison(NamedTuple):
     differences: list[str]
     """The lines to print. There are none if the server's judge is the saved one."""
     new_fields: Collection[str] = ()
     is_gone: bool = False
-    has_other_masks: bool = False
-    """The file agrees with the server, but a pull would mask it otherwise."""
+    is_edited: bool = False
+    """A pull would refuse to replace one of its files."""
+    first_steps: list[str] = Factory(list)
+    """What the user must do before a pull of the whole folder can mend the rest."""
 
 
 def check(args: argparse.Namespace) -> int:
     """Print how the server's judges differ from the folder's. Returns 1 if any does."""
-    snapshots = pulled.read_folder(args.folder, with_source=True)
+    with pulled.steady(args.folder):
+        record = pull_record.read(args.folder)
+        paths = pulled.judges_in(args.folder, record)
+        if lost := [f"  {path}" for path in paths.values() if not path.exists()]:
+            problem = "these files are gone, though their judges' source is there"
+            raise InvalidInputError(f"{problem}; {_pull_command(args.folder)} restores them", *lost)
+        snapshots = pulled.read_snapshots(args.folder, with_source=True)
+
     comparisons = []
     with Server(args) as server:
-        for judge_id, saved in snapshots.items():
+        for judge_id, path in paths.items():
+            version = pull_record.version_for(judge_id, record, args.version)
+            recorded = record.get(judge_id, pull_record.UNRECORDED)
             try:
-                comparison = _check_judge(server, judge_id, args.version, saved)
+                comparison = _check_judge(server, path, snapshots[judge_id], version, recorded)
             except JudgeError as error:
                 raise JudgeError(f"{judge_id}: {error}") from None
+            comparison.differences += _secrets_in_the_clear(path, snapshots[judge_id].response)
             if comparison.differences:
                 show([*comparison.differences, ""])
-            if _content.secrets_of(saved.response):
-                show([f"note: {judge_id}.json {_IN_THE_CLEAR}"])
-            elif comparison.has_other_masks:
-                show([f"note: {judge_id}.json {_OTHER_MASKS}"])
             comparisons.append(comparison)
 
     for field in sorted({field for each in comparisons for field in each.new_fields}):
         show([f"note: the server has a new field, {field}; it is not compared until a pull"])
+    for judge_id in sorted(record.keys() - paths.keys()):
+        show([f"note: {judge_id} is not checked, as its files have been deleted"])
     changed = sum(bool(each.differences) for each in comparisons)
-    advice = f"; {_advice(comparisons)}" if changed else ""
+    advice = f"; {_advice(comparisons, args)}" if changed else ""
     show([f"{changed} of {len(snapshots)} judges differ from {args.folder}{advice}"])
     return 1 if changed else 0
 
 
-def _advice(comparisons: list[_Comparison]) -> str:
-    gone = sum(each.is_gone for each in comparisons)
-    if gone == len(comparisons):
+def _advice(comparisons: list[_Comparison], args: argparse.Namespace) -> str:
+    """Return the steps that make the folder agree with the server, in their order."""
+    if all(each.is_gone for each in comparisons):
         return "check the project id, and if it is right, delete the judges' files by hand"
-    if gone:
-        return "`judge-client pull --prune` removes what is gone, or names the files to delete"
-    return "`judge-client pull` accepts the changes"
+    flags = []
+    effects = ["accepts the changes"]
+    if any(each.is_gone for each in comparisons):
+        flags.append("--prune")
+        effects.append("removes what is gone")
+    if any(each.is_edited for each in comparisons):
+        flags.append("--force")
+        effects.append("discards your edits")
+    if args.version is not None:
+        flags += ["--version", args.version]
+    steps = [step for each in comparisons for step in each.first_steps]
+    steps.append(f"{_pull_command(*flags, args.folder)} {' and '.join(effects)}")
+    return "; then ".join(steps)
 
 
-def _check_judge(server: Server, judge_id: str, version: str, saved: Snapshot) -> _Comparison:
+def _pull_command(*words: object) -> str:
+    return f"`judge-client pull {shlex.join(map(str, words))}`"
+
+
+def _check_judge(
+    server: Server, path: Path, saved: Snapshot, version: str, recorded: pull_record.PulledJudge
+) -> _Comparison:
+    judge_id = path.stem.lower()
+    files = JudgeFiles(path, recorded)
     try:
         live = server.fetch_with_source(judge_id, version)
     except JudgeError as error:
         if not server.says_absent(error):
             raise
-        label = f"{judge_id}  {saved.response.judge.to_dict().get('name')}"
-        if server.absence_of(judge_id):
-            return _Comparison([f"{label}: gone from the server", str(error)], is_gone=True)
-        remedy = "The judge exists, but `pull` fails until it has that version or leaves the folder"
-        return _Comparison([f"{label}: its {version} version is gone", f"{remedy}: {error}"])
-    return _compare(saved, live)
+        comparison = _absence(server, path, saved.response, version, error)
+    else:
+        comparison = _compare(saved, live)
+        files.prove_by(live)
+        if live.source and recorded.files and files.users:
+            names = ", ".join(str(path.parent / name) for name in files.users)
+            comparison.first_steps.append(f"move {names}, which pull did not write")
+    # Without a digest, only `pull` can tell, as it asks the server for the saved version.
+    comparison.is_edited = any(files.listed[name] for name in files.edited)
+    return comparison
+
+
+def _absence(
+    server: Server, path: Path, saved: LookupResponse, version: str, error: JudgeError
+) -> _Comparison:
+    """Describe a judge for which the API has said that it has no such version."""
+    judge_id = path.stem.lower()
+    label = f"{judge_id}  {saved.judge.to_dict().get('name')}"
+    if server.absence_of(judge_id):
+        return _Comparison([f"{label}: gone from the server", str(error)], is_gone=True)
+    command = _pull_command(path.parent, judge_id, "--version", "latest")
+    step = f"give {judge_id} a {version} version, or follow its latest with {command}"
+    return _Comparison([f"{label}: its {version} version is gone", str(error)], first_steps=[step])
 
 
 def _compare(saved: Snapshot, live: Snapshot) -> _Comparison:
@@ -84,15 +131,24 @@ def _compare(saved: Snapshot, live: Snapshot) -> _Comparison:
     lines = describe_changes(saved, live._replace(response=response), show_secrets=False)
     lines += _broken_in_the_file_alone(saved.response, response)
     if not lines and _content.is_same_version(saved.response, response):
-        masked = Snapshot(response).masked().response
-        is_masked_alike = _content.settings_of(saved.response) == _content.settings_of(masked)
-        return _Comparison([], new_fields, has_other_masks=not is_masked_alike)
+        return _Comparison([], new_fields)
     differences = [
         f"{saved.response.judge.id.lower()}  {title(saved.response, response)}",
         f"Last edited {last_edit(response.judge.to_dict())}",
         *(lines or ["Another version, with the same content."]),
     ]
     return _Comparison(differences, new_fields)
+
+
+def _secrets_in_the_clear(path: Path, saved: LookupResponse) -> Iterator[str]:
+    """Yield a line for each place in a saved file that `pull` would mask. None has the value."""
+    document, masked = saved.to_dict(), _api.to_masked_json(saved)
+    for difference in _differences.between(Side(document, document), Side(masked, masked)):
+        if difference.old.real != "":  # An empty text gives nothing away.
+            yield (
+                f"{path.name} holds a secret in the clear at {difference.path}; pull again to "
+                "mask it, and replace the token, since git's history keeps it"
+            )
 
 
 def _broken_in_the_file_alone(saved: LookupResponse, live: LookupResponse) -> list[str]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from .. import _inputs
 from .._errors import InvalidInputError, JudgeError, StatusError
-from .._files import folders, git, pull_record, pulled, pulling, updates
+from .._files import git, pull_record, pulled, pulling
 from .._files.pulled import Snapshot
 from .._version import Version
 from ..models import LookupResponse
@@ -20,26 +20,26 @@ def pull(args: argparse.Namespace) -> int:
     """Save the named judges in the folder, or else refresh those that it has."""
     folder = Path(args.folder).resolve()
     named_ids = [_inputs.judge_id(text).lower() for text in args.judge_ids]
-    with updates.exclusive(folder):  # A killed pull may have moved some of the files away.
-        updates.require_whole(folder)
+    with pulled.steady(folder):
         record = pull_record.read(folder)
-        saved = pulled.saved_files(folder)
+        saved = pulled.judges_in(folder, record)
     judge_ids = list(dict.fromkeys(named_ids or saved))
     if not judge_ids:
         raise InvalidInputError(f"{str(args.folder)!r} holds no judges yet; name the ids to pull")
 
     with Server(args) as server:
-        snapshots, gone = {}, {}
+        project_id = _inputs.project_id(server.project_id)
+        fetched, gone = {}, {}
         for judge_id in judge_ids:
+            version = pull_record.version_for(judge_id, record, args.version)
             try:
-                answer = _fetch(server, judge_id, args.version, is_saved=judge_id in saved)
+                answer = _fetch(server, judge_id, version, is_saved=judge_id in saved)
             except JudgeError as error:
                 raise JudgeError(f"{judge_id}: {error}; nothing was written") from None
             if isinstance(answer, Snapshot):
-                snapshots[judge_id] = answer
+                fetched[judge_id] = pulling.Fetched(project_id, version, answer)
             else:
                 gone[judge_id] = answer
-        project_id = _inputs.project_id(server.project_id)
         if gone:
             require_prunable(gone, project_id, record, saved, server.absence_of)
         if gone and not args.prune:
@@ -47,11 +47,10 @@ def pull(args: argparse.Namespace) -> int:
                 f"{', '.join(gone)}: gone from the server; `pull --prune` removes such judges "
                 "and refreshes the rest; nothing was written"
             )
-        fetch_source = partial(_source_of_saved_version, server)
-        result = pulling.write(folder, project_id, snapshots, gone, fetch_source)
+        result = pulling.write(folder, fetched, gone, partial(_fetch_saved, server), args.force)
 
-    for judge_id, snapshot in snapshots.items():
-        judge = snapshot.response.judge.to_dict()
+    for judge_id, each in fetched.items():
+        judge = each.snapshot.response.judge.to_dict()
         state = "saved" if judge_id in result.changed else "unchanged"
         show([f"{judge_id}  {state:9}  {judge.get('name')} {version_of(judge)}"])
     for judge_id, name in result.removed.items():
@@ -70,17 +69,20 @@ def _fetch(server: Server, judge_id: str, version: str, is_saved: bool) -> Snaps
             raise
         absence = server.absence_of(judge_id)
         if absence is None:
-            advice = f"pull asked for the version `{version}`, and --version names another"
+            advice = (
+                f"pull asked for the version `{version}`, and --version names another, as in "
+                f"`pull FOLDER {judge_id} --version latest`"
+            )
             raise JudgeError(f"{error}; the judge exists, but {advice}") from None
         if not is_saved:
             raise
         return absence
 
 
-def _source_of_saved_version(server: Server, saved: LookupResponse) -> folders.Files:
+def _fetch_saved(server: Server, saved: LookupResponse) -> Snapshot | None:
     try:
-        return server.fetch_with_source(saved.judge.id, Version.of(saved)).source or {}
+        return server.fetch_with_source(saved.judge.id, Version.of(saved))
     except JudgeError as error:
         if error.retryable:
             raise
-        return {}  # With no proof that a pull wrote them, the files are kept.
+        return None  # With no proof that a pull wrote them, the files are kept.

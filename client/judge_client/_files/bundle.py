@@ -91,6 +91,8 @@ class Destination:
         wanted = {name for name in wanted if not folders.is_cache(name)}
         if wanted != present.keys():
             return False
+        if any(path.stat().st_size != len(files[name]) for name, path in present.items()):
+            return False  # This spares reading a file of any size.
         return all(path.read_bytes() == files[name] for name, path in present.items())
 
     def _checkpoint(self) -> None:

@@ -6,6 +6,11 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
+from .._errors import InvalidInputError
+
+MAX_BYTES = 256 * 2**20
+"""Of the files that are held in memory together: a bundle's, or a folder's."""
+
 SCRATCH_PREFIX = ".judge-client-"
 SCRATCH_NAME = rf"{re.escape(SCRATCH_PREFIX)}[0-9a-f]{{12}}"
 
@@ -71,9 +76,21 @@ def walk(folder: Path) -> dict[str, Path]:
     return {name: path for name, path in paths.items() if path.is_file()}
 
 
+def read_files(paths: Mapping[str, Path]) -> dict[str, bytes]:
+    """Read files by name. If they are too large, raises `InvalidInputError` and reads none."""
+    sizes = {path: path.stat().st_size for path in paths.values()}
+    if sum(sizes.values()) > MAX_BYTES:
+        largest = max(sizes, key=sizes.__getitem__)
+        raise InvalidInputError(
+            f"cannot read more than {MAX_BYTES >> 20} MiB of files from one folder; "
+            f"move out the largest, {str(largest)!r}"
+        )
+    return {name: path.read_bytes() for name, path in paths.items()}
+
+
 def read_text_files(folder: Path) -> dict[str, bytes]:
     """Read a folder's files, each `as_committed`."""
-    return {name: as_committed(path.read_bytes()) for name, path in walk(folder).items()}
+    return {name: as_committed(content) for name, content in read_files(walk(folder)).items()}
 
 
 def as_committed(content: bytes) -> bytes:

@@ -6,9 +6,9 @@ from pathlib import PurePath, PureWindowsPath
 
 from .._errors import BundleError
 from .._log import LOGGER
-from .folders import SCRATCH_PREFIX
+from .folders import MAX_BYTES, SCRATCH_PREFIX
 
-MAX_EXTRACTED = 256 * 2**20
+MAX_EXTRACTED = MAX_BYTES
 MAX_ENTRIES = 10_000
 MAX_FOLDER_DEPTH = 64
 

@@ -1,35 +1,61 @@
-"""The record of a pulled folder: which files `pull` wrote, and from which project.
+"""The record of a pulled folder: what `pull` asked for, and which files it wrote.
+
+    {"format": 3, "sources": {}, "judges": {
+        "<id>": {"project": "<id>", "version": "2.1", "files": {"<id>.json": "<digest>"}}}}
+
+Older formats have no versions or digests. Format 1 has no projects either, and only Code judges:
 
     {"format": 2, "judges": {"<id>": {"project": "<id>", "files": ["<id>.json", "<id>/a.py"]}}}
-
-Format 1 has no projects, and lists only Code judges:
-
     {"format": 1, "sources": {"<id>": ["a.py"]}}
 """
 
+import hashlib
 import json
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .. import _json
+from .. import _json, _version
 from .._errors import InvalidInputError
-from . import single_files
+from . import folders, single_files
 
 NAME = ".pulled-files"
-FORMAT = 2
+FORMAT = 3
 MAX_BYTES = 32 * 2**20
+DEFAULT_VERSION = "production"
 
 
 class PulledJudge(NamedTuple):
     project: str | None
     """None if no pull has recorded it."""
-    files: list[str]
-    """By their paths in the folder."""
+    version: str
+    """As it was asked for: a name such as `latest`, or a number such as `2.1`."""
+    files: dict[str, str | None]
+    """Each file's digest, by its path in the folder. None if an older release wrote the file."""
 
 
 Record = dict[str, PulledJudge]
 """By the judge's id in lower case."""
+
+UNRECORDED = PulledJudge(None, DEFAULT_VERSION, {})
+
+
+def version_for(judge_id: str, record: Record, override: str | None) -> str:
+    """Return the version to ask for: the command's `--version`, or else the recorded one."""
+    if override is not None:
+        return _version.to_text(override)
+    return record.get(judge_id, UNRECORDED).version
+
+
+def digest(name: str, content: bytes) -> str:
+    """Return a file's SHA-256. Line endings, a BOM and a response's layout do not change it."""
+    is_response = "/" not in name
+    if is_response:
+        with suppress(ValueError, RecursionError):  # A damaged one counts as any other text.
+            document = json.loads(content, parse_int=float)  # A formatter may turn 1.0 into 1.
+            content = json.dumps(document, sort_keys=True).encode()
+    return hashlib.sha256(folders.as_committed(content)).hexdigest()
 
 
 def read(folder: Path) -> Record:
@@ -44,8 +70,9 @@ def read(folder: Path) -> Record:
             return _judges_in(document)
     except (ValueError, LookupError, TypeError, AttributeError):
         raise InvalidInputError(
-            f"{str(path)!r} is damaged, perhaps by a merge. Restore it from git. Or delete it, and "
-            "pull then records the files that it finds to be the server's. Nothing was written"
+            f"{str(path)!r} is damaged, by a merge or an edit. Restore it from git. In a merge, "
+            "take your side of the whole folder with `git rm -rfq FOLDER` and "
+            "`git checkout HEAD -- FOLDER`, and pull again. Nothing was written"
         ) from None
     raise InvalidInputError(f"{str(path)!r} was written by a newer judge-client; update this one")
 
@@ -53,22 +80,31 @@ def read(folder: Path) -> Record:
 def to_bytes(record: Record) -> bytes:
     """Return the file's content. It is sorted, with one name on a line, so that git merges it."""
     judges = {}
-    for judge_id, (project, files) in sorted(record.items()):
-        judges[judge_id] = {"project": project, "files": sorted(files)}
-    return json.dumps({"format": FORMAT, "judges": judges}, indent=2).encode() + b"\n"
+    for judge_id, judge in sorted(record.items()):
+        judges[judge_id] = judge._asdict() | {"files": dict(sorted(judge.files.items()))}
+    # 0.3.0 heeds `format` only if it finds `sources`. Otherwise it would write secrets here.
+    document = {"format": FORMAT, "sources": {}, "judges": judges}
+    return json.dumps(document, indent=2).encode() + b"\n"
 
 
 def _judges_in(document: Any) -> Record:
+    if not document.keys() <= {"format", "sources", "judges"}:
+        raise ValueError  # Somebody has added a field, which the next pull would lose.
     record = {}
     if document["format"] == 1:
         for judge_id, names in document["sources"].items():
             source = [f"{judge_id}/{name}" for name in _texts(names)]
-            record[judge_id] = PulledJudge(None, [f"{judge_id}.json", *source])
+            record[judge_id] = UNRECORDED._replace(
+                files=dict.fromkeys([f"{judge_id}.json", *source])
+            )
         return record
     for judge_id, entry in document["judges"].items():
-        if not isinstance(entry["project"], str | None):
+        if document["format"] == 2:
+            entry["files"] = dict.fromkeys(_texts(entry["files"]))
+        judge = PulledJudge(**{"version": DEFAULT_VERSION, **entry})
+        if not all(isinstance(each, str | None) for each in (judge.project, *judge.files.values())):
             raise TypeError
-        record[judge_id] = PulledJudge(entry["project"], _texts(entry["files"]))
+        record[judge_id] = judge._replace(version=_version.to_text(judge.version))
     return record
 
 

@@ -104,6 +104,8 @@ def _apply(
         for name, content in change.writes.items():
             checkpoint()
             _write(top, name, content)
+            if not missing and folders.is_plain_file(base / name):
+                _keep_mode(base / name, top / name, content)
         checkpoint()
         with signals_held():
             if missing:  # One rename brings the whole folder, so it needs no journal.
@@ -126,6 +128,14 @@ def _write(top: Path, name: str, content: bytes) -> None:
     path.write_bytes(content)
 
 
+def _keep_mode(old: Path, new: Path, content: bytes) -> None:
+    """Give a file the permissions of the one that it replaces, apart from the executable bits."""
+    mode = old.stat().st_mode & 0o666
+    if isinstance(content, folders.Executable):
+        mode |= (mode & 0o444) >> 2  # Whoever may read it may run it.
+    new.chmod(mode)
+
+
 def _swap_files(scratch: Path, change: FolderChange) -> None:
     """Move the old files out of the base and the new ones in, under a journal."""
     base = scratch.parent
@@ -140,6 +150,7 @@ def _swap_files(scratch: Path, change: FolderChange) -> None:
     for name in change.removes:
         _move(base, scratch / "old", name)
     _remove_if_empty(base, _parents_of(change.removes) - needed)
+    _respell(base, needed, among=_parents_of(change.removes))
     for name in sorted(needed):
         # A link to a folder would lead the files out of the base.
         if (base / name).is_symlink() or not (base / name).is_dir():
@@ -176,9 +187,24 @@ def _undo(scratch: Path, journal: dict[str, dict[str, str]]) -> None:
         if has_arrived and _digest((base / name).read_bytes()) == digest:
             _move(base, new, name)
     _remove_if_empty(base, journal["folders"])
+    _respell(base, _parents_of(folders.entries(old)), among=_parents_of(journal["files"]))
     for name in folders.entries(old):
         if not os.path.lexists(base / name):
             _move(old, base, name)
+
+
+def _respell(base: Path, names: set[str], among: set[str]) -> None:
+    """Give folders the letter case of `names`, where the disk takes them for some of `among`.
+
+    If `Utils` becomes `utils`, a cache in it keeps the old folder from being removed. A disk that
+    ignores letter case would then put the new files under the old name.
+    """
+    others = {name.casefold(): name for name in among - names}
+    for name in sorted(names - among):  # A folder comes before those inside it.
+        other = others.get(name.casefold())
+        with suppress(FileNotFoundError, NotADirectoryError):
+            if other and os.path.samestat((base / other).lstat(), (base / name).lstat()):
+                (base / other).rename(base / name)
 
 
 def _move(source: Path, target: Path, name: str) -> None:
