@@ -50,7 +50,7 @@ def test_checks_advice_works_for_every_trouble_at_once(cli, mock, folder, code):
     status, text = cli("check", folder)
     assert status == 1
     assert f"move {notes}," in text
-    assert "discards your edits" in text
+    assert "discards any edits" in text
     notes.unlink()
     follow_the_advice(cli, text)
     assert cli("check", folder)[0] == 0
@@ -235,6 +235,16 @@ def test_a_folder_that_0_4_0_pulled_opens_and_migrates(cli, make, mock, older):
     assert files(older / CODE) == {"new.py": b""}
     assert "invented-routing-key" not in str(files(older))
     assert json.loads((older / ".pulled-files").read_text())["format"] == 3
+
+
+@pytest.mark.parametrize("is_deleted", [False, True])
+def test_checks_advice_works_for_a_folder_that_0_4_0_pulled(cli, mock, older, is_deleted):
+    mock.judge(CODE).publish(files={"new.py": ""})
+    mock.judge(CODE).delete() if is_deleted else mock.judge(CODE).promote()
+    text = cli("check", older)[1]
+    assert ("--force" in text) == is_deleted
+    follow_the_advice(cli, text)
+    assert cli("check", older)[0] == 0
 
 
 def test_an_edit_in_a_folder_that_0_4_0_pulled_is_kept(cli, older):

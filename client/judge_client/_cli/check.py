@@ -4,8 +4,7 @@ import argparse
 import shlex
 from collections.abc import Collection, Iterator
 from pathlib import Path
-
-from attrs import Factory, define
+from typing import NamedTuple
 
 from .. import _api, _content, _differences
 from .._differences import Side
@@ -13,25 +12,23 @@ from .._errors import InvalidInputError, JudgeError
 from .._files import pull_record, pulled
 from .._files.ownership import JudgeFiles
 from .._files.pulled import Snapshot
-from ..models import LookupResponse
+from ..models import CodeJudge, LookupResponse
 from .changes import describe_changes, title
 from .running import show
 from .server import Server
 from .summary import last_edit
 
 
-@define
-class _Comparison:
-    """How one judge in the folder compares with the server's, and what would mend that."""
+class _Comparison(NamedTuple):
+    """How one judge in the folder compares with the server's."""
 
+    files: JudgeFiles
     differences: list[str]
     """The lines to print. There are none if the server's judge is the saved one."""
     new_fields: Collection[str] = ()
     is_gone: bool = False
-    is_edited: bool = False
-    """A pull would refuse to replace one of its files."""
-    first_steps: list[str] = Factory(list)
-    """What the user must do before a pull of the whole folder can mend the rest."""
+    lacking_version: str | None = None
+    """The version that was asked for, if the judge exists without it."""
 
 
 def check(args: argparse.Namespace) -> int:
@@ -46,98 +43,95 @@ def check(args: argparse.Namespace) -> int:
 
     comparisons = []
     with Server(args) as server:
-        for judge_id, path in paths.items():
+        for judge_id, saved in snapshots.items():
             version = pull_record.version_for(judge_id, record, args.version)
-            recorded = record.get(judge_id, pull_record.UNRECORDED)
+            files = JudgeFiles(paths[judge_id], record.get(judge_id, pull_record.UNRECORDED))
             try:
-                comparison = _check_judge(server, path, snapshots[judge_id], version, recorded)
+                comparison = _check_judge(server, files, saved, version)
             except JudgeError as error:
                 raise JudgeError(f"{judge_id}: {error}") from None
-            comparison.differences += _secrets_in_the_clear(path, snapshots[judge_id].response)
+            comparison.differences.extend(_secrets_in_the_clear(files.path, saved.response))
             if comparison.differences:
                 show([*comparison.differences, ""])
             comparisons.append(comparison)
+        changed = sum(bool(each.differences) for each in comparisons)
+        advice = f"; {_advice(server, comparisons, args)}" if changed else ""
 
     for field in sorted({field for each in comparisons for field in each.new_fields}):
         show([f"note: the server has a new field, {field}; it is not compared until a pull"])
     for judge_id in sorted(record.keys() - paths.keys()):
         show([f"note: {judge_id} is not checked, as its files have been deleted"])
-    changed = sum(bool(each.differences) for each in comparisons)
-    advice = f"; {_advice(comparisons, args)}" if changed else ""
     show([f"{changed} of {len(snapshots)} judges differ from {args.folder}{advice}"])
     return 1 if changed else 0
 
 
-def _advice(comparisons: list[_Comparison], args: argparse.Namespace) -> str:
+def _advice(server: Server, comparisons: list[_Comparison], args: argparse.Namespace) -> str:
     """Return the steps that make the folder agree with the server, in their order."""
     if all(each.is_gone for each in comparisons):
         return "check the project id, and if it is right, delete the judges' files by hand"
+    steps: list[str] = []
+    for each in comparisons:
+        each.files.prove_by_saved_version(server.fetch_saved)
+        steps += _steps_before_a_pull(each)
     flags = []
     effects = ["accepts the changes"]
     if any(each.is_gone for each in comparisons):
         flags.append("--prune")
         effects.append("removes what is gone")
-    if any(each.is_edited for each in comparisons):
+    if any(each.files.edited for each in comparisons):
         flags.append("--force")
-        effects.append("discards your edits")
+        effects.append("discards any edits of yours")
     if args.version is not None:
         flags += ["--version", args.version]
-    steps = [step for each in comparisons for step in each.first_steps]
     steps.append(f"{_pull_command(*flags, args.folder)} {' and '.join(effects)}")
     return "; then ".join(steps)
+
+
+def _steps_before_a_pull(comparison: _Comparison) -> Iterator[str]:
+    """Yield what the user must do for one judge, since a pull of the whole folder will not."""
+    files = comparison.files
+    folder, judge_id = files.path.parent, files.path.stem
+    if version := comparison.lacking_version:
+        command = _pull_command(folder, judge_id, "--version", "latest")
+        yield f"give {judge_id} a {version} version, or follow its latest with {command}"
+    has_source = files.saved is not None and isinstance(files.saved.judge, CodeJudge)
+    if has_source and files.users and not comparison.is_gone:
+        names = ", ".join(str(folder / name) for name in files.users)
+        yield f"move {names}, which pull did not write"
 
 
 def _pull_command(*words: object) -> str:
     return f"`judge-client pull {shlex.join(map(str, words))}`"
 
 
-def _check_judge(
-    server: Server, path: Path, saved: Snapshot, version: str, recorded: pull_record.PulledJudge
-) -> _Comparison:
-    judge_id = path.stem.lower()
-    files = JudgeFiles(path, recorded)
+def _check_judge(server: Server, files: JudgeFiles, saved: Snapshot, version: str) -> _Comparison:
+    judge_id = files.path.stem.lower()
     try:
         live = server.fetch_with_source(judge_id, version)
     except JudgeError as error:
         if not server.says_absent(error):
             raise
-        comparison = _absence(server, path, saved.response, version, error)
-    else:
-        comparison = _compare(saved, live)
-        files.prove_by(live)
-        if live.source and recorded.files and files.users:
-            names = ", ".join(str(path.parent / name) for name in files.users)
-            comparison.first_steps.append(f"move {names}, which pull did not write")
-    # Without a digest, only `pull` can tell, as it asks the server for the saved version.
-    comparison.is_edited = any(files.listed[name] for name in files.edited)
-    return comparison
+        label = f"{judge_id}  {saved.response.judge.to_dict().get('name')}"
+        if server.absence_of(judge_id):
+            return _Comparison(files, [f"{label}: gone from the server", str(error)], is_gone=True)
+        lines = [f"{label}: its {version} version is gone", str(error)]
+        return _Comparison(files, lines, lacking_version=version)
+    files.prove_by(live)
+    return _compare(files, saved, live)
 
 
-def _absence(
-    server: Server, path: Path, saved: LookupResponse, version: str, error: JudgeError
-) -> _Comparison:
-    """Describe a judge for which the API has said that it has no such version."""
-    judge_id = path.stem.lower()
-    label = f"{judge_id}  {saved.judge.to_dict().get('name')}"
-    if server.absence_of(judge_id):
-        return _Comparison([f"{label}: gone from the server", str(error)], is_gone=True)
-    command = _pull_command(path.parent, judge_id, "--version", "latest")
-    step = f"give {judge_id} a {version} version, or follow its latest with {command}"
-    return _Comparison([f"{label}: its {version} version is gone", str(error)], first_steps=[step])
-
-
-def _compare(saved: Snapshot, live: Snapshot) -> _Comparison:
+def _compare(files: JudgeFiles, saved: Snapshot, live: Snapshot) -> _Comparison:
     response, new_fields = _content.without_new_fields(live.response, saved.response)
     lines = describe_changes(saved, live._replace(response=response), show_secrets=False)
     lines += _broken_in_the_file_alone(saved.response, response)
     if not lines and _content.is_same_version(saved.response, response):
-        return _Comparison([], new_fields)
+        return _Comparison(files, [], new_fields)
     differences = [
         f"{saved.response.judge.id.lower()}  {title(saved.response, response)}",
         f"Last edited {last_edit(response.judge.to_dict())}",
         *(lines or ["Another version, with the same content."]),
     ]
-    return _Comparison(differences, new_fields)
+    return _Comparison(files, differences, new_fields)
 
 
 def _secrets_in_the_clear(path: Path, saved: LookupResponse) -> Iterator[str]:

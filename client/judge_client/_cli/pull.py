@@ -1,15 +1,12 @@
 """The `pull` command, which keeps judges in a folder that is committed."""
 
 import argparse
-from functools import partial
 from pathlib import Path
 
 from .. import _inputs
 from .._errors import InvalidInputError, JudgeError, StatusError
 from .._files import git, pull_record, pulled, pulling
 from .._files.pulled import Snapshot
-from .._version import Version
-from ..models import LookupResponse
 from .pruning import require_prunable
 from .running import show, warn
 from .server import Server
@@ -47,7 +44,7 @@ def pull(args: argparse.Namespace) -> int:
                 f"{', '.join(gone)}: gone from the server; `pull --prune` removes such judges "
                 "and refreshes the rest; nothing was written"
             )
-        result = pulling.write(folder, fetched, gone, partial(_fetch_saved, server), args.force)
+        result = pulling.write(folder, fetched, gone, server.fetch_saved, args.force)
 
     for judge_id, each in fetched.items():
         judge = each.snapshot.response.judge.to_dict()
@@ -77,12 +74,3 @@ def _fetch(server: Server, judge_id: str, version: str, is_saved: bool) -> Snaps
         if not is_saved:
             raise
         return absence
-
-
-def _fetch_saved(server: Server, saved: LookupResponse) -> Snapshot | None:
-    try:
-        return server.fetch_with_source(saved.judge.id, Version.of(saved))
-    except JudgeError as error:
-        if error.retryable:
-            raise
-        return None  # With no proof that a pull wrote them, the files are kept.

@@ -9,7 +9,8 @@ from .._errors import JudgeError, StatusError, is_refusal
 from .._files import bundle, pulled
 from .._files.pulled import Snapshot
 from .._lookup import checked_lookup
-from ..models import CodeJudge
+from .._version import Version
+from ..models import CodeJudge, LookupResponse
 from .parsing import headers_of
 from .running import warn
 
@@ -72,6 +73,15 @@ class Server:
         files = bundle.unpack(response.judge, archive)
         source = {name: content for name, content in files.items() if pulled.is_source_file(name)}
         return Snapshot(response, source)
+
+    def fetch_saved(self, saved: LookupResponse) -> Snapshot | None:
+        """Fetch what now has a saved version's number. Returns None if the server has nothing."""
+        try:
+            return self.fetch_with_source(saved.judge.id, Version.of(saved))
+        except JudgeError as error:
+            if error.retryable:
+                raise
+            return None
 
 
 def _options(args: argparse.Namespace) -> dict[str, Any]:

@@ -24,7 +24,7 @@ class JudgeFiles:
     """One judge's files as they lie in a folder. Each is named by its path in that folder."""
 
     def __init__(self, response_path: Path, recorded: PulledJudge) -> None:
-        self._path = response_path
+        self.path = response_path
         self._folder = response_path.parent
         self.saved = _saved_response(response_path)
         self._source = pulled.source_entries(response_path)
@@ -61,7 +61,7 @@ class JudgeFiles:
         """Count as ours each file that already has the content which the server has sent."""
         self._prove_source(live)
         if self._is_response_unproven() and self._is_copy_of(live.response, is_older=False):
-            self.ours.add(self._path.name)
+            self.ours.add(self.path.name)
 
     def prove_by_saved_version(self, fetch_saved: FetchSaved) -> None:
         """Where an older release has recorded no digests, ask the server what was pulled."""
@@ -78,15 +78,15 @@ class JudgeFiles:
         self._prove_source(fetched)
         as_pulled = _as_it_was_sent(fetched.response, self.saved)
         if self._is_response_unproven() and self._is_copy_of(as_pulled, is_older=True):
-            self.ours.add(self._path.name)
+            self.ours.add(self.path.name)
 
     def _prove_source(self, snapshot: Snapshot) -> None:
-        source = pulled.in_source_folder(self._path, snapshot.source or {})
+        source = pulled.in_source_folder(self.path, snapshot.source or {})
         digests = {name: pull_record.digest(name, content) for name, content in source.items()}
         self.ours |= self._matching(digests)
 
     def _is_response_unproven(self) -> bool:
-        return self._path.name in self._plain_files and self._path.name not in self.ours
+        return self.path.name in self._plain_files and self.path.name not in self.ours
 
     def _is_copy_of(self, response: LookupResponse, is_older: bool) -> bool:
         """Return whether the saved response is this one, with each secret masked or not."""
