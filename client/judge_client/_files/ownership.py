@@ -16,6 +16,8 @@ from . import folders, pull_record, pulled
 from .pull_record import PulledJudge
 from .pulled import Snapshot
 
+_FLAGS = [f"is_{name}" for name in _version.NAMES]
+
 FetchSaved = Callable[[LookupResponse], Snapshot | None]
 """Gives what the server now has under a saved version's number, or None if it has nothing."""
 
@@ -67,9 +69,8 @@ class JudgeFiles:
         """Where an older release has recorded no digests, ask the server what was pulled."""
         if self.saved is None or any(self.listed.values()):
             return
-        has_unproven_source = isinstance(self.saved.judge, CodeJudge) and (
-            self.edited or self.users
-        )
+        is_code_judge = isinstance(self.saved.judge, CodeJudge)
+        has_unproven_source = is_code_judge and bool(self.edited or self.users)
         if not self._is_response_unproven() and not has_unproven_source:
             return
         fetched = fetch_saved(self.saved)
@@ -138,8 +139,7 @@ def _saved_response(path: Path) -> LookupResponse | None:
 def _as_it_was_sent(response: LookupResponse, saved: LookupResponse) -> LookupResponse:
     """Undo what changes in a version that nobody edits: its flags, and the server's new fields."""
     document = _content.without_new_fields(response, saved)[0].to_dict()
-    flags = {f"is_{name}" for name in _version.NAMES}
-    document["judge"] |= {
-        key: value for key, value in saved.judge.to_dict().items() if key in flags
-    }
+    for key, value in saved.judge.to_dict().items():
+        if key in _FLAGS:
+            document["judge"][key] = value
     return _api.parse_response(document, strict=False)

@@ -93,10 +93,8 @@ def _judges_in(document: Any) -> Record:
     record = {}
     if document["format"] == 1:
         for judge_id, names in document["sources"].items():
-            source = [f"{judge_id}/{name}" for name in _texts(names)]
-            record[judge_id] = UNRECORDED._replace(
-                files=dict.fromkeys([f"{judge_id}.json", *source])
-            )
+            paths = [f"{judge_id}.json", *(f"{judge_id}/{name}" for name in _texts(names))]
+            record[judge_id] = UNRECORDED._replace(files=dict.fromkeys(paths))
         return record
     for judge_id, entry in document["judges"].items():
         if document["format"] == 2:

@@ -104,15 +104,13 @@ class _Planner:
         response = fetched.snapshot.masked().response
         digests: dict[str, str | None] = {}
         if path.name in files.ours and files.saved and _says_the_same(files.saved, response):
-            digests[path.name] = files.digest(path.name)
+            digests[path.name] = files.digest(path.name)  # The file stays as it is.
         else:
             wanted[path.name] = _to_bytes(response)
         digests |= {name: pull_record.digest(name, content) for name, content in wanted.items()}
         self._record[judge_id] = PulledJudge(fetched.project_id, fetched.version, digests)
 
-        writes = {
-            name: data for name, data in wanted.items() if files.digest(name) != digests[name]
-        }
+        writes = {name: wanted[name] for name in wanted if files.digest(name) != digests[name]}
         removes = {name for name in replaceable if name in writes or name not in digests}
         self._writes |= writes
         self._removes |= removes
