@@ -1,71 +1,111 @@
 """The `check` command, which compares a pulled folder with the server."""
 
 import argparse
-from collections.abc import Collection
+import shlex
+from collections.abc import Collection, Iterator
+from pathlib import Path
 from typing import NamedTuple
 
-from .. import _api, _content
-from .._errors import JudgeError
-from .._files import pulled
+from .. import _api, _content, _differences
+from .._differences import Side
+from .._errors import InvalidInputError, JudgeError
+from .._files import pull_record, pulled
+from .._files.ownership import JudgeFiles
 from .._files.pulled import Snapshot
-from ..models import LookupResponse
+from ..models import CodeJudge, LookupResponse
 from .changes import describe_changes, title
 from .running import show
 from .server import Server
 from .summary import last_edit
 
-_IN_THE_CLEAR = (
-    "holds a webhook's URL or another secret in the clear; pull again to mask it, and replace any "
-    "token in it, since git's history keeps it"
-)
-_OTHER_MASKS = "masks a value that is no secret, and so hides edits to it; pull again"
-
 
 class _Comparison(NamedTuple):
+    """How one judge in the folder compares with the server's."""
+
+    files: JudgeFiles
     differences: list[str]
     """The lines to print. There are none if the server's judge is the saved one."""
     new_fields: Collection[str] = ()
     is_gone: bool = False
-    has_other_masks: bool = False
-    """The file agrees with the server, but a pull would mask it otherwise."""
+    lacking_version: str | None = None
+    """The version that was asked for, if the judge exists without it."""
 
 
 def check(args: argparse.Namespace) -> int:
     """Print how the server's judges differ from the folder's. Returns 1 if any does."""
-    snapshots = pulled.read_folder(args.folder, with_source=True)
+    with pulled.steady(args.folder):
+        record = pull_record.read(args.folder)
+        paths = pulled.judges_in(args.folder, record)
+        if lost := [f"  {path}" for path in paths.values() if not path.exists()]:
+            problem = "these files are gone, though their judges' source is there"
+            raise InvalidInputError(f"{problem}; {_pull_command(args.folder)} restores them", *lost)
+        snapshots = pulled.read_snapshots(args.folder, with_source=True)
+
     comparisons = []
     with Server(args) as server:
         for judge_id, saved in snapshots.items():
+            version = pull_record.version_for(judge_id, record, args.version)
+            files = JudgeFiles(paths[judge_id], record.get(judge_id, pull_record.UNRECORDED))
             try:
-                comparison = _check_judge(server, judge_id, args.version, saved)
+                comparison = _check_judge(server, files, saved, version)
             except JudgeError as error:
                 raise JudgeError(f"{judge_id}: {error}") from None
+            comparison.differences.extend(_secrets_in_the_clear(files.path, saved.response))
             if comparison.differences:
                 show([*comparison.differences, ""])
-            if _content.secrets_of(saved.response):
-                show([f"note: {judge_id}.json {_IN_THE_CLEAR}"])
-            elif comparison.has_other_masks:
-                show([f"note: {judge_id}.json {_OTHER_MASKS}"])
             comparisons.append(comparison)
+        changed = sum(bool(each.differences) for each in comparisons)
+        advice = f"; {_advice(server, comparisons, args)}" if changed else ""
 
     for field in sorted({field for each in comparisons for field in each.new_fields}):
         show([f"note: the server has a new field, {field}; it is not compared until a pull"])
-    changed = sum(bool(each.differences) for each in comparisons)
-    advice = f"; {_advice(comparisons)}" if changed else ""
+    for judge_id in sorted(record.keys() - paths.keys()):
+        show([f"note: {judge_id} is not checked, as its files have been deleted"])
     show([f"{changed} of {len(snapshots)} judges differ from {args.folder}{advice}"])
     return 1 if changed else 0
 
 
-def _advice(comparisons: list[_Comparison]) -> str:
-    gone = sum(each.is_gone for each in comparisons)
-    if gone == len(comparisons):
+def _advice(server: Server, comparisons: list[_Comparison], args: argparse.Namespace) -> str:
+    """Return the steps that make the folder agree with the server, in their order."""
+    if all(each.is_gone for each in comparisons):
         return "check the project id, and if it is right, delete the judges' files by hand"
-    if gone:
-        return "`judge-client pull --prune` removes what is gone, or names the files to delete"
-    return "`judge-client pull` accepts the changes"
+    steps: list[str] = []
+    for each in comparisons:
+        each.files.prove_by_saved_version(server.fetch_saved)
+        steps += _steps_before_a_pull(each)
+    flags = []
+    effects = ["accepts the changes"]
+    if any(each.is_gone for each in comparisons):
+        flags.append("--prune")
+        effects.append("removes what is gone")
+    if any(each.files.edited for each in comparisons):
+        flags.append("--force")
+        effects.append("discards any edits of yours")
+    if args.version is not None:
+        flags += ["--version", args.version]
+    steps.append(f"{_pull_command(*flags, args.folder)} {' and '.join(effects)}")
+    return "; then ".join(steps)
 
 
-def _check_judge(server: Server, judge_id: str, version: str, saved: Snapshot) -> _Comparison:
+def _steps_before_a_pull(comparison: _Comparison) -> Iterator[str]:
+    """Yield what the user must do for one judge, since a pull of the whole folder will not."""
+    files = comparison.files
+    folder, judge_id = files.path.parent, files.path.stem
+    if version := comparison.lacking_version:
+        command = _pull_command(folder, judge_id, "--version", "latest")
+        yield f"give {judge_id} a {version} version, or follow its latest with {command}"
+    has_source = files.saved is not None and isinstance(files.saved.judge, CodeJudge)
+    if has_source and files.users and not comparison.is_gone:
+        names = ", ".join(str(folder / name) for name in files.users)
+        yield f"move {names}, which pull did not write"
+
+
+def _pull_command(*words: object) -> str:
+    return f"`judge-client pull {shlex.join(map(str, words))}`"
+
+
+def _check_judge(server: Server, files: JudgeFiles, saved: Snapshot, version: str) -> _Comparison:
+    judge_id = files.path.stem.lower()
     try:
         live = server.fetch_with_source(judge_id, version)
     except JudgeError as error:
@@ -73,26 +113,36 @@ def _check_judge(server: Server, judge_id: str, version: str, saved: Snapshot) -
             raise
         label = f"{judge_id}  {saved.response.judge.to_dict().get('name')}"
         if server.absence_of(judge_id):
-            return _Comparison([f"{label}: gone from the server", str(error)], is_gone=True)
-        remedy = "The judge exists, but `pull` fails until it has that version or leaves the folder"
-        return _Comparison([f"{label}: its {version} version is gone", f"{remedy}: {error}"])
-    return _compare(saved, live)
+            return _Comparison(files, [f"{label}: gone from the server", str(error)], is_gone=True)
+        lines = [f"{label}: its {version} version is gone", str(error)]
+        return _Comparison(files, lines, lacking_version=version)
+    files.prove_by(live)
+    return _compare(files, saved, live)
 
 
-def _compare(saved: Snapshot, live: Snapshot) -> _Comparison:
+def _compare(files: JudgeFiles, saved: Snapshot, live: Snapshot) -> _Comparison:
     response, new_fields = _content.without_new_fields(live.response, saved.response)
     lines = describe_changes(saved, live._replace(response=response), show_secrets=False)
     lines += _broken_in_the_file_alone(saved.response, response)
     if not lines and _content.is_same_version(saved.response, response):
-        masked = Snapshot(response).masked().response
-        is_masked_alike = _content.settings_of(saved.response) == _content.settings_of(masked)
-        return _Comparison([], new_fields, has_other_masks=not is_masked_alike)
+        return _Comparison(files, [], new_fields)
     differences = [
         f"{saved.response.judge.id.lower()}  {title(saved.response, response)}",
         f"Last edited {last_edit(response.judge.to_dict())}",
         *(lines or ["Another version, with the same content."]),
     ]
-    return _Comparison(differences, new_fields)
+    return _Comparison(files, differences, new_fields)
+
+
+def _secrets_in_the_clear(path: Path, saved: LookupResponse) -> Iterator[str]:
+    """Yield a line for each place in a saved file that `pull` would mask. None has the value."""
+    document, masked = saved.to_dict(), _api.to_masked_json(saved)
+    for difference in _differences.between(Side(document, document), Side(masked, masked)):
+        if difference.old.real != "":  # An empty text gives nothing away.
+            yield (
+                f"{path.name} holds a secret in the clear at {difference.path}; pull again to "
+                "mask it, and replace the token, since git's history keeps it"
+            )
 
 
 def _broken_in_the_file_alone(saved: LookupResponse, live: LookupResponse) -> list[str]:
