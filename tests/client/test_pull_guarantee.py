@@ -4,7 +4,7 @@
     only if the folder agrees with the server, apart from the fields that ci.md lists.
 
 The expectations come from that text. They know the folder only as a user sees it, and never read
-`.pulled-files`. For a longer search, set PULL_EXAMPLES to some hundreds.
+`.pulled-files`. For a longer search, set EXAMPLES=300.
 """
 
 import codecs
