@@ -74,7 +74,7 @@ class Layout(Generic[E]):
             )
         refusal = f"{str(path)!r} is not an accept file or a JSON report of `{self.command}`"
         parsed = parse(data)
-        if not parsed.readable:
+        if parsed.errors:  # Even a repeated key, since renewing would lose one of its values.
             raise CannotRun(f"{refusal}: {parsed.errors[0]}")
         try:
             if parsed.value["format"] in range(1, self.format + 1):

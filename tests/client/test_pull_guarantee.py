@@ -22,7 +22,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
 from judge_client._cli import main
-from support import AGENT, BUILT_IN, CODE, GROUP, UNKNOWN, edited, example, files
+from support import AGENT, BUILT_IN, CODE, GROUP, UNKNOWN, edited, example, examples, files
 
 IDS = AGENT, CODE, UNKNOWN
 SOURCE_NAMES = "s.py", "lib/a.py", "Lib/a.py", "notes.md"
@@ -269,6 +269,5 @@ class PulledFolder(RuleBasedStateMachine):
 
 
 def test_a_pulled_folder_keeps_its_guarantee(mock, tmp_path):
-    examples = int(os.environ.get("PULL_EXAMPLES", 15))
-    sample = settings(max_examples=examples, stateful_step_count=20)
+    sample = settings(max_examples=examples(15), stateful_step_count=20)
     run_state_machine_as_test(lambda: PulledFolder(mock, tmp_path), settings=sample)

@@ -1,4 +1,4 @@
-"""Examples of the gate's guarantee. test_gate_property.py searches for its exceptions."""
+"""Examples of the gate's guarantee. test_gate_guarantee.py searches for its exceptions."""
 
 import json
 import os

@@ -56,6 +56,7 @@ NEEDS = "it lacks a field, or has one of the wrong type$"
     ("report", "cause"),
     [
         ("{,", "it is not JSON"),
+        ('{"format": 2, "changes": [], "changes": []}', "an object has the same key twice"),
         ({"format": 3}, "it has another `format`"),
         ([], NEEDS),
         ({"format": 1}, NEEDS),

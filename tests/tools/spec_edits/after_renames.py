@@ -50,9 +50,12 @@ def test_a_default_gives_way_to_a_keyword_or_a_header(judge_mock, client):
     assert [sent.headers["x-api-version"] for sent in judge_mock.requests] == ["2025", "2025"]
 
 
-def test_a_name_that_starts_with_an_underscore_is_renamed():
-    judge = models.LookupResponse.from_dict(example({"judge._id": "mine"})).judge
-    assert (judge.field_id, judge.to_dict()["_id"]) == ("mine", "mine")
+@pytest.mark.parametrize(
+    ("wire", "attribute"), [("_id", "field_id"), ("ScoreKind", "score_kind"), ("int", "int_")]
+)
+def test_a_name_that_does_not_suit_an_attribute_is_changed(wire, attribute):
+    judge = models.LookupResponse.from_dict(example({f"judge.{wire}": "mine"})).judge
+    assert (getattr(judge, attribute), judge.to_dict()[wire]) == ("mine", "mine")
 
 
 def test_the_mock_wants_the_header(judge_mock, client):

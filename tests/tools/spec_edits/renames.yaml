@@ -13,6 +13,8 @@ S.LookupRequest.properties.locale: {type: string, default: en, examples: [de]}
 S.LookupRequest.properties.optional: {type: string, default: unsent}
 S.LookupRequest.required: [locale]
 S.JudgeBase.properties._id: {type: string}
+S.JudgeBase.properties.ScoreKind: {type: string}
+S.JudgeBase.properties.int: {type: string}
 S.JudgeBase.properties.judge_description: DROP
 S.JudgeBase.properties.summary: {type: [string, 'null']}
 S.JudgeBase.required[2]: summary
