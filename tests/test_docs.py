@@ -53,7 +53,7 @@ def test_the_ci_workflow(mock, tmp_path):
     (tmp_path / "acme/__init__.py").write_text("import a_framework_that_the_job_lacks")
     assert [status(script) for script in steps] == [0, 0, 0, 0]
     assert "quick contract check passed" in (tmp_path / "summary.md").read_text()
-    env["SUITE_FORBIDDEN"] = f"sibling/{AGENT} other-org/theirs/{CODE}"
+    env["SUITE_FORBIDDEN"] = f"sibling/{AGENT}\nother-org/theirs/{CODE}"
     assert status(steps[3]) == 0
     mock._service.check_project = lambda project_id: (
         project_id in ("theirs", mock.project_id) or refuse(404)
@@ -118,5 +118,5 @@ def test_the_figures_of_a_quick_and_a_full_run():
 def test_the_mocks_judges_and_every_page_are_listed():
     listed = re.findall(r"^\| `([0-9a-f-]{36})`", (ROOT / "docs/mock.md").read_text(), re.M)
     assert listed == list(BUILT_IN)[:4]  # A judge that is added for a new type needs no row.
-    linked = re.findall(r"\]\(docs/(.*?)\)", (ROOT / "README.md").read_text())
+    linked = re.findall(r"\| \[.*?\]\(docs/(.*?)\) \|", (ROOT / "README.md").read_text())
     assert set(linked) == set(os.listdir(ROOT / "docs"))

@@ -162,7 +162,7 @@ class Suite:
             return printable(str(self._shared))
         verdicts = self._shared.verdicts([name])
         verdict = next(each for each in verdicts if each.rule.name == name)
-        if verdict.outcome == "skipped" and self._settings.only:
+        if verdict.outcome in ("skipped", "inconclusive") and self._settings.only:
             # Otherwise all of a host's tests could skip, and its CI would be green.
             verdicts = self._shared.verdicts(self._settings.selected)
             if error := why_only_is_unmet(verdicts, self._settings):

@@ -27,6 +27,8 @@ _SOUNDS_SECRET = (
     r"(?i)secret(?!ar)|token(?!i[sz])|passw(or)?d|passphrase|credential|signature|authorization"
     r"|(api|private|access|signing)[_-]?key"
 )
+_SOUNDS_LIKE_A_PIN = r"(?i)(?<![a-z])(pin|pwd|pass|passcode)$"
+_LONGEST_PIN: Final = 10
 _SCHEME = r"[A-Za-z][A-Za-z0-9+.-]{0,30}://"
 _URL_IN_A_TEXT = rf'{_SCHEME}[^\s"]+'
 _HOST_OF_A_URL = rf"\s*{_SCHEME}(?:[^/?#\\]*@)?([\w.-]{{1,253}})(?::\d*)?(?:[/?#]|\s*$)"
@@ -89,6 +91,8 @@ def masked_by_name(value: Any, name: str = "", masks_all: bool = False) -> Any:
         return [masked_by_name(item, name, masks_all) for item in value]
     if not isinstance(value, str):
         return value
+    if masks_all and 0 < len(value) <= _LONGEST_PIN and re.search(_SOUNDS_LIKE_A_PIN, name):
+        return MASK  # It could be guessed from a fingerprint.
     # In a field that is named as a URL, any text is one, however badly it was pasted.
     if masks_all or _is_named_as_url(name) or re.match(rf"\s*{_SCHEME}", value):
         return masked_url(value)

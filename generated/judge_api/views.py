@@ -41,7 +41,7 @@ def _masked_field(model: JsonObject, key: str, value: Any, masks_unknown: bool) 
     if mask := _marks(model, key).get("mask"):
         return masked_secret(to_json(value), is_url=mask == "url")
     is_broken = key in (model._broken or ())
-    if is_broken and key in HOLDS_SECRETS:
+    if is_broken and key in HOLDS_SECRETS and not (masks_unknown or key in MASKS_UNKNOWN):
         # Such as a webhook's whole `config`, sent as one string. No name marks the secret in it.
         return masked_secret(value)
     is_described = key in model._attributes() or model._describes_other_fields

@@ -2,12 +2,13 @@
 
 import asyncio
 import errno
+import gc
 import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from driven_cache import Driven, is_disk_idle, wait_until
+from driven_cache import Driven, cache_threads, is_disk_idle, wait_until
 
 import judge_client as jc
 from judge_client._cache import backup, base, lanes
@@ -145,6 +146,48 @@ def test_an_overtaken_lookup_does_not_take_the_place_of_a_later_ones_write(
         assert jc.Version.of(restarted.get(None, AGENT).judge) == (2, 10)
 
 
+def test_closing_finishes_a_slow_write(make, mock, folders, stick, monkeypatch):
+    monkeypatch.setattr(base, "_MAX_SAVE_WAIT", 0.01)
+    cache, release = make(**folders), stick(os, "fsync")
+    cache.get_now(CODE)
+    threading.Timer(0.1, release.set).start()
+    cache.close()
+    assert any(folders["backup"].rglob("*.json"))
+
+
+def test_closing_gives_up_on_a_stuck_write_and_says_so(make, folders, stick, monkeypatch, caplog):
+    monkeypatch.setattr(base, "_MAX_SAVE_WAIT", 0.01)
+    monkeypatch.setattr(base, "_MAX_CLOSE_WAIT", 0.01)
+    cache = make(**folders)
+    stick(os, "fsync")
+    cache.get_now()
+    cache.close()
+    assert "its backup is still being written" in caplog.text
+
+
+def test_source_stays_for_as_long_as_the_backup_names_it(mock, code, folders):
+    def short_job(version):
+        with jc.JudgeClient(max_retries=0) as client, jc.JudgeCache(client, **folders) as cache:
+            text = cache.get(None, code.id, version=version).bundle.entrypoint.read_text()
+        wait_until(lambda: not cache_threads())
+        del cache
+        gc.collect()  # This ends its leases.
+        return text
+
+    short_job("production")
+    for text in "123":
+        code.publish(files={"s.py": text})
+        short_job("latest")
+    with mock.outage():
+        assert short_job("production") == "A = 1\n"
+    code.promote()
+    for text in "45":
+        short_job("production")
+        code.publish(files={"s.py": text})
+        short_job("latest")
+    assert sorted(path.read_text() for path in folders["bundles"].rglob("s.py")) == ["3", "5"]
+
+
 # Kills and power cuts
 
 
@@ -192,6 +235,7 @@ def test_source_is_synced_before_the_backup_names_it(make, mock, code, folders, 
     cache.refresh(code.id)
     cache.settle()
     paths = [folders["bundles"], *folders["bundles"].rglob("*")]
+    paths = [path for path in paths if path.suffix != ".pin"]  # It follows the backup's file.
     assert [path for path in paths if path.stat().st_ino not in synced] == []
 
 
@@ -203,7 +247,7 @@ def test_source_that_fails_to_sync_is_served_but_not_named(
         raise OSError(number, os.strerror(number))
 
     monkeypatch.setattr(os, "fsync", fail)
-    monkeypatch.setattr(single_files, "replace", lambda path, data, mode: path.write_bytes(data))
+    monkeypatch.setattr(single_files, "replace", lambda path, data, *mode: path.write_bytes(data))
     assert not make(**folders).get(CODE).stale
     assert any(folders["backup"].rglob("*.json")) == is_saved
     assert ("cannot sync" in caplog.text) != is_saved

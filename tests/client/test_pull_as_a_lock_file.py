@@ -9,7 +9,21 @@ import subprocess
 
 import pytest
 
-from support import ACTION, AGENT, CODE, GROUP, ROOT, edited, example, files, git, save, shell
+from judge_client._files import pulling
+from support import (
+    ACTION,
+    AGENT,
+    CODE,
+    GROUP,
+    ROOT,
+    SECRET,
+    edited,
+    example,
+    files,
+    git,
+    save,
+    shell,
+)
 
 PAGER = {"id": "page", "enabled": True, "type": "pagerduty", "config": {"routing_key": "hush1"}}
 
@@ -204,7 +218,7 @@ def test_the_advice_for_a_merge_conflict_works(cli, folder, code, on_branch):
 
     status, text = cli("pull", folder)
     assert status == 2
-    for advice in re.findall(r"`git (.*?)`", text.replace("FOLDER", "judges")):
+    for advice in re.findall(r"`git (.*?)`", text.replace(str(folder), "judges")):
         assert f"git {advice}" in (ROOT / "docs/ci.md").read_text()
         git(folder.parent, *advice.split())
     assert cli("pull", folder)[0] == cli("pull", folder, CODE)[0] == cli("check", folder)[0] == 0
@@ -254,3 +268,73 @@ def test_an_edit_in_a_folder_that_0_4_0_pulled_is_kept(cli, older):
     status, text = cli("pull", older, "--no-strict")
     assert (status, files(older)) == (2, before)
     assert re.findall(r"([^/]+): perhaps edited", text) == [f"{AGENT}.json", "scorer.py"]
+
+
+def test_check_sees_a_change_beside_a_broken_action(cli, tmp_path):
+    broken = example({f"{GROUP}.actions[+]": None})
+    judge_id = broken["judge"]["id"]
+    cli("pull", tmp_path, judge_id, "--no-strict", "--version", "latest", serving=[broken])
+    assert SECRET not in str(files(tmp_path))
+    assert cli("check", tmp_path, "--no-strict", serving=[broken])[0] == 0
+    moved = edited(broken, {f"{ACTION}.config.url": "https://elsewhere.example/hook"})
+    status, text = cli("check", tmp_path, "--no-strict", serving=[moved])
+    assert status == 1
+    assert re.search(r"`judge-client pull \S+ --base-url http\S+ --no-strict`", text)
+
+
+def test_an_older_mask_with_no_fingerprint_is_no_edit(cli, older):
+    path = older / f"{AGENT}.json"
+    change(path, {f"{GROUP}.actions[1].config.routing_key": "redacted:***"})
+    assert cli("pull", older, "--no-strict")[0] == 0
+    assert "redacted:***#" in path.read_text()
+
+
+def test_a_slow_pull_does_not_undo_anothers_version(cli, folder, monkeypatch):
+    write = pulling.write
+
+    def overtaken(*args):
+        monkeypatch.setattr(pulling, "write", write)
+        assert cli("pull", folder, AGENT, "--version", "2.1")[0] == 0
+        return write(*args)
+
+    monkeypatch.setattr(pulling, "write", overtaken)
+    assert cli("pull", folder)[0] == 2
+    assert json.loads((folder / ".pulled-files").read_text())["judges"][AGENT]["version"] == "2.1"
+
+
+def test_a_repeated_key_is_an_edit(cli, mock, folder):
+    path = folder / f"{AGENT}.json"
+    path.write_text(path.read_text().replace('"prompt": ', '"prompt": "My draft", "prompt": '))
+    assert cli("pull", folder)[0] == 2
+    assert "My draft" in path.read_text()
+
+
+def test_a_binary_file_has_no_line_endings(cli, folder, code):
+    code.edit(files={"s.py": "", "weights": b"\xff\x01\r\n\x02"})
+    cli("pull", folder)
+    (folder / code.id / "weights").write_bytes(b"\xff\x01\n\x02")
+    assert (cli("check", folder)[0], cli("pull", folder)[0]) == (1, 2)
+
+
+def test_a_new_version_brings_its_own_line_endings(cli, folder, code):
+    code.publish(files={"s.py": b"A = 1\r\n"})
+    code.promote()
+    assert cli("pull", folder)[0] == 0
+    assert (folder / code.id / "s.py").read_bytes() == b"A = 1\r\n"
+
+
+def test_check_names_a_stray_file_and_does_not_print_it(cli, folder, code):
+    (folder / code.id / ".env").write_text("API_KEY=hush")
+    status, text = cli("check", folder)
+    assert (status, "bundle/.env" in text, "hush" in text) == (1, True, False)
+
+
+def test_checks_advice_works_for_an_edit_that_no_record_lists(cli, folder):
+    (folder / ".pulled-files").unlink()
+    path = folder / f"{AGENT}.json"
+    change(path, {"judge.definition.prompt": "Mine"})
+    text = cli("check", folder)[1]
+    assert f"move {path}" in text
+    path.unlink()
+    follow_the_advice(cli, text)
+    assert cli("check", folder)[0] == 0

@@ -8,6 +8,7 @@ import shutil
 import pytest
 from faults import FAULTS
 from other_server import JUDGES, OtherServer
+from planting import refuse
 
 from judge_conformance import Suite
 from judge_conformance.mock._service import PROJECT_ID, MockReply
@@ -170,6 +171,47 @@ def test_an_actions_field_is_accepted_for_its_type_of_action(gate, changed):
     assert gate("--quick").status == 1
 
 
+@pytest.fixture
+def selecting(mock, monkeypatch):
+    """Gives a dictionary, from a version of the Agent judge to the one that comes, or a status."""
+    instead, select = {}, mock._service.select
+
+    def selecting(history, version):
+        name = version if isinstance(version, str) else "{major}.{minor}".format(**version)
+        given = instead.get(name, version) if (2, 9) in history else version
+        return refuse(given) if isinstance(given, int) else select(history, given)
+
+    monkeypatch.setattr(mock._service, "select", selecting)
+    return instead
+
+
+@pytest.mark.parametrize(
+    ("accepted", "later"),
+    [
+        ({"production": 404}, {"production": "latest"}),
+        ({"3.0": "latest"}, {"2.1": "latest"}),
+        ({"2.0": "latest"}, {"2.1": "latest"}),
+        ({"2.0": 500}, {"2.1": 500}),
+    ],
+    ids=str,
+)
+def test_a_fault_in_one_version_covers_no_other_fault_of_its_judge(
+    gate, selecting, accepted, later
+):
+    selecting.update(accepted)
+    gate("--renew")
+    assert gate().status == 0
+    selecting.update(later)
+    assert gate().status == 1
+
+
+def test_a_fault_in_unknown_versions_stays_accepted_after_a_publication(gate, plant, mock):
+    plant("unknown_version_gives_latest")
+    gate("--quick", "--renew")
+    mock.judge(AGENT).publish()
+    assert gate("--quick").status == 0
+
+
 @pytest.mark.parametrize("fault", ["any_key_accepted", "null_version_accepted", "any_variant"])
 def test_a_finding_about_bad_input_holds_for_other_judges(gate, plant, fault):
     plant(fault)
@@ -307,6 +349,12 @@ def test_each_name_in_only_must_select_a_rule_that_can_run(gate, accept_file, ar
     assert (result.status, missing in result.output, accept_file.exists()) == (2, True, False)
     save(accept_file, {"format": 3, "findings": []})
     assert gate(*args, judges=[AGENT]).status == 2
+
+
+def test_only_a_rule_that_can_settle_nothing_is_no_pass(run):
+    with OtherServer() as server:
+        result = run("--quick", "--only", "version.production", url=server.url, judges=[CODE])
+    assert (result.status, result.outcome("version.production")) == (2, "inconclusive")
 
 
 def test_a_hosts_tests_do_not_all_skip(mock, no_sockets):

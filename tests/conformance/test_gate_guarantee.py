@@ -47,6 +47,10 @@ class Traffic(NamedTuple):
         return self.reply.status < 500 and b'"on": "response"' not in self.reply.body
 
     @property
+    def is_answered_lookup(self):
+        return self.is_answered and not self.is_bad_input
+
+    @property
     def is_refused(self):
         return self.is_answered and self.reply.status >= 400
 
@@ -112,10 +116,14 @@ STEADY = {
 
 # What a user would ask to see before believing that a rule has passed.
 EVIDENCE = {
-    r"version\.production": lambda each: each.is_answered and b'"production"' in each.content,
+    r"version\.production": lambda each: (
+        each.is_answered_lookup and b'"production"' in each.content
+    ),
     r"version\.exact": lambda each: each.judge and b'"major"' in each.content,
     r"version\.default": lambda each: each.judge and b"ersion" not in each.content,
-    r"version\.(unknown|newest)": lambda each: each.is_answered and b'"major"' in each.content,
+    r"version\.(unknown|newest)": lambda each: (
+        each.is_answered_lookup and b'"major"' in each.content
+    ),
     r"version\.latest": lambda each: each.judge and "is_latest" in each.judge,
     r"code-url\.(asked|lifetime)": lambda each: "code_url" in str(each.judge),
     r"bundle\.(archive|version|omitted)": lambda each: each.reply.body.startswith(GZIP),

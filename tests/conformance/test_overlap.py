@@ -100,10 +100,33 @@ def test_a_race_fails_its_own_rule_alone(run, judges):
 def test_a_mix_up_that_does_not_recur_fails_only_if_no_edit_explains_it(run, judges, outcome):
     with SharesAGlobal(in_bursts=[1]) as server:
         result = run("--quick", url=server.url, judges=judges)
-    assert (result.outcome("lookup.overlap"), server.bursts) == (outcome, 4)
+    assert (result.outcome("lookup.overlap"), server.bursts) == (outcome, 6)
 
 
-@pytest.mark.parametrize("status", [429, 503])
+@pytest.mark.parametrize("length", [["--quick"], []])
+def test_a_race_of_versions_shows_although_no_judge_has_a_draft(
+    mock, plant, run, no_sockets, length
+):
+    plant("version_kept_in_a_global")
+    for judge_id in JUDGES:
+        mock.judge(judge_id).promote()
+    assert run(*length, judges=JUDGES).having("failure") == {"lookup.overlap"}
+
+
+def test_a_lookup_that_is_not_found_only_in_a_burst_fails(run):
+    with OneAtATime(404) as server:
+        assert run("--quick", url=server.url, judges=JUDGES).having("failure") == {"lookup.overlap"}
+
+
+def test_an_accepted_race_of_versions_covers_no_race_of_judges(plant, run, no_sockets, tmp_path):
+    accept = "--quick", "--accept", str(tmp_path / "accepted.json")
+    plant("version_kept_in_a_global")
+    run(*accept, "--renew", judges=JUDGES)
+    plant("judge_kept_in_a_global")
+    assert run(*accept, judges=JUDGES).status == 1
+
+
+@pytest.mark.parametrize("status", [409, 429, 503])
 def test_a_server_that_allows_one_lookup_at_a_time_is_not_failed(run, status):
     with OneAtATime(status) as server:
         result = run("--quick", url=server.url, judges=JUDGES)

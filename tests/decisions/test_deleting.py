@@ -34,7 +34,10 @@ def pull(tmp_path):
             assert saved_version is not NOT_ASKED_FOR, "the server was asked needlessly"
             return saved_version
 
-        by_id = {each.response.judge.id: pulling.Fetched("p", "2.1", each) for each in snapshots}
+        by_id = {
+            each.response.judge.id: pulling.Fetched("p", "2.1", each, "production")
+            for each in snapshots
+        }
         return pulling.write(tmp_path, by_id, gone, fetch_saved, force)
 
     return pull
@@ -168,7 +171,7 @@ def test_what_a_digest_covers(name, content, digested):
     assert pull_record.digest(name, content) == hashlib.sha256(digested).hexdigest()
 
 
-REFUSAL = "pull would discard local edits; `pull --force` does so. Nothing was written"
+REFUSAL = "pull would discard local edits; add --force to allow that. Nothing was written"
 PERHAPS = "perhaps edited; an older release pulled it, and the server cannot confirm it"
 
 
@@ -363,7 +366,7 @@ def test_a_record_that_cannot_be_read(tmp_path, document, cause):
     write(tmp_path / RECORD, json.dumps(document))
     with pytest.raises(InvalidInputError) as caught:
         pull_record.read(tmp_path)
-    assert str(caught.value) == f"'{tmp_path / RECORD}' {cause}"
+    assert str(caught.value) == f"'{tmp_path / RECORD}' {cause.replace('FOLDER', str(tmp_path))}"
 
 
 UNRECORDED = ".pulled-files does not say that it was pulled from this project id"
@@ -401,3 +404,44 @@ def test_only_what_is_provably_gone_is_pruned(tmp_path, project, status, served,
         "Nothing was removed or written. If a judge really is gone, delete its files by hand:",
         *(f"  {tmp_path / name}" for name in ("a.json", "b.json", "b")),
     )
+
+
+def test_a_version_that_another_pull_has_just_recorded_stays(pull, tmp_path):
+    other = pulling.Fetched("p", "latest", snapshot(), "production")
+    pulling.write(tmp_path, {AGENT: other}, (), None, False)
+    with pytest.raises(InvalidInputError, match=f"just set {AGENT} to the version latest; run"):
+        pull(snapshot())
+    pulling.write(
+        tmp_path, {AGENT: other._replace(version="1.0", recorded_version="latest")}, (), None, False
+    )
+
+
+@pytest.mark.parametrize(
+    ("content", "is_text"),
+    [
+        (b"\t\x1b\x0c", True),
+        (b"\x01" + b"a" * 126, True),
+        (b"\x7f" + b"a" * 125, False),
+        (b"\0" + b"a" * 999, False),
+    ],
+)
+def test_only_what_git_takes_for_text_loses_its_line_endings(content, is_text):
+    assert folders.as_committed(content + b"\r\n") == content + (b"\n" if is_text else b"\r\n")
+
+
+def test_only_a_new_version_changes_line_endings(pull, tmp_path):
+    pull(snapshot({"a.py": b"a\n", "b.py": b"b"}))
+    path = tmp_path / CODE / "a.py"
+    path.write_bytes(b"a\r\n")
+    assert not pull(snapshot({"a.py": b"a\n", "b.py": b"b"})).changed
+    unchanged = (tmp_path / CODE / "b.py").stat().st_ino
+    pull(snapshot({"a.py": b"a\n", "b.py": b"b"}, name="New"))
+    assert (path.read_bytes(), (tmp_path / CODE / "b.py").stat().st_ino) == (b"a\n", unchanged)
+
+
+def test_a_value_under_a_repeated_key_is_an_edit(pull, tmp_path):
+    pull(snapshot())
+    path = tmp_path / f"{AGENT}.json"
+    path.write_text(path.read_text().replace('"prompt": ', '"prompt": "Mine", "prompt": '))
+    with pytest.raises(InvalidInputError, match="local edits"):
+        pull(snapshot())

@@ -116,7 +116,7 @@ def test_whether_a_saved_mask_fits_a_value(mask, text, fits):
     [
         (f"{CONFIG}.secret", DROP, DROP),
         (f"{CONFIG}.secret", URL, MASK),
-        (CONFIG, "all of it as text", MASK),
+        (CONFIG, "all of it as text", mask_of("all of it as text", "")),
         ("judge.definition.prompt", URL, URL),
         ("judge.online_span_triggers", [{"token": URL}], [{"token": URL}]),
         ("judge.name", {"token": "a", "b": "c"}, {"token": MASK, "b": "c"}),
@@ -140,12 +140,15 @@ def print_of(text):
         (f"{GROUP}.frequency.unit", ["a", "", 5, None], [print_of("a"), "", 5, None]),
         (f"{CONFIG}.headers", [{"value": "a"}], [{"value": print_of("a")}]),
         (f"{CONFIG}.other", {"token": "a", "to": URL}, {"token": MASK, "to": mask_of(URL)}),
+        (f"{CONFIG}.door_pin", ["", "1" * 10, "1" * 11], ["", MASK, print_of("1" * 11)]),
+        (f"{CONFIG}.spin", "1", print_of("1")),
+        ("judge.pin", "1", "1"),
         (f"{CONFIG}.id", "a", print_of("a")),
         (f"{GROUP}.name", {"broken": "a"}, {"broken": print_of("a")}),
         (
             ACTION,
-            {"id": "i", "type": "sms", "pin": "a", "config": {"id": "b"}},
-            {"id": "i", "type": "sms", "pin": print_of("a"), "config": {"id": print_of("b")}},
+            {"id": "i", "type": "sms", "to": "a", "config": {"id": "b"}},
+            {"id": "i", "type": "sms", "to": print_of("a"), "config": {"id": print_of("b")}},
         ),
         (
             f"{GROUP}.when",

@@ -41,6 +41,16 @@ class StepQueue(Generic[T]):
     def backlog(self) -> int:
         return len(self._waiting)
 
+    @property
+    def is_idle(self) -> bool:
+        return self._thread is None
+
+    def wait(self, seconds: float) -> bool:
+        """Wait until every step has run. Returns False if that takes longer than `seconds`."""
+        if thread := self._thread:
+            thread.join(seconds)
+        return self.is_idle
+
     def submit(self, key: Hashable, step: Callable[[], T]) -> Future[T]:
         """Queue a step. If one with its key is still waiting, take over its place and future."""
         with self._lock:

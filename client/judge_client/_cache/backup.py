@@ -26,7 +26,6 @@ from .slots import Key
 FORMAT = 2
 _FILE_NAME = r"[0-9a-f]{64}\.json"
 _DAMAGE = (ValueError, TypeError, KeyError, OverflowError, RecursionError)
-_LOCK_WAIT = 3.0
 
 
 class SavedAnswer(NamedTuple):
@@ -59,19 +58,21 @@ class Backup:
             raise InvalidInputError(f"{str(path)!r} is damaged or cannot be read") from None
         raise InvalidInputError(f"{str(path)!r} was written by a newer judge-client")
 
-    def write(self, key: Key, answer: SavedAnswer) -> None:
-        """Save an answer, unless the answer to a later request is there. Raises `OSError`."""
+    def write(self, key: Key, answer: SavedAnswer) -> bool:
+        """Save an answer. Returns False if a later request's answer is there. Raises `OSError`."""
         path = self.path_of(key)
         response = answer.response.to_dict() if answer.response else None
         saved = {"format": FORMAT, "request": path.stem, "sent_at": answer.sent_at}
         try:
             self._make_folder()
-            with locks.locked(self.folder, wait=_LOCK_WAIT):
+            with locks.locked(self.folder):
                 single_files.remove_partials(self.folder, _FILE_NAME)  # They hold secrets.
-                if not _is_newer(path, answer):
-                    data = json.dumps(saved | {"response": response}).encode()
-                    single_files.replace(path, data, 0o600)
-                    single_files.sync(self.folder)
+                if _is_newer(path, answer):
+                    return False
+                data = json.dumps(saved | {"response": response}).encode()
+                single_files.replace(path, data, 0o600)
+                single_files.sync(self.folder)
+                return True
         except OSError:
             if response is None:
                 with suppress(OSError):

@@ -45,6 +45,7 @@ _HEAD_START = 0.05
 """A lookup's own timeout says more than a caller's, so it is given the time to arrive first."""
 _MAX_SAVE_WAIT = 3.0
 """How long a result waits for the disk, even if no caller has a deadline."""
+_MAX_CLOSE_WAIT = 30.0
 
 
 class BaseCache(Generic[ClientType]):
@@ -322,6 +323,12 @@ class BaseCache(Generic[ClientType]):
             # Only half of a caller's time, so that the result is sure to reach it.
             halves = [self._policy.seconds_to_wait(waiter, now) / 2 for waiter in slot.waiters]
         return min([_MAX_SAVE_WAIT, *halves])
+
+    def _finish_saving(self) -> None:
+        """Wait for the writes that are under way, since the process may be about to exit."""
+        seconds = min(self._total_timeout, _MAX_CLOSE_WAIT)
+        if not self._saves.wait(seconds):
+            LOGGER.warning("the cache is closed while its backup is still being written")
 
     def _record(
         self, request: CacheRequest, result: Loaded | Exception, copies: SavedCopies

@@ -4,6 +4,7 @@
     <judge id>/2.9-1f3a9c0e.1/       the same version, after the server has sent another archive
     <judge id>/.2.9-1f3a9c0e.lease   locked, shared, by every cache that still needs that copy;
                                      it lists the copy's files, each name ending in NUL
+    <judge id>/.<digest>.pin         names the copy that the backup's file of that digest needs
 
 The system drops a lock when its process dies, so a crash never leaves a copy behind for good. A
 lease file's modification time says when its copy was last served.
@@ -113,8 +114,16 @@ class BundleFolder:
             single_files.sync(path)
         self._synced.add(folder)
 
+    def pin(self, lease: Lease, backup_file: Path) -> None:
+        """Keep a copy until a file of the backup names another. Raises `OSError`."""
+        folder = lease.bundle.path
+        path = folder.with_name(f".{backup_file.stem}.pin")
+        name = os.fsencode(folder.name)
+        if not path.exists() or path.read_bytes() != name:
+            single_files.replace(path, name)
+
     def keep(self, lease: Lease) -> None:
-        """Make a served copy its judge's newest, and remove those that no process needs."""
+        """Make a served copy its judge's newest, and remove those that nothing needs any more."""
         served = lease.bundle.path
         if _last_served(served) != _WRONG_ARCHIVE:
             _set_last_served(served, time.time())
@@ -122,7 +131,8 @@ class BundleFolder:
         try:
             with locks.locked(judge_folder, wait=0) as has_lock:
                 if has_lock:  # Otherwise a later refresh does it.
-                    for folder in _copies_in(judge_folder)[:-_ALWAYS_KEPT]:
+                    older = _copies_in(judge_folder)[:-_ALWAYS_KEPT]
+                    for folder in set(older) - _pinned_in(judge_folder):
                         _remove_if_unused(folder)
         except OSError as error:
             LOGGER.warning("cannot clear old bundles in %r: %s", str(judge_folder), error.strerror)
@@ -155,6 +165,10 @@ def _copies_in(judge_folder: Path) -> list[Path]:
     """List the folders that have a lease file, from the least to the most recently served."""
     matches = filter(None, map(_LEASE_NAME.fullmatch, os.listdir(judge_folder)))
     return sorted((judge_folder / match[1] for match in matches), key=_last_served)
+
+
+def _pinned_in(judge_folder: Path) -> set[Path]:
+    return {judge_folder / os.fsdecode(pin.read_bytes()) for pin in judge_folder.glob(".*.pin")}
 
 
 def _copies_of(judge: CodeJudge, judge_folder: Path) -> list[Path]:

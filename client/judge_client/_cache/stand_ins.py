@@ -72,25 +72,28 @@ class StandIns:
                 folder = str(loaded.lease.bundle.path)
                 self.warn_once(f"cannot sync {folder!r}, so no backup names it: {error.strerror}")
                 return
-        self._write(request, loaded.entry.response)
+        self._write(request, loaded.entry.response, loaded.lease)
 
     def save_refusal(self, request: CacheRequest) -> None:
         """Record in the backup that the API has refused a judge."""
         slot = request.slot
         # Only if a folder has the judge, or made-up ids could fill the disk.
         if self.backup and (self.backup.has(slot.key) or self._from_fallback(slot)):
-            self._write(request, None)
+            self._write(request, None, None)
 
     def warn_once(self, text: str) -> None:
         if text not in self._warnings:
             self._warnings.add(text)
             LOGGER.warning("%s", printable(text))
 
-    def _write(self, request: CacheRequest, response: LookupResponse | None) -> None:
+    def _write(self, request: CacheRequest, response: LookupResponse | None, lease: object) -> None:
         if self.backup is None:
             return
+        key = request.slot.key
         try:
-            self.backup.write(request.slot.key, SavedAnswer(request.sent_at, response))
+            is_written = self.backup.write(key, SavedAnswer(request.sent_at, response))
+            if is_written and self._bundles and isinstance(lease, Lease):
+                self._bundles.pin(lease, self.backup.path_of(key))
         except OSError as error:
             folder = str(self.backup.folder)
             self.warn_once(f"cannot write the backup in {folder!r}: {error.strerror}")

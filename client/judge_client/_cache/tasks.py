@@ -88,7 +88,7 @@ class AsyncJudgeCache(BaseCache[AsyncJudgeClient]):
         raise_if_unavailable(lookups, answers)
 
     async def aclose(self) -> None:
-        """Stop refreshing."""
+        """Stop refreshing, and finish writing the backup."""
         loop = running_loop()
         with self._lock():
             self._policy.close()
@@ -103,6 +103,8 @@ class AsyncJudgeCache(BaseCache[AsyncJudgeClient]):
             _cancel_from_any_loop(task)
         here = [task for task in others if task.get_loop() is loop]
         await asyncio.gather(*here, return_exceptions=True)
+        if not self._saves.is_idle:
+            await _off_the_loop(self._finish_saving)
 
     async def __aenter__(self) -> Self:
         return self

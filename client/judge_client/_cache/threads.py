@@ -92,12 +92,13 @@ class JudgeCache(BaseCache[JudgeClient]):
         raise_if_unavailable(lookups, self._answers(lookups, watch=True))
 
     def close(self) -> None:
-        """Stop refreshing. A request already on the wire is left to end, and is ignored."""
+        """Stop refreshing, and finish writing the backup. A request on the wire is ignored."""
         with self._lock():
             self._policy.close()
             self._stop.set()
             self._wake.set()
         self._empty_outbox()
+        self._finish_saving()
 
     def __enter__(self) -> Self:
         return self

@@ -38,7 +38,7 @@ def check(args: argparse.Namespace) -> int:
         paths = pulled.judges_in(args.folder, record)
         if lost := [f"  {path}" for path in paths.values() if not path.exists()]:
             problem = "these files are gone, though their judges' source is there"
-            raise InvalidInputError(f"{problem}; {_pull_command(args.folder)} restores them", *lost)
+            raise InvalidInputError(f"{problem}; {_pull_command(args)} restores them", *lost)
         snapshots = pulled.read_snapshots(args.folder, with_source=True)
 
     comparisons = []
@@ -72,7 +72,7 @@ def _advice(server: Server, comparisons: list[_Comparison], args: argparse.Names
     steps: list[str] = []
     for each in comparisons:
         each.files.prove_by_saved_version(server.fetch_saved)
-        steps += _steps_before_a_pull(each)
+        steps += _steps_before_a_pull(each, args)
     flags = []
     effects = ["accepts the changes"]
     if any(each.is_gone for each in comparisons):
@@ -83,25 +83,38 @@ def _advice(server: Server, comparisons: list[_Comparison], args: argparse.Names
         effects.append("discards any edits of yours")
     if args.version is not None:
         flags += ["--version", args.version]
-    steps.append(f"{_pull_command(*flags, args.folder)} {' and '.join(effects)}")
+    steps.append(f"{_pull_command(args, *flags)} {', and '.join(effects)}")
     return "; then ".join(steps)
 
 
-def _steps_before_a_pull(comparison: _Comparison) -> Iterator[str]:
+def _steps_before_a_pull(comparison: _Comparison, args: argparse.Namespace) -> Iterator[str]:
     """Yield what the user must do for one judge, since a pull of the whole folder will not."""
     files = comparison.files
     folder, judge_id = files.path.parent, files.path.stem
     if version := comparison.lacking_version:
-        command = _pull_command(folder, judge_id, "--version", "latest")
+        command = _pull_command(args, "--version", "latest", judge_id=judge_id)
         yield f"give {judge_id} a {version} version, or follow its latest with {command}"
+    is_listed = files.path.name in files.ours | files.listed.keys()
+    if comparison.differences and not is_listed and not comparison.is_gone:
+        yield f"move {files.path}, which no pull is known to have written"
+        yield f"run {_pull_command(args, judge_id=judge_id)}"
     has_source = files.saved is not None and isinstance(files.saved.judge, CodeJudge)
     if has_source and files.users and not comparison.is_gone:
         names = ", ".join(str(folder / name) for name in files.users)
         yield f"move {names}, which pull did not write"
 
 
-def _pull_command(*words: object) -> str:
-    return f"`judge-client pull {shlex.join(map(str, words))}`"
+def _pull_command(args: argparse.Namespace, *flags: str, judge_id: str = "") -> str:
+    """Return a command that pulls the folder from the server that was just checked."""
+    command = ["judge-client", "pull", *flags, str(args.folder)]
+    if judge_id:
+        command.append(judge_id)
+    for flag, value in ("--project-id", args.project_id), ("--base-url", args.base_url):
+        if value is not None:
+            command += [flag, value]
+    if not args.strict:
+        command.append("--no-strict")
+    return f"`{shlex.join(command)}`"
 
 
 def _check_judge(server: Server, files: JudgeFiles, saved: Snapshot, version: str) -> _Comparison:
@@ -122,7 +135,9 @@ def _check_judge(server: Server, files: JudgeFiles, saved: Snapshot, version: st
 
 def _compare(files: JudgeFiles, saved: Snapshot, live: Snapshot) -> _Comparison:
     response, new_fields = _content.without_new_fields(live.response, saved.response)
+    saved, strays = _without_strays(files, saved, live)
     lines = describe_changes(saved, live._replace(response=response), show_secrets=False)
+    lines += [f"bundle/{name}: not on the server, and not written by pull" for name in strays]
     lines += _broken_in_the_file_alone(saved.response, response)
     if not lines and _content.is_same_version(saved.response, response):
         return _Comparison(files, [], new_fields)
@@ -132,6 +147,16 @@ def _compare(files: JudgeFiles, saved: Snapshot, live: Snapshot) -> _Comparison:
         *(lines or ["Another version, with the same content."]),
     ]
     return _Comparison(files, differences, new_fields)
+
+
+def _without_strays(
+    files: JudgeFiles, saved: Snapshot, live: Snapshot
+) -> tuple[Snapshot, list[str]]:
+    """Set a user's own files apart from the saved source. One may be a `.env`, not to be shown."""
+    users = {name.partition("/")[2] for name in files.users}
+    source = saved.source or {}
+    strays = sorted((users & source.keys()) - (live.source or {}).keys())
+    return saved._replace(source={name: source[name] for name in source.keys() - strays}), strays
 
 
 def _secrets_in_the_clear(path: Path, saved: LookupResponse) -> Iterator[str]:

@@ -28,13 +28,14 @@ def pull(args: argparse.Namespace) -> int:
         project_id = _inputs.project_id(server.project_id)
         fetched, gone = {}, {}
         for judge_id in judge_ids:
+            recorded = pull_record.version_for(judge_id, record, None)
             version = pull_record.version_for(judge_id, record, args.version)
             try:
                 answer = _fetch(server, judge_id, version, is_saved=judge_id in saved)
             except JudgeError as error:
                 raise JudgeError(f"{judge_id}: {error}; nothing was written") from None
             if isinstance(answer, Snapshot):
-                fetched[judge_id] = pulling.Fetched(project_id, version, answer)
+                fetched[judge_id] = pulling.Fetched(project_id, version, answer, recorded)
             else:
                 gone[judge_id] = answer
         if gone:

@@ -11,6 +11,8 @@ from .._errors import InvalidInputError
 MAX_BYTES = 256 * 2**20
 """Of the files that are held in memory together: a bundle's, or a folder's."""
 
+_CONTROL_CHARACTERS = bytes({*range(32), 127} - set(b"\b\t\n\f\r\x1a\x1b"))
+
 SCRATCH_PREFIX = ".judge-client-"
 SCRATCH_NAME = rf"{re.escape(SCRATCH_PREFIX)}[0-9a-f]{{12}}"
 
@@ -95,10 +97,15 @@ def read_text_files(folder: Path) -> dict[str, bytes]:
 
 def as_committed(content: bytes) -> bytes:
     """Drop a text file's BOM and CRLFs. git and editors change them, and Python does not mind."""
-    is_binary = b"\0" in content
-    if is_binary:
+    if _is_binary(content):
         return content
     return content.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
+
+
+def _is_binary(content: bytes) -> bool:
+    """Return whether git takes a file for binary: it has a NUL, or many control characters."""
+    printable = len(content.translate(None, delete=_CONTROL_CHARACTERS))
+    return b"\0" in content or len(content) - printable > printable // 128
 
 
 def differences(actual: Mapping[str, object], expected: Mapping[str, object]) -> list[str]:

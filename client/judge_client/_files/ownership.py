@@ -59,6 +59,10 @@ class JudgeFiles:
             self._digests[name] = pull_record.digest(name, path.read_bytes())
         return self._digests.get(name)
 
+    def holds(self, name: str, content: bytes) -> bool:
+        """Return whether a file is there, with exactly these bytes."""
+        return self.digest(name) is not None and (self._folder / name).read_bytes() == content
+
     def prove_by(self, live: Snapshot) -> None:
         """Count as ours each file that already has the content which the server has sent."""
         self._prove_source(live)
@@ -91,14 +95,18 @@ class JudgeFiles:
 
     def _is_copy_of(self, response: LookupResponse, is_older: bool) -> bool:
         """Return whether the saved response is this one, with each secret masked or not."""
-        if self.saved is None:
+        if self.saved is None or pull_record.plain_json(self.path.read_bytes()) is None:
             return False
         saved = _api.to_comparable_json(self.saved)
         real = _content.without_code_url(_api.to_comparable_json(response))
         masked = _api.to_comparable_json(Snapshot(response).masked().response)
         if is_older:  # Releases before 0.4.0 masked by name in every field.
             masked = _api.masked_by_name(masked)
-        return not any(_differences.between(Side(saved, saved), Side(real, masked)))
+        for _, old, new in _differences.between(Side(saved, saved), Side(real, masked)):
+            # Older releases left the fingerprint out of some masks that now have one.
+            if not (is_older and old.real == _api.MASK and new.masked != new.real):
+                return False
+        return True
 
     def _matching(self, digests: Mapping[str, str | None]) -> set[str]:
         """Return the files that are there, and have the digest given for them."""

@@ -12,7 +12,7 @@ Older formats have no versions or digests. Format 1 has no projects either, and 
 import hashlib
 import json
 import os
-from contextlib import suppress
+import shlex
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -52,10 +52,24 @@ def digest(name: str, content: bytes) -> str:
     """Return a file's SHA-256. Line endings, a BOM and a response's layout do not change it."""
     is_response = "/" not in name
     if is_response:
-        with suppress(ValueError, RecursionError):  # A damaged one counts as any other text.
-            document = json.loads(content, parse_int=float)  # A formatter may turn 1.0 into 1.
-            content = json.dumps(document, sort_keys=True).encode()
+        content = plain_json(content) or content  # A damaged one counts as any other text.
     return hashlib.sha256(folders.as_committed(content)).hexdigest()
+
+
+def plain_json(content: bytes) -> bytes | None:
+    """Return JSON in one fixed layout. None if it is damaged, or a repeated key hides a value."""
+
+    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if len(dict(pairs)) < len(pairs):
+            raise ValueError
+        return dict(pairs)
+
+    try:
+        # Whole numbers are read as floats, since a formatter may turn 1.0 into 1.
+        document = json.loads(content, parse_int=float, object_pairs_hook=unique)
+        return json.dumps(document, sort_keys=True).encode()
+    except (ValueError, RecursionError):
+        return None
 
 
 def read(folder: Path) -> Record:
@@ -69,10 +83,11 @@ def read(folder: Path) -> Record:
         if document["format"] <= FORMAT:
             return _judges_in(document)
     except (ValueError, LookupError, TypeError, AttributeError):
+        quoted = shlex.quote(str(folder))
         raise InvalidInputError(
             f"{str(path)!r} is damaged, by a merge or an edit. Restore it from git. In a merge, "
-            "take your side of the whole folder with `git rm -rfq FOLDER` and "
-            "`git checkout HEAD -- FOLDER`, and pull again. Nothing was written"
+            f"take your side of the whole folder with `git rm -rfq {quoted}` and "
+            f"`git checkout HEAD -- {quoted}`, and pull again. Nothing was written"
         ) from None
     raise InvalidInputError(f"{str(path)!r} was written by a newer judge-client; update this one")
 

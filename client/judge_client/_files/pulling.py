@@ -31,6 +31,8 @@ class Fetched(NamedTuple):
     project_id: str
     version: str
     snapshot: Snapshot
+    recorded_version: str
+    """The version that the folder's record had when the pull began."""
 
 
 @define
@@ -65,7 +67,7 @@ def write(
             planner.remove_judge(judge_id)
         if planner.edits and not force:
             raise InvalidInputError(
-                "pull would discard local edits; `pull --force` does so. Nothing was written",
+                "pull would discard local edits; add --force to allow that. Nothing was written",
                 *planner.edits,
             )
         return planner.finish()
@@ -90,7 +92,13 @@ class _Planner:
 
     def add_judge(self, judge_id: str, fetched: Fetched) -> None:
         path = self._paths.setdefault(judge_id, self._folder / f"{judge_id}.json")
-        files = JudgeFiles(path, self._record.get(judge_id, UNRECORDED))
+        recorded = self._record.get(judge_id, UNRECORDED)
+        if recorded.version not in (fetched.recorded_version, fetched.version):
+            raise InvalidInputError(
+                f"another pull has just set {judge_id} to the version {recorded.version}; "
+                "run this one again. Nothing was written"
+            )
+        files = JudgeFiles(path, recorded)
         files.prove_by(fetched.snapshot)
         files.prove_by_saved_version(self._fetch_saved)
         replaceable = self._replaceable(files)
@@ -110,7 +118,11 @@ class _Planner:
         digests |= {name: pull_record.digest(name, content) for name, content in wanted.items()}
         self._record[judge_id] = PulledJudge(fetched.project_id, fetched.version, digests)
 
-        writes = {name: wanted[name] for name in wanted if files.digest(name) != digests[name]}
+        if path.name in wanted:
+            # A new version may differ only in its line endings, and must then arrive too.
+            writes = {name: data for name, data in wanted.items() if not files.holds(name, data)}
+        else:
+            writes = {name: wanted[name] for name in wanted if files.digest(name) != digests[name]}
         removes = {name for name in replaceable if name in writes or name not in digests}
         self._writes |= writes
         self._removes |= removes

@@ -36,7 +36,10 @@ class Entry(NamedTuple):
 
     def replaces(self, old: "Entry") -> bool:
         """Return whether `old` is this entry without its judge, its variant or its traits."""
-        if (self.rule, self.place, self.kind) != (old.rule, old.place, old.kind):
+        # A finding that names its judge may also say more after its place or its kind.
+        extends_it = self.place.startswith(old.place) and self.kind.startswith(old.kind)
+        is_the_same = (self.place, self.kind) == (old.place, old.kind)
+        if self.rule != old.rule or not (extends_it if self.judge else is_the_same):
             return False
         if old.judge or old.variant:
             return False

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
-from .discovery import Burst, Discovery
-from .exchange import Exchange
+from .discovery import Burst, Discovery, is_mixed_up
 from .expectations import known_answer
 from .ledger import Ledger
 from .request import Request
 
-MAX_REPEATS = 3
+READS_ALONE = 3
+MAX_REPEATS = 5
+"""A race may show in only some bursts."""
 
 
 def send_burst(requests: Sequence[Request], discovery: Discovery, ledger: Ledger) -> Burst:
@@ -22,24 +23,15 @@ def send_burst(requests: Sequence[Request], discovery: Discovery, ledger: Ledger
         known = known_answer(answer.request, discovery)
         if known and answer.status == 200 and answer.agrees_with(known):
             ledger.adopt(answer)
-        elif _differs(answer, ledger.ask(answer.request)):
+        elif is_mixed_up(answer, ledger.ask(answer.request)):
             # An answer that also changes when it is asked for alone is no fault of the overlap.
-            for _ in range(MAX_REPEATS):
+            for _ in range(READS_ALONE):
                 ledger.reread(ledger.current[answer.request])
 
     burst = Burst({request: ledger.current[request] for request in requests}, [first_round])
-    if _is_unusual(first_round, burst):
+    if burst.mixed_up(first_round):
         for _ in range(MAX_REPEATS):
             burst.rounds.append(ledger.ask_together(requests))
-            if _is_unusual(burst.rounds[-1], burst):
+            if burst.mixed_up(burst.rounds[-1]):
                 break
     return burst
-
-
-def _is_unusual(answers: list[Exchange], burst: Burst) -> bool:
-    return any(_differs(answer, burst.usual[answer.request]) for answer in answers)
-
-
-def _differs(in_burst: Exchange, alone: Exchange) -> bool:
-    """Return whether a lookup was served both times, and differently. A 429 says nothing."""
-    return in_burst.status == alone.status == 200 and not in_burst.agrees_with(alone)

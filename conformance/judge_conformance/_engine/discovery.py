@@ -8,6 +8,7 @@ from attrs import evolve, field, frozen
 
 from judge_client._inputs import web_url
 
+from .._contract.operation import refusal_statuses
 from .exchange import Exchange
 from .findings import Premise
 from .request import LATEST, PRODUCTION, Request, VersionNumbers, exact
@@ -55,6 +56,22 @@ class Burst(NamedTuple):
     rounds: list[list[Exchange]]
     """Their answers, for each time that they were sent together."""
 
+    def mixed_up(self, answers: list[Exchange]) -> list[Exchange]:
+        """Return those of one round's answers that their requests do not get alone."""
+        return [each for each in answers if is_mixed_up(each, self.usual[each.request])]
+
+
+def is_mixed_up(in_burst: Exchange, alone: Exchange) -> bool:
+    """Return whether a lookup that is served alone got another judge or version in a burst.
+
+    With another request's version, it may also be told that there is no such version. Any other
+    error, such as a 429, may only mean that the server limits how many requests overlap.
+    """
+    if alone.status != 200 or in_burst.agrees_with(alone):
+        return False
+    not_found = refusal_statuses("unknown judge") + refusal_statuses("unknown version")
+    return in_burst.status == 200 or (in_burst.refused and in_burst.status in not_found)
+
 
 @frozen
 class History:
@@ -91,6 +108,10 @@ class History:
     def numbered_body(self) -> dict[str, Any]:
         """The body that asks for `live_version` by number, if its number could be read."""
         return exact(*self.live_version) if self.latest.version else LATEST
+
+    def is_within_range(self, version: VersionNumbers) -> bool:
+        """Return whether a version could exist, as it is not above the latest."""
+        return self.latest.version is not None and version <= self.latest.version
 
     @property
     def has_draft(self) -> bool:

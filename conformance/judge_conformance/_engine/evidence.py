@@ -8,7 +8,7 @@ from attrs import Factory, define, evolve, frozen
 from judge_client._inputs import web_url
 
 from .._errors import describe_bug
-from .discovery import Discovery, History
+from .discovery import Discovery, History, asked_for
 from .exchange import Exchange
 from .findings import GENERATED_INPUT, OVERLAPPING_LOOKUPS, Finding, Premise
 from .plan import Plan
@@ -160,7 +160,8 @@ def _occurrence(rule: Rule, case: Case, violation: Violation, evidence: Evidence
     for side in exchange, violation.against:
         if side is not None:
             for cause in side.findings_that_break(Premise.ANSWERED):
-                violation.caused_by = [*violation.caused_by, _with_symptom(cause, side, evidence)]
+                cause = _with_symptom(_with_version(cause, side, evidence), side, evidence)
+                violation.caused_by = [*violation.caused_by, cause]
     symptom = symptom_of(exchange, violation.kind, evidence.discovery, violation.unless)
     finding = Finding(
         _place_of(case, exchange, target),
@@ -180,6 +181,22 @@ def _place_of(case: Case, exchange: Exchange, target: Target) -> str:
     return f"the bundle of {place}" if exchange.download else place
 
 
+def _with_version(finding: Finding, exchange: Exchange, evidence: Evidence) -> Finding:
+    """Add the number to the place of a failed lookup by number, if that version may exist.
+
+    Otherwise one stored version that cannot be served would be accepted for them all.
+    """
+    history = evidence.discovery.histories.get(exchange.request.judge_id)
+    is_failed_lookup = finding.judge and Premise.ANSWERED in finding.breaks
+    if not (history and is_failed_lookup) or finding.is_generated:
+        return finding
+    is_by_number = isinstance(exchange.request.body.get("version"), dict)
+    if not is_by_number or not history.is_within_range(asked_for(exchange)):
+        return finding
+    number = "{}.{}".format(*asked_for(exchange))
+    return evolve(finding, place=f"{finding.place}; version {number}")
+
+
 def _with_symptom(finding: Finding, exchange: Exchange, evidence: Evidence) -> Finding:
     return evolve(finding, symptom=symptom_of(exchange, finding.kind, evidence.discovery))
 
@@ -197,6 +214,7 @@ def _observe_responses(rule: Rule, evidence: Evidence) -> Observations:
     for exchange in inspected:
         own_findings = [finding for finding in exchange.findings if finding.rule == rule.name]
         for finding in own_findings:
+            finding = _with_version(finding, exchange, evidence)
             # Two generated inputs have one place, and yet may show different faults.
             if finding not in known or finding.is_generated:
                 known.add(finding)

@@ -261,10 +261,10 @@ def _why_no_verdict(run: Run, results: Sequence[Result], validated: int) -> str:
 
 
 def why_only_is_unmet(verdicts: Sequence[Verdict], settings: Settings) -> str:
-    """Return an error if every rule that one name in `only` selects was skipped, or else ""."""
+    """Return an error if no rule that one name in `only` selects could judge, or else ""."""
     for name, rules in settings.only.items():
         own = [verdict for verdict in verdicts if verdict.rule.name in rules]
-        if all(verdict.outcome == "skipped" for verdict in own):
+        if all(each.outcome in ("skipped", "inconclusive") and not each.judged for each in own):
             return printable(f"--only {name} selects no rule that can run, because {own[0].note}")
     return ""
 

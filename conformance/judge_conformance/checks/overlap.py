@@ -1,7 +1,6 @@
 """Lookups that overlap. A server that keeps one request's state in a global mixes them up."""
 
 from collections.abc import Iterator
-from itertools import permutations
 
 from attrs import evolve
 
@@ -13,7 +12,9 @@ from .._engine.request import WITH_URL, WITHOUT_URL, Request, exact
 from .._engine.rules import Case, Needs, Rank, rule
 from .._engine.violations import Inconclusive, Skip, Violation
 
+_QUICK_BURST = 4
 _FULL_BURST = 6
+_JUDGES_IN_A_FULL_BURST = 4
 
 
 @rule(
@@ -26,30 +27,42 @@ def overlap(discovery: Discovery) -> Iterator[Case]:
     judges = discovery.judges
     if len(judges) == 1 and len(judges[0].versions) == 1:
         raise Skip("it takes two judges, or two versions of one", Premise.RIGHT_VERSION)
-    if discovery.quick:
-        lookups = _lookups_of_other_rules(discovery)
-    else:
-        lookups = list(_lookups_by_name(discovery))[:_FULL_BURST]
-    if len(judges) == 1:
-        lookups.append(_oldest_by_number(judges[0], discovery))
+    lookups = _quick_burst(discovery) if discovery.quick else _full_burst(discovery)
     for request in lookups:
         yield Case(request, _expect_own_answers, Rank.CONSUMER, in_burst=True)
 
 
-def _lookups_of_other_rules(discovery: Discovery) -> list[Request]:
-    """Return lookups that `version.default`, `lookup.repeatable` and `code-url` send anyway."""
+def _quick_burst(discovery: Discovery) -> list[Request]:
+    """Return up to four lookups that differ in the judge and in the version, where they can.
+
+    Most cost nothing, as `version.default`, `lookup.repeatable` and `code-url` send them anyway.
+    """
     subject = discovery.histories[discovery.subject_id]
+    others = [history for history in discovery.judges if history is not subject]
     lookups = [
         discovery.request(subject.id, {}),
         discovery.request(subject.id, subject.live_body, repeat=1),
-        _with_flag(subject, discovery),
     ]
-    others = [history for history in discovery.judges if history is not subject]
     if others:
         # `code-url` asks every Code judge, and only one of the rest.
         partner = max(others, key=lambda history: history.latest.has_code)
         lookups.append(_with_flag(partner, discovery))
-    return lookups
+    # With no draft, every name gives the same version.
+    if not (others and subject.has_draft):
+        lookups += _oldest_versions([subject, *others], discovery, repeat=1)[:1]
+    lookups.append(_with_flag(subject, discovery))
+    return lookups[:_QUICK_BURST]
+
+
+def _full_burst(discovery: Discovery) -> list[Request]:
+    """Return lookups of the judges' latest versions, then of their oldest, then of production."""
+    judges = discovery.judges[:_JUDGES_IN_A_FULL_BURST]
+    lookups = [evolve(history.latest.request, repeat=2) for history in judges]
+    lookups += _oldest_versions(discovery.judges, discovery, repeat=2)
+    for history in judges:
+        if history.production.version:
+            lookups.append(evolve(history.production.request, repeat=2))
+    return lookups[:_FULL_BURST]
 
 
 def _with_flag(history: History, discovery: Discovery) -> Request:
@@ -57,19 +70,13 @@ def _with_flag(history: History, discovery: Discovery) -> Request:
     return discovery.request(history.id, history.live_body | flag)
 
 
-def _lookups_by_name(discovery: Discovery) -> Iterator[Request]:
-    """Yield each judge's `latest`, and then its `production`."""
-    answers = [history.latest for history in discovery.judges]
-    answers += [history.production for history in discovery.judges]
-    for answer in answers:
-        if answer.version:
-            yield evolve(answer.request, repeat=2)
-
-
-def _oldest_by_number(history: History, discovery: Discovery) -> Request:
-    """Return a lookup that differs from the others even if `latest` is also in production."""
-    repeat = 1 if discovery.quick else 2
-    return discovery.request(history.id, exact(*min(history.versions)), repeat=repeat)
+def _oldest_versions(judges: list[History], discovery: Discovery, repeat: int) -> list[Request]:
+    """Return a lookup by number for each judge that has more than one version."""
+    return [
+        discovery.request(history.id, exact(*min(history.versions)), repeat=repeat)
+        for history in judges
+        if len(history.versions) > 1
+    ]
 
 
 def _expect_own_answers(exchange: Exchange, discovery: Discovery) -> None:
@@ -77,54 +84,38 @@ def _expect_own_answers(exchange: Exchange, discovery: Discovery) -> None:
     burst = next((each for each in discovery.bursts if exchange.request in each.usual), None)
     if burst is None:
         raise Inconclusive("the run stopped before the lookups were compared")
-    mix_ups = [found for answers in burst.rounds if (found := _first_mix_up(answers, burst))]
+    by_round = [mixed_up for answers in burst.rounds if (mixed_up := burst.mixed_up(answers))]
+    wrong = [answer for mixed_up in by_round for answer in mixed_up]
     # An edit that is soon undone can look like another version, but never like another judge.
-    is_certain = len(mix_ups) > 1 or any(_is_another_judge(*each) for each in mix_ups)
-    if is_certain:
-        raise _violation(*mix_ups[0], burst, times=len(mix_ups))
-    if mix_ups:
-        raise Inconclusive("one answer looked like another request's, but that did not recur")
+    if of_other_judges := list(filter(_is_another_judge, wrong)):
+        raise _violation(of_other_judges[0], "another judge", burst, times=len(by_round))
+    if len(by_round) > 1:
+        raise _violation(wrong[0], "another answer", burst, times=len(by_round))
+    if wrong:
+        raise Inconclusive("one burst got other answers than usual, but that did not recur")
     if not any(map(_has_two_served, burst.rounds)):
         raise Inconclusive("the server did not serve two lookups at once")
 
 
-def _first_mix_up(answers: list[Exchange], burst: Burst) -> tuple[Exchange, Exchange] | None:
-    """Return an answer that has part of another request's, and that request's usual answer."""
-    for answer, neighbour in permutations(answers, 2):
-        theirs = burst.usual[neighbour.request]
-        if _borrowed(answer, burst.usual[answer.request], theirs):
-            return answer, theirs
-    return None
-
-
-def _borrowed(answer: Exchange, own: Exchange, theirs: Exchange) -> list[str]:
-    """Return the paths at which an answer has another request's value in place of its own."""
-    if answer.status != 200 or own.status != 200:
-        return []
-    differing = [path for path in answer.differences_from(own) if path in answer.facts]
-    return [path for path in differing if answer.facts[path] == theirs.facts.get(path)]
-
-
-def _is_another_judge(answer: Exchange, theirs: Exchange) -> bool:
-    return theirs.is_judge_asked_for and not answer.is_judge_asked_for
+def _is_another_judge(answer: Exchange) -> bool:
+    return bool(answer.judge and answer.judge.id) and not answer.is_judge_asked_for
 
 
 def _has_two_served(answers: list[Exchange]) -> bool:
     return sum(answer.status == 200 for answer in answers) > 1
 
 
-def _violation(answer: Exchange, theirs: Exchange, burst: Burst, times: int) -> Violation:
-    own = burst.usual[answer.request]
-    paths = shown(_borrowed(answer, own, theirs))
-    actual = (
-        f"{answer}, whose {paths} belong to the overlapping lookup of judge "
-        f"{theirs.request.judge_id} with the body {theirs.request.content}; "
-        f"answers were mixed up in {times} of {len(burst.rounds)} bursts"
-    )
+def _violation(answer: Exchange, kind: str, burst: Burst, times: int) -> Violation:
+    alone = burst.usual[answer.request]
+    actual = f"{kind}, {answer}"
+    if owner := next((each for each in burst.usual.values() if each.agrees_with(answer)), None):
+        actual += f", which belongs to the overlapping lookup ({owner.request})"
+    elif answer.status == 200:
+        actual += f", which differs in {shown(answer.differences_from(alone))}"
     return Violation(
         answer,
-        f"what this request gets when it is sent alone: {own}",
-        actual,
-        kind="another request's answer",
+        f"what this request gets when it is sent alone: {alone}",
+        f"{actual}; answers were mixed up in {times} of {len(burst.rounds)} bursts",
+        kind=kind,
         alongside=list(burst.usual),
     )

@@ -112,27 +112,34 @@ def production(discovery: Discovery) -> Iterator[Case]:
 
 def _verify_production(answer: Exchange, discovery: Discovery) -> None:
     history = _history(answer, discovery)
-    claimants = _claimants(history, "is_production")
-    for other in claimants:
-        if other.version != answer.version:
-            raise _rival_in_production(answer, other)
-    if not claimants:
-        _verify_with_none_in_production(answer, history, discovery)
-    elif _disagree_on_flag(answer, history.latest):
+    if _disagree_on_flag(answer, history.latest):
         expected = "one value of is_production for one version, however it is asked for"
         actual = both_answers(answer, history.latest)
         kind = "is_production depends on how the version is named"
         raise Violation(answer, expected, actual, kind=kind, against=history.latest)
+    claimants = _claimants(history, "is_production")
+    if rivals := [other for other in claimants if other.version != answer.version]:
+        raise _rival_in_production(answer, rivals[0], history)
+    if not claimants:
+        _verify_with_none_in_production(answer, history, discovery)
 
 
-def _rival_in_production(answer: Exchange, other: Exchange) -> Violation:
-    """Return the violation for another version than `production`'s that has `is_production`."""
+def _rival_in_production(answer: Exchange, other: Exchange, history: History) -> Violation:
+    """Return the violation for another version than `production`'s that has `is_production`.
+
+    Its kind says what came, so that an accepted refusal does not cover a draft that is served.
+    """
     kind = "another version than the one in production"
     if answer.version and other.version and answer.flag("is_production"):
         both = "{}.{} and {}.{}".format(*answer.version, *other.version)
         actual = f"two versions claim to be in production: {both}"
         expected = "is_production=true in one version only"
-        return Violation(answer, expected, actual, kind=f"{kind} (two claim it)", against=other)
+        kind += f" (two claim it): {both}"
+        return Violation(answer, expected, actual, kind=kind, against=other)
+    if answer.version is None:
+        kind += f" (HTTP {answer.status} with no version)"
+    else:
+        kind += " (the latest)" if answer.version == history.latest.version else " (an older one)"
     expected = f"the version in production: {other}"
     return Violation(answer, expected, kind=kind, against=other, caused_by=why_no_version(answer))
 
@@ -218,13 +225,17 @@ def _expect_no_other(exchange: Exchange, discovery: Discovery) -> None:
         return
     asked = "{}.{}".format(*asked_for(exchange))
     actual = str(exchange)
+    kind = f"HTTP {exchange.status}"
+    # A version that may exist is accepted by itself. Those above the latest change at each edit.
+    if _history(exchange, discovery).is_within_range(asked_for(exchange)):
+        kind += f" for version {asked}"
     if exchange.version:
         actual += f": another number came than the {asked} that was asked for"
     raise Violation(
         exchange,
         f"version {asked}, or a 4xx if there is none",
         actual,
-        kind=f"HTTP {exchange.status}",
+        kind=kind,
         caused_by=why_no_version(exchange),
     )
 
