@@ -11,6 +11,7 @@ from other_server import JUDGES, OtherServer
 from planting import refuse
 
 from judge_conformance import Suite
+from judge_conformance._engine.accepted import Entry
 from judge_conformance.mock._service import PROJECT_ID, MockReply
 from support import ACTION, AGENT, CODE, CONDITION, DROP, GROUP, ROOT, edited, save, shell
 from wire import reply
@@ -312,6 +313,15 @@ def test_a_file_of_release_0_4_matches_where_it_is_exact(gate, failing, changed,
     assert "2 added, 2 dropped, 2 kept" in gate("--quick", "--renew").output
     assert gate("--quick").status == 0
     assert all("reason" in entry for entry in json.loads(accept_file.read_text())["findings"])
+
+
+@pytest.mark.parametrize(
+    ("place", "kind", "is_replaced"),
+    [("body {}", "HTTP 200", True), ("body {", "HTTP 200", False), ("body {}", "HTTP 20", False)],
+)
+def test_an_entry_replaces_only_a_vaguer_form_of_itself(place, kind, is_replaced):
+    new = Entry("rule", "body {}; version 2.1", "HTTP 200 for version 2.1", judge=AGENT)
+    assert new.replaces(Entry("rule", place, kind)) == is_replaced
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])

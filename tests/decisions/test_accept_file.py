@@ -68,3 +68,8 @@ NEEDS = "it lacks a field, or has one of the wrong type$"
 def test_any_other_file_is_refused_with_its_cause(tmp_path, report, cause):
     with pytest.raises(CannotRun, match=rf"accepted\.json' is not .* `spec-diff`: {cause}"):
         read(tmp_path, report)
+
+
+def test_a_change_replaces_an_earlier_state_of_its_own_line():
+    others = ENTRY._replace(path="judge.y"), ENTRY._replace(text="gone")
+    assert [ENTRY.replaces(old) for old in (OLD_ENTRY, *others)] == [True, False, False]

@@ -36,14 +36,14 @@ class Entry(NamedTuple):
 
     def replaces(self, old: "Entry") -> bool:
         """Return whether `old` is this entry without its judge, its variant or its traits."""
-        # A finding that names its judge may also say more after its place or its kind.
-        extends_it = self.place.startswith(old.place) and self.kind.startswith(old.kind)
-        is_the_same = (self.place, self.kind) == (old.place, old.kind)
-        if self.rule != old.rule or not (extends_it if self.judge else is_the_same):
+        if self.rule != old.rule or old.judge or old.variant:
             return False
-        if old.judge or old.variant:
-            return False
-        return bool(self.judge or self.variant or (self.traits and not old.traits))
+        if self.judge:
+            # Such a finding may also give a version after its place, and details after its kind.
+            has_its_place = old.place in (self.place, self.place.partition("; version ")[0])
+            return has_its_place and f"{self.kind} ".startswith(f"{old.kind} ")
+        says_more = bool(self.variant or (self.traits and not old.traits))
+        return says_more and (self.place, self.kind) == (old.place, old.kind)
 
     def as_json(self) -> Json:
         entry: Json = {"rule": self.rule, "place": self.place, "kind": self.kind}

@@ -131,8 +131,10 @@ def _observe_cases(rule: Rule, evidence: Evidence) -> Observations:
                 excused += 1
             else:
                 seen.occurrences.append(_occurrence(rule, case, violation, evidence))
-                is_evidence = violation.is_evidence and not violation.caused_by
-                (seen.judged if is_evidence else seen.spoiled).add(judge_id)
+                if violation.is_evidence and not violation.caused_by:
+                    seen.judged.add(judge_id)
+                else:
+                    seen.spoiled.add(judge_id)
         except Inconclusive as reason:
             seen.inconclusive.append(str(reason))
         except Skip as skip:
