@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+from contextlib import nullcontext
 
 import pytest
 
@@ -445,3 +446,25 @@ def test_a_value_under_a_repeated_key_is_an_edit(pull, tmp_path):
     path.write_text(path.read_text().replace('"prompt": ', '"prompt": "Mine", "prompt": '))
     with pytest.raises(InvalidInputError, match="local edits"):
         pull(snapshot())
+
+
+def test_two_judges_go_at_once(pull, tmp_path):
+    pull(snapshot(), snapshot(SOURCE))
+    pull(gone=[AGENT, CODE])
+    assert files(tmp_path).keys() == {RECORD, "ruff.toml"}
+
+
+@pytest.mark.parametrize(
+    ("path", "saved", "is_ours"),
+    [
+        (f"{ACTION}.config.url", "redacted:***", True),
+        (f"{ACTION}.config.url", "https://mine.example/", False),
+        ("judge.name", "redacted:***", False),
+    ],
+)
+def test_an_older_release_may_have_masked_a_secret_with_no_fingerprint(
+    pull, tmp_path, path, saved, is_ours
+):
+    save(tmp_path / f"{AGENT}.json", example({path: saved}))
+    with nullcontext() if is_ours else pytest.raises(InvalidInputError, match="in the way"):
+        pull(snapshot(name="New"), saved_version=snapshot())

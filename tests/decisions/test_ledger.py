@@ -28,6 +28,9 @@ class Script:
         answer = self.answers.pop(0)
         return SimpleNamespace(asked=asked, answer=answer, parsed=SimpleNamespace(value=answer))
 
+    def send_together(self, requests):
+        return [self.send(each, insist=False) for each in requests]
+
     def count_as_passing(self, error):
         self.passing.append(error)
 
@@ -207,3 +210,14 @@ def test_answers_that_may_rightly_differ_are_no_drift():
     assert drift(*answers, parameters=(("query", "depth", "1"),)) == []
     assert drift(*(each | {"id": CODE} for each in answers)) == []
     assert drift(*(each | {"version": None} for each in answers)) == []
+
+
+def test_an_answer_from_a_burst_counts_only_once_it_is_adopted():
+    ledger, _ = ledger_of("a", "b", "c", "d")
+    first = ledger.ask(request(1))
+    again, right, wrong = ledger.ask_together([request(1), request(2), request(3)])
+    assert (names([again, right, wrong]), right.number, ledger.received) == ("bcd", 4, [first])
+    ledger.adopt(again)
+    ledger.adopt(right)
+    assert ledger.current == {request(1): first, request(2): right}
+    assert names(ledger.received) == "abc"

@@ -139,3 +139,17 @@ def test_wrong_credentials_are_sent_only_if_allowed_and_really_wrong(allowed, ke
     plan = Plan(settings(wrong_credentials=allowed))
     planned(rule("auth", [wrong]), rule("other", [case(2), download]), plan=plan, api_key=key)
     assert ("auth" in plan.cases, counts(plan)["other"]) == (is_sent, 2)
+
+
+def test_a_burst_is_sent_after_all_else_even_if_another_rule_shares_a_request():
+    shared, own, other = request(1), request(2), request(3)
+    in_burst = [Case(each, None, in_burst=True) for each in (shared, own)]
+    rules = [
+        Rule("first", "documented", "", cases=lambda _: [Case(shared, None)]),
+        Rule("burst", "documented", "", cases=lambda _: in_burst),
+        Rule("last", "documented", "", cases=lambda _: [Case(other, None, last=True)]),
+    ]
+    plan = Plan(settings())
+    plan.add(rules, discovery(), ())
+    assert plan.requests(rules) == [other, shared, own]
+    assert (plan.burst_with(own), plan.burst_with(other)) == ([shared, own], [])
