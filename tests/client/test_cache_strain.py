@@ -266,6 +266,32 @@ def test_a_later_job_delivers_a_change_that_its_own_loop_cut_short(mock):
     assert changed == [((2, 10), 0)]  # In the context of the job that made the lookup.
 
 
+def test_two_loops_never_both_call_on_change_for_one_change(mock):
+    async def on_change(old, new):
+        changed.append(version_of(new))
+        await asyncio.Event().wait()  # It is still at work when the other loop looks.
+
+    changed = []
+    cache = jc.AsyncJudgeCache(jc.AsyncJudgeClient(), max_stale=100, on_change=on_change)
+    notify = cache._notify
+
+    def notify_after_the_other_loop():
+        """One loop has just decided to call `on_change`. If the other can cut in now, it does."""
+        if not cache._lock().locked():
+            thread.submit(other.run, cache.get(None, AGENT)).result()
+        return notify()
+
+    with ThreadPoolExecutor(1) as thread, asyncio.Runner() as one, asyncio.Runner() as other:
+        cache._notify = notify_after_the_other_loop
+        cache._now = lambda: 0
+        one.run(cache.get(None, AGENT))
+        mock.judge(AGENT).promote()
+        cache._now = lambda: 200
+        one.run(cache.get(None, AGENT))
+        other.run(cache.get(None, AGENT))
+    assert changed == [(2, 10)]
+
+
 def test_a_cancelled_error_from_on_change_itself_is_a_failure_like_any(mock, stack, caplog):
     async def on_change(old, new):
         calls.append(new)

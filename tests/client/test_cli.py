@@ -1,5 +1,8 @@
 import json
+import os
 import re
+import subprocess
+import sys
 
 import pytest
 
@@ -13,6 +16,7 @@ from support import (
     DROP,
     EXAMPLE,
     GROUP,
+    HANG,
     SECRET,
     edited,
     example,
@@ -178,3 +182,18 @@ def test_a_badly_pasted_url_is_masked(cli, url):
     document = example({f"{ACTION}.config.url": url})
     assert "hush" not in cli("get", AGENT, serving=[document])[1]
     assert "hush" not in repr(LookupResponse.from_dict(document))
+
+
+def test_a_version_sent_as_floats_is_shown_as_whole_numbers(cli):
+    document = example({"judge.judge_major_version": 2.0, "judge.judge_minor_version": 10.0})
+    assert re.search(r"version +2\.10 ", cli("get", AGENT, serving=[document])[1])
+
+
+def test_a_reader_that_has_left_causes_no_error_message(mock):
+    """As in `judge-client get ID | head -1`."""
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "judge_client", "get", AGENT]
+    with open(writer, "wb") as pipe:
+        result = subprocess.run(command, stdout=pipe, stderr=subprocess.PIPE, timeout=HANG)
+    assert (result.returncode, result.stderr) == (2, b"")

@@ -70,6 +70,19 @@ def test_statuses_and_error_bodies_are_shown_without_values(run):
     assert "hush" not in output
 
 
+def test_the_keys_of_an_error_body_are_masked_and_escaped(mock, serve, run, monkeypatch):
+    encode = mock._service.encode
+
+    def with_odd_keys(status, body):
+        return encode(status, body | {"\x1b[2J": 1, mock.api_key: 1} if status == 404 else body)
+
+    monkeypatch.setattr(mock._service, "encode", with_odd_keys)
+    serve({"judge.no_such_field": 1})  # Error bodies are shown only beside a difference.
+    result = run("--quick")
+    assert mock.api_key not in result.output + str(result.json)
+    assert "\x1b" not in "".join(result.json["differences"]["error_bodies"]["404"])
+
+
 @pytest.fixture
 def accepted(serve, run, tmp_path):
     """The report of a run that met three faults."""

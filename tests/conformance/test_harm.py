@@ -5,6 +5,8 @@ import errno
 import json
 import pathlib
 import re
+import time
+from email.utils import formatdate
 
 import httpx
 import pytest
@@ -13,6 +15,7 @@ from planting import FAULTS
 
 from judge_conformance._engine.expiry import seconds_left
 from judge_conformance.mock._service import API_KEY
+from support import CONDITION
 
 
 @pytest.mark.parametrize(
@@ -171,3 +174,38 @@ def test_an_expiry_may_be_in_seconds_or_in_milliseconds(expiry):
 def test_a_key_that_is_leaked_in_base64_is_found(mock, serve, run):
     serve({"judge.judge_description": base64.b64encode(mock.api_key.encode()).decode()})
     assert run("--quick").having("failure") == {"response.credentials"}
+
+
+@pytest.mark.parametrize(("left_out", "outcome"), [("0.5\n", "passed"), ("", "failed")])
+def test_only_the_whole_of_a_long_entrypoint_counts_as_its_source(
+    mock, serve, run, left_out, outcome
+):
+    source = "# A line of a long licence.\n" * 500 + "class Scorer: threshold = 0.5\n"
+    judge = mock.add_judge("custom", definition={"entrypoint_path": "s.py"}, files={"s.py": source})
+    serve({"judge.judge_description": source.removesuffix(left_out)})
+    assert run("--only", "bundle.omitted", judges=[judge.id]).outcome("bundle.omitted") == outcome
+
+
+@pytest.mark.parametrize(("sends_date", "outcome"), [(True, "passed"), (False, "failed")])
+def test_a_urls_lifetime_is_counted_from_the_servers_clock(
+    mock, run, no_sockets, monkeypatch, sends_date, outcome
+):
+    a_day = 24 * 3600  # The server's clock is this far ahead of ours.
+    answer = mock._service.answer
+
+    def dated(*request):
+        reply = answer(*request)
+        date = formatdate(time.time() + a_day, usegmt=True)
+        return reply._replace(headers={**reply.headers, "Date": date})
+
+    monkeypatch.setattr("judge_conformance.mock._service.URL_LIFETIME", a_day + 600)
+    if sends_date:
+        monkeypatch.setattr(mock._service, "answer", dated)
+    assert run("--only", "code-url.lifetime").outcome("code-url.lifetime") == outcome
+
+
+def test_a_condition_judge_that_is_not_categorical_only_warns(serve, run):
+    serve({"judge.score_type": "numeric"})
+    result = run("--quick", judges=[CONDITION])
+    assert (result.status, result.outcome("response.plausible")) == (0, "warning")
+    assert "a Condition judge is not categorical" in result.output

@@ -49,6 +49,20 @@ def test_other_methods_and_paths(post):
     assert (post(b"", "GET").status_code, post(b"{}", end="/").status_code) == (405, 404)
 
 
+@pytest.mark.parametrize(
+    ("organization", "status", "code"),
+    [
+        ({}, 401, "missing_organization"),
+        ({"X-Organization-Id": "another"}, 403, "wrong_organization"),
+    ],
+)
+def test_a_missing_organization_is_told_from_a_wrong_one(mock, organization, status, code):
+    url = f"{mock.base_url}/v1/projects/{mock.project_id}/judges/{CODE}/lookup"
+    key = {"Authorization": f"Bearer {mock.api_key}"}
+    response = httpx.post(url, json={}, headers=key | organization)
+    assert (response.status_code, response.json()["code"]) == (status, code)
+
+
 def test_no_input_gets_a_500(post):
     scalars = st.none() | st.booleans() | st.integers() | st.floats() | st.text(st.characters())
     keys = st.sampled_from(["version", "major", "minor", "include_code_url", "\ud800"])

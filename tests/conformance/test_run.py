@@ -11,7 +11,7 @@ from judge_conformance._cli import main
 from judge_conformance._engine.request import Request
 from judge_conformance._engine.settings import Target
 from judge_conformance.checks import RULES
-from support import AGENT, BUILT_IN, CODE, HANG, python, save
+from support import AGENT, BUILT_IN, CODE, HANG, edited, python, save
 from wire import Wire, drip, hang_up, reply, silence
 
 
@@ -146,6 +146,20 @@ def test_a_blocked_rule_is_no_failure_and_no_pass(run, plant, no_sockets):
     result = run()
     assert (result.status, result.outcome("body.extra-fields")) == (1, "blocked")
     assert re.search("Blocked: .*body.extra-fields.*rests on version.exact", result.output)
+
+
+def test_serving_unknown_ids_does_not_hide_a_fault_in_a_real_judge(
+    run, plant, no_sockets, mock, monkeypatch
+):
+    lookup = mock._service.lookup
+
+    def under_the_id_asked_for(project_id, judge_id, *rest):
+        return edited(lookup(project_id, judge_id, *rest), {"judge.id": judge_id.lower()})
+
+    monkeypatch.setattr(mock._service, "lookup", under_the_id_asked_for)
+    plant("any_id_finds_a_judge")
+    plant("extra_fields_refused")
+    assert run("--quick").having("failure") == {"lookup.unknown", "body.extra-fields"}
 
 
 def test_only_response_sees_production(run, plant, no_sockets):

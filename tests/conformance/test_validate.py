@@ -106,3 +106,11 @@ def test_a_missing_file_does_not_hide_the_others(validate):
     assert status == 2
     assert "saved.json: valid" in output
     assert "no-such-file.json" in output
+
+
+@pytest.mark.parametrize(("count", "last_lines"), [(100, []), (103, ["  and 3 more"])])
+def test_a_hundred_lines_are_shown_and_the_rest_are_counted(validate, count, last_lines):
+    unknown_fields = {f"judge.no_such_field_{number}": 1 for number in range(count)}
+    _heading, *lines = validate(example(unknown_fields))[1].splitlines()
+    assert lines[99] == "  warning: judge.no_such_field_99: not in the spec"
+    assert lines[100:] == last_lines

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from types import SimpleNamespace
 
 import pytest
 
@@ -63,6 +64,14 @@ def test_an_update(tmp_path):
     assert set(files(tmp_path).values()) == {b"new"}
     assert (tmp_path / "kept").stat().st_ino == kept
     assert (tmp_path / "kept",) not in removed
+
+
+def test_an_update_on_windows_does_without_locks_and_signal_masks(tmp_path, monkeypatch):
+    monkeypatch.setattr(locks, "sys", SimpleNamespace(platform="win32"))
+    monkeypatch.delattr(locks, "fcntl")
+    monkeypatch.delattr("signal.pthread_sigmask")
+    updates.update(fill(tmp_path, OLD), lambda: CHANGE)
+    assert files(tmp_path) == {"a": b"new", "kept/d": b"new", "x/y/e": b"new"}
 
 
 def test_a_new_folder_arrives_with_its_modes_and_asks_the_checkpoint(tmp_path):

@@ -344,3 +344,24 @@ def test_a_specs_text_stays_text_in_markdown(diff):
         0,
         rf"- **safe** `` {JUDGE}.updated_by.`<b>\n# x ``: `new optional field` in `` User.`<b>\n# x ``",
     )
+
+
+def test_a_cookies_default_style_is_form(diff):
+    cookie = {"name": "region", "in": "cookie", "schema": {"type": "string"}}
+    implied = edited(SPEC, {NEW_PARAMETER: cookie})
+    stated = edited(SPEC, {NEW_PARAMETER: cookie | {"style": "form", "explode": True}})
+    assert diff(implied, stated) == (0, ["no change in meaning"])
+
+
+def test_a_response_that_refers_to_itself_is_no_verdict(diff):
+    loop = {"$ref": "#/components/responses/Loop"}
+    changes = {"components.responses": {"Loop": loop}, (*POST, "responses"): {"200": loop}}
+    status, lines = diff(SPEC, edited(SPEC, changes))
+    assert status == 2
+    assert "'#/components/responses/Loop' leads back to itself" in " ".join(lines)
+
+
+def test_a_tagged_union_that_is_no_list_is_named(diff):
+    status, lines = diff(SPEC, edited(SPEC, {f"{S}.Action.oneOf": 5}))
+    assert status == 2
+    assert "Action: oneOf must be" in " ".join(lines)

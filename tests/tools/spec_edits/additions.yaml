@@ -2,12 +2,18 @@
 # An index that starts with + appends to the list. Its number only keeps the keys apart.
 S.LookupRequest.properties.locale: {type: string, enum: [en, de]}
 S.LookupRequest.properties.legacy: {type: boolean, deprecated: true}
+S.LookupRequest.properties.limit: {anyOf: [{type: integer, maximum: 50}, {type: 'null'}]}
 S.NamedVersion.enum[+]: staging
 OP.parameters[+2]: {name: depth, in: query, schema: {type: integer, minimum: 1, maximum: 5}}
 OP.parameters[+3]: {name: X-Trace, in: header, schema: {type: string, enum: [brief, full]}}
 OP.parameters[+4]: {name: expand, in: query, schema: {type: array, items: {type: string}}}
 OP.parameters[+5]: {name: region, in: cookie, schema: {type: string, maxLength: 4}}
 OP.parameters[+6]: {name: ids, in: query, explode: false, schema: {type: array, items: {type: integer}}}
+OP.parameters[+7]:
+  name: page
+  in: query
+  style: deepObject
+  schema: {type: object, properties: {size: {type: integer, maximum: 9}}}
 OP.responses.401:
   description: The key was refused.
   content:

@@ -2,6 +2,7 @@
 
 import asyncio
 import inspect
+from urllib.parse import unquote
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -87,6 +88,13 @@ def test_the_mock_validates_them(client, name, value):
         client.get_judge(None, AGENT, **{name: value})
 
 
+def test_the_mock_validates_the_fields_of_an_object_parameter(judge_mock, client):
+    client.get_judge(None, AGENT, page={"size": 9})
+    assert unquote(judge_mock.requests[0].query) == "page[size]=9"
+    with pytest.raises(BadRequestError, match="page"):
+        client.get_judge(None, AGENT, page={"size": 10})
+
+
 def test_the_full_run_passes_the_mock():
     report = Suite(strict=True, examples=5).run()
     assert report.exit_status == 0, str(report)
@@ -97,6 +105,16 @@ def test_it_fails_a_server_that_takes_any_locale(judge_mock, monkeypatch):
 
     def lenient(content):
         return parse(content.replace(b'"locale": "enx"', b'"locale": "en"'))
+
+    monkeypatch.setattr(judge_mock._service, "parse", lenient)
+    assert failed_rules(judge_mock, only="body.field-types") == ["body.field-types"]
+
+
+def test_it_fails_a_server_that_is_off_by_one_inside_a_union(judge_mock, monkeypatch):
+    parse = judge_mock._service.parse
+
+    def lenient(content):
+        return parse(content.replace(b'"limit": 51', b'"limit": 50'))
 
     monkeypatch.setattr(judge_mock._service, "parse", lenient)
     assert failed_rules(judge_mock, only="body.field-types") == ["body.field-types"]
