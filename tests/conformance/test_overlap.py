@@ -153,9 +153,9 @@ def test_a_burst_is_not_sent_past_the_budget(run, no_sockets):
     assert len(no_sockets) < needed
 
 
-def test_an_accepted_race_holds_whichever_request_is_hit(plant, run, no_sockets, tmp_path):
+def test_a_race_is_accepted_for_the_judges_that_it_has_hit(plant, run, no_sockets, tmp_path):
     plant("judge_kept_in_a_global")
     accept = tmp_path / "accepted.json"
-    run("--accept", str(accept), "--renew", judges=JUDGES)
-    assert {each["judge"] for each in json.loads(accept.read_text())["findings"]} == set(JUDGES)
+    run("--quick", "--accept", str(accept), "--renew", judges=JUDGES)
+    assert [each["judge"] for each in json.loads(accept.read_text())["findings"]] == [CODE]
     assert run("--quick", "--accept", str(accept), judges=JUDGES).status == 0

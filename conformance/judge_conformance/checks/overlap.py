@@ -80,16 +80,16 @@ def _oldest_versions(judges: list[History], discovery: Discovery, repeat: int) -
 
 
 def _expect_own_answers(exchange: Exchange, discovery: Discovery) -> None:
-    """Check the burst that a request was part of. A mix-up counts against every judge in it."""
+    """Check the answers that a request got in its burst, and in any repeats of that burst."""
     burst = next((each for each in discovery.bursts if exchange.request in each.usual), None)
     if burst is None:
         raise Inconclusive("the run stopped before the lookups were compared")
     by_round = [mixed_up for answers in burst.rounds if (mixed_up := burst.mixed_up(answers))]
-    wrong = [answer for mixed_up in by_round for answer in mixed_up]
+    wrong = [each for mixed_up in by_round for each in mixed_up if each.request == exchange.request]
     # An edit that is soon undone can look like another version, but never like another judge.
     if of_other_judges := list(filter(_is_another_judge, wrong)):
         raise _violation(of_other_judges[0], "another judge", burst, times=len(by_round))
-    if len(by_round) > 1:
+    if wrong and len(by_round) > 1:
         raise _violation(wrong[0], "another answer", burst, times=len(by_round))
     if wrong:
         raise Inconclusive("one burst got other answers than usual, but that did not recur")
