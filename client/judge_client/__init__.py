@@ -15,7 +15,6 @@ if _sys.orig_argv[-3:] == ["-m", __name__, "verify"]:
 
 from ._about import __version__ as __version__
 from ._cache.records import CacheEntry, CacheStatus
-from ._cache.threads import JudgeCache
 from ._client import JudgeClient
 from ._errors import (
     AuthenticationError,
@@ -39,17 +38,22 @@ from ._version import Version
 if _typing.TYPE_CHECKING:
     from ._async_client import AsyncJudgeClient
     from ._cache.tasks import AsyncJudgeCache
+    from ._cache.threads import JudgeCache
 else:
-    # asyncio would add a twelfth to the time of importing this package, so only its users pay that.
-    _ASYNC_MODULES = {"AsyncJudgeClient": "._async_client", "AsyncJudgeCache": "._cache.tasks"}
+    # asyncio and the cache are slow to import, so only their users pay for that.
+    _LAZY_MODULES = {
+        "AsyncJudgeClient": "._async_client",
+        "AsyncJudgeCache": "._cache.tasks",
+        "JudgeCache": "._cache.threads",
+    }
 
     def __getattr__(name):
-        if name not in _ASYNC_MODULES:
+        if name not in _LAZY_MODULES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(_import_between_forks(_ASYNC_MODULES[name], __name__), name)
+        return getattr(_import_between_forks(_LAZY_MODULES[name], __name__), name)
 
     def __dir__():
-        return [*globals(), *_ASYNC_MODULES]
+        return [*globals(), *_LAZY_MODULES]
 
 
 __all__ = [
