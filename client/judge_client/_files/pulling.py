@@ -91,16 +91,9 @@ class _Planner:
         """A line for each edited file that the change would replace or remove."""
 
     def add_judge(self, judge_id: str, fetched: Fetched) -> None:
-        path = self._paths.setdefault(judge_id, self._folder / f"{judge_id}.json")
-        recorded = self._record.get(judge_id, UNRECORDED)
-        if recorded.version not in (fetched.recorded_version, fetched.version):
-            raise InvalidInputError(
-                f"another pull has just set {judge_id} to the version {recorded.version}; "
-                "run this one again. Nothing was written"
-            )
-        files = JudgeFiles(path, recorded)
-        files.prove_by(fetched.snapshot)
-        files.prove_by_saved_version(self._fetch_saved)
+        """Plan the writes and removals that bring one judge's files up to date."""
+        files = self._present_files(judge_id, fetched)
+        path = files.path
         replaceable = self._replaceable(files)
         if path.exists() and path.name not in replaceable:
             raise InvalidInputError(
@@ -122,6 +115,7 @@ class _Planner:
             # A new version may differ only in its line endings, and must then arrive too.
             writes = {name: data for name, data in wanted.items() if not files.holds(name, data)}
         else:
+            # In the same version, other line endings are git's doing, and stay.
             writes = {name: wanted[name] for name in wanted if files.digest(name) != digests[name]}
         removes = {name for name in replaceable if name in writes or name not in digests}
         self._writes |= writes
@@ -165,6 +159,21 @@ class _Planner:
         if not self._writes and not self._removes:
             return None
         return updates.FolderChange(self._writes, sorted(self._removes))
+
+    def _present_files(self, judge_id: str, fetched: Fetched) -> JudgeFiles:
+        """Return a judge's files as they are now, with proof of which ones a pull wrote."""
+        path = self._paths.setdefault(judge_id, self._folder / f"{judge_id}.json")
+        recorded = self._record.get(judge_id, UNRECORDED)
+        # The folder was not locked while the judge was being fetched.
+        if recorded.version not in (fetched.recorded_version, fetched.version):
+            raise InvalidInputError(
+                f"another pull has just set {judge_id} to the version {recorded.version}; "
+                "run this one again. Nothing was written"
+            )
+        files = JudgeFiles(path, recorded)
+        files.prove_by(fetched.snapshot)
+        files.prove_by_saved_version(self._fetch_saved)
+        return files
 
     def _replaceable(self, files: JudgeFiles) -> set[str]:
         """Return the files that may go, at least with `--force`. Note those that need it."""

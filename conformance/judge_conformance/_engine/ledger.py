@@ -106,7 +106,7 @@ class Ledger:
         if self._has_tested_stability:
             return
         self._has_tested_stability = True
-        older = _in_order(contradiction)[0]
+        older, _newer = _in_order(contradiction)
         for _ in range(min(spare_requests, 2)):
             again = self._fetch(older.key)
             if not again.unanswered and not again.agrees_with(older):

@@ -120,28 +120,45 @@ def _leaks_in_judge(response: Response) -> Iterator[Finding]:
 
 
 def _secret_in_unknown_field(steps: Steps, text: str) -> Iterator[Finding]:
-    """Yield a finding whose kind says how much of a secret the field holds.
+    """Yield a finding if a text's name or its form suggests a secret."""
+    # An item of a list goes by the list's name.
+    name = next(step for step in reversed(steps) if isinstance(step, str))
+    if text.strip("*") and SECRET_NAME.search(name):
+        yield _named_like_a_secret(steps, name, text)
+    elif _is_password_hash(steps, text):
+        yield Finding.at(steps, "holds a password hash", harmful=True)
+    elif _is_unmasked(_KEY_WITH_PREFIX, text):
+        yield Finding.at(steps, "holds a whole key", harmful=True)
+
+
+def _named_like_a_secret(steps: Steps, name: str, text: str) -> Finding:
+    """Return a finding whose kind says how much of a secret the field holds.
 
     So a field that was accepted while it held `sk-...abcd` is not covered once it holds a key.
     """
-    name = next(step for step in reversed(steps) if isinstance(step, str))
-    is_masked = _MASK.search(text, endpos=_MAX_TEXT) or _STAND_IN.fullmatch(text[:_MAX_TEXT])
-    has_known_prefix = not is_masked and _KEY_WITH_PREFIX.fullmatch(text[:_MAX_TEXT])
-    could_be_a_key = not is_masked and _ANY_KEY.fullmatch(text[:_MAX_TEXT])
+    if _is_password_hash(steps, text):
+        return Finding.at(steps, f"{_NAMED_SO} (it holds a password hash)", harmful=True)
+    if _is_masked(text):
+        return Finding.at(steps, _NAMED_SO)
 
-    if not (text.strip("*") and SECRET_NAME.search(name)):
-        if _is_password_hash(steps, text):
-            yield Finding.at(steps, "holds a password hash", harmful=True)
-        elif has_known_prefix:
-            yield Finding.at(steps, "holds a whole key", harmful=True)
-    elif _is_password_hash(steps, text):
-        yield Finding.at(steps, f"{_NAMED_SO} (it holds a password hash)", harmful=True)
-    elif has_known_prefix or (could_be_a_key and _KEY_NAME.search(name)):
-        yield Finding.at(steps, f"{_NAMED_SO} (it holds a whole key)", harmful=True)
-    elif could_be_a_key or (not is_masked and _KEY_NAME.search(name)):
-        yield Finding.at(steps, f"{_NAMED_SO} (its value is not masked)")
-    else:
-        yield Finding.at(steps, _NAMED_SO)
+    names_the_secret_itself = _KEY_NAME.search(name) is not None
+    could_be_a_key = _is_unmasked(_ANY_KEY, text)
+    # A known prefix is proof by itself. Otherwise the name and the value must both point to a key.
+    if _is_unmasked(_KEY_WITH_PREFIX, text) or (names_the_secret_itself and could_be_a_key):
+        return Finding.at(steps, f"{_NAMED_SO} (it holds a whole key)", harmful=True)
+    if names_the_secret_itself or could_be_a_key:
+        return Finding.at(steps, f"{_NAMED_SO} (its value is not masked)")
+    return Finding.at(steps, _NAMED_SO)
+
+
+def _is_masked(text: str) -> bool:
+    start = text[:_MAX_TEXT]
+    return bool(_MASK.search(start) or _STAND_IN.fullmatch(start))
+
+
+def _is_unmasked(form: re.Pattern[str], text: str) -> bool:
+    """Return whether a text has this form of a key, with no part of it masked."""
+    return form.fullmatch(text[:_MAX_TEXT]) is not None and not _is_masked(text)
 
 
 def _leaks_in_error(response: Response) -> Iterator[Finding]:

@@ -47,8 +47,8 @@ def _quick_burst(discovery: Discovery) -> list[Request]:
         # `code-url` asks every Code judge, and only one of the rest.
         partner = max(others, key=lambda history: history.latest.has_code)
         lookups.append(_with_flag(partner, discovery))
-    # With no draft, every name gives the same version.
-    if not (others and subject.has_draft):
+    # With no draft, the names all give one version. A lone judge has a place to spare anyway.
+    if not subject.has_draft or not others:
         lookups += _oldest_versions([subject, *others], discovery, repeat=1)[:1]
     lookups.append(_with_flag(subject, discovery))
     return lookups[:_QUICK_BURST]
@@ -84,13 +84,20 @@ def _expect_own_answers(exchange: Exchange, discovery: Discovery) -> None:
     burst = next((each for each in discovery.bursts if exchange.request in each.usual), None)
     if burst is None:
         raise Inconclusive("the run stopped before the lookups were compared")
-    by_round = [mixed_up for answers in burst.rounds if (mixed_up := burst.mixed_up(answers))]
-    wrong = [each for mixed_up in by_round for each in mixed_up if each.request == exchange.request]
-    # An edit that is soon undone can look like another version, but never like another judge.
-    if of_other_judges := list(filter(_is_another_judge, wrong)):
-        raise _violation(of_other_judges[0], "another judge", burst, times=len(by_round))
-    if wrong and len(by_round) > 1:
-        raise _violation(wrong[0], "another answer", burst, times=len(by_round))
+    mixed_rounds = 0
+    wrong = []  # This request's answers in those rounds.
+    for answers in burst.rounds:
+        if mixed_up := burst.mixed_up(answers):
+            mixed_rounds += 1
+            wrong += [answer for answer in mixed_up if answer.request == exchange.request]
+
+    # No edit can explain another judge, so that needs no confirming.
+    for answer in wrong:
+        if _is_another_judge(answer):
+            raise _violation(answer, "another judge", burst, mixed_rounds)
+    # An edit that is soon undone can look like another version, but only once.
+    if wrong and mixed_rounds > 1:
+        raise _violation(wrong[0], "another answer", burst, mixed_rounds)
     if wrong:
         raise Inconclusive("one burst got other answers than usual, but that did not recur")
     if not any(map(_has_two_served, burst.rounds)):
