@@ -146,6 +146,13 @@ def key_is_optional(value):
     return not value
 
 
+@replaces("lookup", "auth.key-missing")
+def production_cached_before_the_key_check(real, project_id, judge_id, query, headers, content):
+    if content == b'{"version": "production"}':
+        headers = headers | {"authorization": f"Bearer {API_KEY}"}
+    return real(project_id, judge_id, query, headers, content)
+
+
 @waives("check_key", "auth.key-wrong")
 def any_key_accepted(value):
     return value.startswith("Bearer ")

@@ -30,6 +30,7 @@ MISSED_BY_QUICK = {
     "newest_bundle_for_an_old_entrypoint",
     "null_in_an_old_version",
     "old_row_breaks_the_servers_schema",
+    "production_cached_before_the_key_check",
     "project_matched_by_prefix",
     "two_in_production",
     "unicode_digits",

@@ -220,6 +220,13 @@ def test_a_finding_about_bad_input_holds_for_other_judges(gate, plant, fault):
     assert gate("--quick", judges=[CONDITION]).status == 0
 
 
+def test_a_missing_key_check_needs_no_entry_of_its_own_for_production(gate, plant, accept_file):
+    plant("key_is_optional")
+    gate("--renew")
+    assert "Authorization" in accept_file.read_text()
+    assert "production" not in accept_file.read_text()
+
+
 def test_a_forbidden_lookup_is_accepted_for_its_judge_alone(gate, plant):
     plant("any_real_project")
     gate("--quick", "--renew", "--forbidden", f"sibling/{AGENT}")

@@ -1,11 +1,12 @@
 """Both credentials are required together. Each is made wrong alone, with the other one right."""
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 
 from .._engine.discovery import Discovery
 from .._engine.exchange import Exchange
 from .._engine.expectations import expect_refusal
-from .._engine.request import LATEST, UNKNOWN_ID, WITH_URL
+from .._engine.request import LATEST, PRODUCTION, UNKNOWN_ID, WITH_URL, Request
 from .._engine.rules import Case, Rank, rule
 from .._engine.violations import Violation
 
@@ -16,16 +17,28 @@ FULL = Rank.FULL
 def _with_wrong(
     discovery: Discovery, header: str, values: Mapping[str | None, Rank]
 ) -> Iterator[Case]:
-    """Try every value on one judge. Try the first on every judge, with the fullest request."""
+    """Try every value on one judge. Try the first on every judge, and for `production` too."""
     for value, rank in values.items():
         yield Case(
             discovery.request(discovery.subject_id, LATEST, **{header: value}), expect_refusal, rank
         )
+    wrong = {header: next(iter(values))}
     for history in discovery.served:
-        body = history.numbered_body | WITH_URL
-        yield Case(
-            discovery.request(history.id, body, **{header: next(iter(values))}), expect_refusal
-        )
+        fullest_body = history.numbered_body | WITH_URL
+        yield Case(discovery.request(history.id, fullest_body, **wrong), expect_refusal)
+    # Services ask for `production`, so that is what a cache in front of the check would hold.
+    for_production = discovery.request(discovery.subject_id, PRODUCTION, **wrong)
+    for_latest = discovery.request(discovery.subject_id, LATEST, **wrong)
+    yield Case(for_production, partial(_expect_refusal_unless_like, for_latest))
+
+
+def _expect_refusal_unless_like(other: Request, exchange: Exchange, discovery: Discovery) -> None:
+    """Expect a refusal. If `other` gets the same status, that case already reports the fault."""
+    try:
+        expect_refusal(exchange, discovery)
+    except Violation as violation:
+        violation.unless = other
+        raise
 
 
 @rule("auth.key-missing")
