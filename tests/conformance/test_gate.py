@@ -88,6 +88,14 @@ def test_a_failed_lookup_is_accepted_for_its_judge_alone(gate, failing, failure,
     assert "version.production" in result.having("error")
 
 
+def test_an_accepted_refusal_of_production_does_not_end_the_search_in_other_judges(gate, failing):
+    refusal = MockReply(404, b'{"error": "none"}', {"Content-Type": "application/json"})
+    failing[AGENT] = refusal
+    gate("--quick", "--renew")
+    failing[CODE] = refusal
+    assert gate("--quick").having("failure") == {"version.production"}
+
+
 @pytest.mark.parametrize(
     ("path", "rule"),
     [

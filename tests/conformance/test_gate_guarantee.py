@@ -114,6 +114,9 @@ STEADY = {
     if fault.rule not in ("lookup.repeatable", "lookup.forbidden") and name != "code_url_sticks"
 }
 
+# Together these send exactly what the first sends by itself, once the latest version is promoted.
+LOOKS_LIKE_A_PROMOTION = "ignores_version", "is_production_always_true"
+
 # What a user would ask to see before believing that a rule has passed.
 EVIDENCE = {
     r"version\.production": lambda each: (
@@ -251,7 +254,7 @@ def test_an_accepted_fault_hides_no_second_one(run_with, accept, seed):
     both = {first: [old]}
     both.setdefault(second, []).append(new)
     result, after = run_with(both, *accept.flags)
-    if result.status == 0 and old != new:
+    if result.status == 0 and old != new and (old, new) != LOOKS_LIKE_A_PROMOTION:
         # The run may pass only if no reply that was right now shows the second fault.
         was_right = {each.key for each in before if not each.is_spoiled}
         now = {each.key: timeless(each.reply) for each in after}

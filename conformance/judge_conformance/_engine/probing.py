@@ -15,7 +15,7 @@ MAX_GUESSES = 12
 QUICK_SEARCH = 10
 """Requests that a quick run spends on a production version that the server seems to hold back."""
 QUICK_GLANCE = 2
-"""The same, once another judge has shown that `production` can differ from `latest`."""
+"""The same for each such judge, once another has a `production` that differs from `latest`."""
 
 _MISSES_IN_A_ROW = 2
 
@@ -112,7 +112,7 @@ def probe_quickly(discovery: Discovery, ask: Ask) -> Probes:
     probers = {history.id: _Prober(discovery, history, ask) for history in discovery.judges}
     doubtful = [prober for prober in probers.values() if _is_in_doubt(prober.history)]
     if any(history.has_draft for history in discovery.judges):
-        _search_for_production(doubtful, QUICK_GLANCE)
+        _search_for_production(doubtful, QUICK_GLANCE * len(doubtful))
     elif doubtful:
         _search_for_production(doubtful, QUICK_SEARCH)
     else:
@@ -136,7 +136,7 @@ def probe_quickly(discovery: Discovery, ask: Ask) -> Probes:
 
 
 def _search_for_production(probers: list[_Prober], requests_left: int) -> None:
-    """Let the judges take turns at reading an older version, until one is in production."""
+    """Let the judges take turns at reading an older version, until each finds one in production."""
     turns = deque(prober.read_older() for prober in probers)
     while turns and requests_left:
         search = turns.popleft()
@@ -144,6 +144,6 @@ def _search_for_production(probers: list[_Prober], requests_left: int) -> None:
         if answer is None:
             continue
         if answer.flag("is_production"):
-            return
+            continue  # The others go on, since this judge's fault may be an accepted one.
         requests_left -= 1
         turns.append(search)
