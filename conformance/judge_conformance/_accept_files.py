@@ -28,7 +28,7 @@ class Entry(Protocol):
     def as_json(self) -> Json: ...
 
     def replaces(self, old: Self) -> bool:
-        """Return whether this new entry takes the place of an old one, and so gets its notes."""
+        """Return whether this entry takes the place of a dropped one, and so gets its notes."""
 
 
 E = TypeVar("E", bound=Entry)
@@ -88,7 +88,16 @@ class Layout(Generic[E]):
         # The file is read again, as a user may have edited it during a long run.
         before = self.read(path) if path.exists() else Contents[E](entries={}, notes={})
         kept = {entry: notes for entry, notes in before.entries.items() if entry not in dropped}
-        entries = {entry: _inherited_notes(entry, before) for entry in added} | kept
+        entries: dict[E, Json] = {entry: {} for entry in added} | kept
+        lost_notes = {}
+        for old, notes in before.entries.items():
+            if old in entries or not notes:
+                continue
+            heirs = [entry for entry in entries if entry.replaces(old)]
+            for heir in heirs:
+                entries[heir] = _merged(entries[heir], notes)
+            if not heirs:
+                lost_notes[old] = notes
 
         in_order = sorted(entries, key=lambda entry: list(map(str, entry.as_json().values())))
         listed = [entry.as_json() | entries[entry] for entry in in_order]
@@ -98,8 +107,11 @@ class Layout(Generic[E]):
             _files.write(path, f"{text}\n", is_accept_file=True)
 
         for verb, changed in ("added", added), ("dropped", dropped):
-            for line in sorted(map(str, changed)):
-                print(printable(f"{verb}: {line}"))
+            for entry in sorted(changed, key=str):
+                print(printable(f"{verb}: {entry}"))
+                if entry in lost_notes:
+                    text = json.dumps(lost_notes[entry], ensure_ascii=False)
+                    print(printable(f"  with its notes: {text}"))
         print(printable(f"{path}: {len(added)} added, {len(dropped)} dropped, {len(kept)} kept"))
 
     def _contents(self, document: Json) -> Contents[E]:
@@ -107,7 +119,7 @@ class Layout(Generic[E]):
         entries: dict[E, Json] = {}
         for entry, written in self.entries_in(document):
             notes = _without(written, *self.entry_keys, *of_the_report)
-            entries.setdefault(entry, {}).update(notes)
+            entries[entry] = _merged(entries.get(entry, {}), notes)
         notes = _without(document, "format", self.key, *of_the_report)
         return Contents(entries=entries, notes=notes)
 
@@ -120,12 +132,19 @@ def to_read(args: Namespace) -> Path | None:
     return None if path and args.renew and not os.path.lexists(path) else path
 
 
-def _inherited_notes(new: E, before: Contents[E]) -> Json:
-    inherited: Json = {}
-    for old, notes in before.entries.items():
-        if notes and new.replaces(old):
-            inherited |= notes
-    return inherited
+def _merged(notes: Json, more: Json) -> Json:
+    """Return both sets of notes. A key that they give different values gets a list of those."""
+    merged = dict(notes)
+    for key, value in more.items():
+        if merged.setdefault(key, value) == value:
+            continue
+        values = _as_list(merged[key])
+        merged[key] = values + [each for each in _as_list(value) if each not in values]
+    return merged
+
+
+def _as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
 
 
 def _without(holder: Json, *keys: str) -> Json:

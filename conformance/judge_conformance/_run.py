@@ -12,6 +12,8 @@ from judge_client._cli.running import Interrupted
 
 from . import _accept_files, _files
 from ._engine.accepted import ACCEPT_FILES
+from ._engine.renewal import rules_left_without_answers
+from ._engine.run import Run
 from ._errors import CannotRun
 from ._report.formats import as_json, as_junit, as_markdown
 from ._report.progress import announcement, progress
@@ -19,6 +21,7 @@ from ._report.report import Report
 from ._suite import Suite
 from ._text import printable
 from .checks import RULES
+from .checks.response import schema as schema_rule
 
 
 def run(args: Namespace) -> int:
@@ -34,7 +37,8 @@ def run(args: Namespace) -> int:
     # Better to learn of a bad path now. This also stands if the process is killed.
     _write(Report(error="the run did not finish", quick=args.quick), args)
     try:
-        report, interruption = _test(suite)
+        with suite._open_run() as tested:
+            report, interruption = _test(tested)
     except CannotRun as error:
         _write(Report(error=printable(str(error)), quick=args.quick), args)
         raise
@@ -44,27 +48,40 @@ def run(args: Namespace) -> int:
         print(report)
     if interruption:
         return interruption.exit_status
-    return _renew(report, args.accept) if args.renew else report.exit_status
+    return _renew(report, tested, args.accept) if args.renew else report.exit_status
 
 
-def _test(suite: Suite) -> tuple[Report, Interrupted | None]:
-    with suite._open_run() as run:
-        started = time.monotonic()
-        try:
-            with progress(run):
-                run.preflight()
-                print(announcement(run), end="\n\n", flush=True)
-                return Report.of(run, started), None
-        except Interrupted as interruption:
-            run.stop(CannotRun(str(interruption)))
-            return Report.of(run, started), interruption
+def _test(run: Run) -> tuple[Report, Interrupted | None]:
+    started = time.monotonic()
+    try:
+        with progress(run):
+            run.preflight()
+            print(announcement(run), end="\n\n", flush=True)
+            return Report.of(run, started), None
+    except Interrupted as interruption:
+        run.stop(CannotRun(str(interruption)))
+        return Report.of(run, started), interruption
 
 
-def _renew(report: Report, path: Path) -> int:
+def _renew(report: Report, run: Run, path: Path) -> int:
     if not report.is_finished:
         raise CannotRun(f"{str(path)!r} is not renewed: {report.error or 'no judge was served'}")
     renewal = report.renewal
-    ACCEPT_FILES.renew(path, renewal.added, dropped={*renewal.gone, *renewal.too_vague})
+    ACCEPT_FILES.renew(path, renewal.added, dropped={*renewal.gone, *renewal.rewritten})
+
+    in_this_run = rules_left_without_answers(run, renewal, quick=report.quick)
+    in_a_quick_run = rules_left_without_answers(run, renewal, quick=True)
+    to_skip = list(dict.fromkeys(in_this_run + in_a_quick_run))
+    if schema_rule.name in to_skip or not report.validated:
+        print("A run with this file exits 2, as no answer is validated. No --skip can change that")
+    elif to_skip:
+        which = "A run" if in_this_run else "A quick run"
+        print(f"{which} with this file exits 2, as some rules are left no answer to judge.")
+        print(f"Have the server mended, or add: --skip {' '.join(to_skip)}")
+        if report.quick:
+            print(
+                "Then renew once more, since a quick run spends the freed requests on other cases"
+            )
     return 0
 
 

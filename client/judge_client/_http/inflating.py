@@ -15,6 +15,11 @@ class Inflater:
         self._room = limit + 1  # One byte past the limit shows that the body is too large.
         self._member = zlib.decompressobj(wbits=_GZIP_OR_ZLIB)
 
+    @property
+    def is_at_end(self) -> bool:
+        """Whether the chunks so far end with a whole member, its checksum included."""
+        return self._member.eof
+
     def inflate(self, chunk: bytes) -> bytes:
         """Return what the body's next chunk inflates to. Raises `zlib.error` if it is damaged."""
         inflated = bytearray()

@@ -74,6 +74,27 @@ def error_media_types(status: int) -> list[str]:
     return list(node_at(_resolved((*_OPERATION, "responses", key))).get("content", {}))
 
 
+@cache
+def response_headers(status: int) -> list[Parameter]:
+    """Return the headers that the spec declares for a status."""
+    key = response_key(status)
+    if key is None:
+        return []
+    place = _resolved((*_OPERATION, "responses", key))
+    names = node_at(place).get("headers", {})
+    return [
+        Parameter.at(_resolved((*place, "headers", name)), header_name=name)
+        for name in names
+        if name.lower() != "content-type"  # OpenAPI says to ignore it.
+    ]
+
+
+def is_assumed(status: int) -> bool:
+    """Return whether the spec marks its response for a status as our own guess."""
+    key = response_key(status)
+    return key is None or bool(node_at(_resolved((*_OPERATION, "responses", key))).get("x-assumed"))
+
+
 def usual_error_schema() -> Schema | None:
     """Return the body of the first 4xx that has one. A new status will likely share it."""
     for status in range(400, 500):

@@ -1,12 +1,14 @@
 """Turn a parameter's value into the text of a query, header or cookie, and back."""
 
 import json
+import re
 from collections.abc import Sequence
 from typing import Any, Self
 
 from attrs import frozen
 
 from .._openapi import Place, serialization_of
+from .examples import example
 from .schema import Schema, node_at, schema_at
 
 Pairs = Sequence[tuple[str, str]]
@@ -28,9 +30,14 @@ class Parameter:
     examples: tuple[Any, ...]
 
     @classmethod
-    def at(cls, place: Place) -> Self:
-        """Read a parameter from the spec, with OpenAPI's defaults for what it leaves out."""
+    def at(cls, place: Place, header_name: str = "") -> Self:
+        """Read a parameter from the spec, with OpenAPI's defaults for what it leaves out.
+
+        A response's header is written like a parameter, but its name stands outside it.
+        """
         node = node_at(place)
+        if header_name:
+            node = {**node, "name": header_name, "in": "header"}
         serialization = serialization_of(node)
         examples = [node["example"]] if "example" in node else []
         for named_example in node.get("examples", {}).values():
@@ -40,11 +47,17 @@ class Parameter:
             name=node["name"],
             location=node["in"],
             required=node.get("required", False),
-            schema=schema_at((*place, "schema")),
+            schema=schema_at((*place, "schema")) if "schema" in node else schema_at(),
             style=serialization["style"],
             explode=node["in"] == "query" and serialization["explode"],
             examples=tuple(examples),
         )
+
+    @property
+    def usual_value(self) -> Any:
+        """A valid value. The default comes first, as that is what the client sends."""
+        defaults = self.schema.values_of("default")
+        return example(self.schema, self.name, given=[*defaults, *self.examples])
 
     def encode(self, value: Any) -> Pairs:
         """Return the names and texts to send for a value."""
@@ -68,6 +81,15 @@ class Parameter:
         if texts and is_array:
             return [self._decode_array(texts)]
         return [_from_text(self.schema, text) for text in texts]
+
+    def allows_text(self, text: str) -> bool:
+        """Return whether a header's text spells a valid value."""
+        if not self.schema.fields:
+            return all(map(self.schema.allows, self.decode([(self.name, text)])))
+        # An object is written as `a,1,b,2`, or exploded as `a=1,b=2`.
+        words = [word.strip() for word in re.split("[,=]", text)]
+        values = self._decode_object(list(zip(words[::2], words[1::2], strict=False)))
+        return self.schema.allows(values[0] if values else {})
 
     def _decode_object(self, sent: Pairs) -> list[dict[str, Any]]:
         fields_by_name = {self._name_of(field): field for field in self.schema.fields}

@@ -1,130 +1,135 @@
-"""The findings that `--accept` passes over. An entry counts only if it matches exactly."""
+"""The findings that `--accept` passes over, and how a file lists them."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple, Self
 
 from .._accept_files import Json, Layout
 from .._text import printable
-from .findings import GENERATED_INPUT, Finding
+from .findings import GENERATED_INPUT, Finding, Scope
+from .old_entries import Meaning, meanings_of
+
+FORMAT = 4
+_NEW_IN_THIS_FORMAT = ("seen_in", "instead", "format")
 
 
 class Entry(NamedTuple):
     """A finding as a file has it. `Finding` explains the fields."""
 
     rule: str
+    """The rule that found it. Several may judge one answer, so an entry holds for them all."""
     place: str
     kind: str
-    judge: str = ""
     variant: str = ""
+    scope: Scope = Scope()
     traits: tuple[str, ...] = ()
     """What set a generated input apart. All have the same place, so only this tells two faults."""
     seed: int | None = None
     """The seed that gave a generated input. Under another, its fault may well not show."""
+    format: int = FORMAT
+    """An earlier format's entry stays as it was written, until a full run renews the file."""
 
     @classmethod
     def of(cls, finding: Finding, seed: int | None = None) -> Self:
         place, kind = printable(finding.place).strip(), printable(finding.kind).strip()
-        entry = cls(finding.rule, place, kind, finding.judge, finding.variant)
+        entry = cls(finding.rule, place, kind, finding.variant, finding.scope)
         if finding.is_generated:
             return entry._replace(traits=finding.symptom.traits, seed=seed)
         return entry
 
     @property
-    def identity(self) -> tuple[str, ...]:
-        return self.rule, self.place, self.kind, self.judge, self.variant
+    def meanings(self) -> list[Meaning]:
+        """What it accepts. An earlier format's entry may stand for several of today's findings."""
+        written = Meaning(self.place, self.kind, self.scope)
+        return [written] if self.format == FORMAT else meanings_of(self.rule, written)
 
     def replaces(self, old: "Entry") -> bool:
-        """Return whether `old` is this entry without its judge, its variant or its traits."""
-        if self.rule != old.rule or old.judge or old.variant:
+        """Return whether this is about the same fault as `old`, more or less exactly."""
+        if old.variant not in ("", self.variant):
             return False
-        if self.judge:
-            # Such a finding may also give a version after its place, and details after its kind.
-            has_its_place = old.place in (self.place, self.place.partition("; version ")[0])
-            return has_its_place and f"{self.kind} ".startswith(f"{old.kind} ")
-        says_more = bool(self.variant or (self.traits and not old.traits))
-        return says_more and (self.place, self.kind) == (old.place, old.kind)
+        for place, kind, scope in old.meanings:
+            if (place, kind) == (self.place, self.kind):
+                return not scope.judge or self.scope.judge in ("", scope.judge)
+        return False
 
     def as_json(self) -> Json:
         entry: Json = {"rule": self.rule, "place": self.place, "kind": self.kind}
-        if self.judge:
-            entry["judge"] = self.judge
-        if self.variant:
-            entry["variant"] = self.variant
+        optional = {"variant": self.variant, **self.scope._asdict()}
+        entry |= {key: value for key, value in optional.items() if value}
         if self.place == GENERATED_INPUT:
             entry |= {"oddities": list(self.traits), "seed": self.seed}
+        if self.format != FORMAT:
+            entry["format"] = self.format
         return entry
 
     def __str__(self) -> str:
         traits = f" ({', '.join(self.traits)})" if self.traits else ""
-        judge = f", for judge {self.judge}" if self.judge else ""
-        variant = f", in {self.variant}" if self.variant else ""
-        return f"{self.rule} at {self.place}{traits}: {self.kind}{judge}{variant}"
-
-
-class Renewal(NamedTuple):
-    """What a run means for an accept file's entries."""
-
-    kept: Collection[Entry] = ()
-    added: Collection[Entry] = ()
-    gone: Collection[Entry] = ()
-    too_vague: Collection[Entry] = ()
-    """These match nothing, and one of `added` says the same more exactly."""
+        parts = [f"{self.rule} at {self.place}{traits}: {self.kind}"]
+        labels = "in", "for judge", "seen in", "which got"
+        for label, value in zip(labels, (self.variant, *self.scope), strict=True):
+            if value:
+                parts.append(f"{label} {value}")
+        return ", ".join(parts)
 
 
 class Accepted:
     def __init__(self, entries: Iterable[Entry] = (), is_given: bool = False) -> None:
-        self.entries = frozenset(entries)
+        self.entries: set[Entry] = set()
         self.is_given = is_given
-        self._traits: dict[tuple[str, ...], set[str]] = {}
-        for entry in self.entries:
-            self._traits.setdefault(entry.identity, set()).update(entry.traits)
+        self._by_fault: dict[tuple[str, str, str], list[tuple[Scope, Entry]]] = {}
+        for entry in entries:
+            self.add(entry)
 
     @classmethod
     def read(cls, path: Path) -> Self:
         """Read an accept file, or a JSON report. Raises `CannotRun` for any other file."""
         return cls(ACCEPT_FILES.read(path).entries, is_given=True)
 
-    def covers(self, finding: Finding) -> bool:
-        found = Entry.of(finding)
-        if found.identity not in self._traits:
-            return False
-        return not finding.is_generated or not self._traits[found.identity].isdisjoint(found.traits)
+    def add(self, entry: Entry) -> None:
+        self.entries.add(entry)
+        for place, kind, scope in entry.meanings:
+            self._by_fault.setdefault((place, kind, entry.variant), []).append((scope, entry))
 
-    def renewal(
-        self,
-        seen: Iterable[Finding],
-        new: Iterable[Finding],
-        was_tested: Callable[[Entry], bool],
-        seed: int,
-    ) -> Renewal:
-        """Sort the entries out. `was_tested` says whether the run would have seen one's fault."""
-        identities = {Entry.of(finding).identity for finding in seen}
-        added = {Entry.of(finding, seed) for finding in new}
-        gone, too_vague = set(), set()
-        for entry in self.entries:
-            lacks_traits = entry.place == GENERATED_INPUT and not entry.traits
-            if entry.identity in identities and not lacks_traits:
-                continue
-            if any(each.replaces(entry) for each in added):
-                too_vague.add(entry)
-            elif was_tested(entry) and entry.seed in (None, seed):
-                gone.add(entry)
-        return Renewal(self.entries - gone - too_vague, added, gone, too_vague)
+    def matching(self, found: Entry) -> list[Entry]:
+        """Return the entries for this fault whose scope covers its own."""
+        candidates = self._by_fault.get((found.place, found.kind, found.variant), [])
+        return [entry for scope, entry in candidates if scope.covers(found.scope)]
+
+    def covers(self, finding: Finding) -> bool:
+        """Return whether an entry matches. A generated input must also have one of its traits."""
+        found = Entry.of(finding)
+        entries = self.matching(found)
+        if not finding.is_generated:
+            return bool(entries)
+        return any(set(entry.traits) & set(found.traits) for entry in entries)
 
 
 def _entries_in(document: Json) -> Iterator[tuple[Entry, Json]]:
     if "findings" not in document and isinstance(document["rules"], list):
         return  # Such a report shows one violation for each rule, which is too vague to match.
     for item in [*document["findings"], *document.get("still_accepted", ())]:
-        rule, place, kind = (item[key].strip() for key in ("rule", "place", "kind"))
-        judge, variant = (item.get(key, "").strip() for key in ("judge", "variant"))
-        entry = Entry(rule, place, kind, judge.lower(), variant)
-        if place == GENERATED_INPUT:
-            traits = tuple(each.strip() for each in item.get("oddities", ()))
-            seed = int(item.get("seed", document.get("seed", 0)))
-            entry = entry._replace(traits=traits, seed=seed)
-        yield entry, item
+        if document["format"] != FORMAT:
+            # Back then, a key with one of these names could only be a user's note.
+            item = {_as_a_note(key): value for key, value in item.items()}
+        yield _entry(item, document), item
+
+
+def _as_a_note(key: str) -> str:
+    return f"note on {key}" if key in _NEW_IN_THIS_FORMAT else key
+
+
+def _entry(item: Json, document: Json) -> Entry:
+    rule, place, kind = (item[key].strip() for key in ("rule", "place", "kind"))
+    judge, seen_in, instead = (item.get(key, "").strip() for key in Scope._fields)
+    scope = Scope(judge.lower(), seen_in, instead)
+    # These may stand in the entry, or else at the top of the file.
+    settings = {"seed": 0, **document, **item}
+    written_in = int(settings["format"])
+    entry = Entry(rule, place, kind, item.get("variant", "").strip(), scope, format=written_in)
+    if place != GENERATED_INPUT:
+        return entry
+    traits = tuple(each.strip() for each in item.get("oddities", ()))
+    return entry._replace(traits=traits, seed=int(settings["seed"]))
 
 
 def _is_report(document: Json) -> bool:
@@ -133,10 +138,10 @@ def _is_report(document: Json) -> bool:
 
 ACCEPT_FILES = Layout(
     command="run",
-    format=3,
+    format=FORMAT,
     key="findings",
     entries_in=_entries_in,
-    entry_keys=["rule", "place", "kind", "judge", "variant", "oddities", "seed"],
+    entry_keys=["rule", "place", "kind", "variant", *Scope._fields, "oddities", "seed", "format"],
     report_keys=[
         *("exit_status", "error", "quick", "seed", "seconds", "requests", "validated", "retried"),
         *("edited_judges", "left_out", "variants_seen", "variants_not_seen", "differences"),

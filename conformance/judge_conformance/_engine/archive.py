@@ -28,7 +28,7 @@ class Archive:
     classes: frozenset[str] = frozenset()
     source: str = ""
     """The start of the entrypoint."""
-    hazard: str = ""
+    hazards: frozenset[str] = frozenset()
     """Why a careful consumer would refuse to extract it."""
     error: str = ""
     too_large: bool = False
@@ -51,9 +51,8 @@ def read_archive(data: bytes, entrypoint: str) -> Archive:
 
     files = {}
     classes: set[str] = set()
-    source = hazard = ""
+    source = ""
     for member in members:
-        hazard = hazard or _hazard(member)
         if not (member.isreg() or member.issym() or member.islnk()):
             continue
         name = member_name(member.name)
@@ -62,7 +61,8 @@ def read_archive(data: bytes, entrypoint: str) -> Archive:
         classes.update(each.decode(errors="replace") for each in _CLASS.findall(content))
         if name == member_name(entrypoint):
             source = content[:_MAX_SOURCE].decode(errors="replace").strip()
-    return Archive(files, hashlib.sha256(data).digest(), frozenset(classes), source, hazard)
+    hazards = frozenset(filter(None, map(_hazard, members)))
+    return Archive(files, hashlib.sha256(data).digest(), frozenset(classes), source, hazards)
 
 
 def _hazard(member: tarfile.TarInfo) -> str:

@@ -19,18 +19,28 @@ class Inflated(NamedTuple):
 def inflate(data: bytes, content_encoding: str, limit: int) -> Inflated:
     encoding = content_encoding.strip().lower()
     is_declared = encoding not in ("", "identity")
+    layers: list[Inflater] = []
+
+    def without_a_layer(compressed: bytes) -> bytes:
+        inflater = Inflater(limit)
+        inflated = inflater.inflate(compressed)
+        layers.append(inflater)
+        return inflated
+
     error = ""
     try:
         if encoding not in _READABLE:
             error = f"Content-Encoding: {encoding[:40]}, where one layer of gzip was asked for"
         elif is_declared and data:
-            data = Inflater(limit).inflate(data)
+            data = without_a_layer(data)
         # Layers that should not be there are taken off too, so that the other rules can run.
         for _ in range(_MAX_EXTRA_LAYERS):
             if data.startswith(_GZIP_MAGIC) and len(data) <= limit:
                 surplus = "twice" if is_declared else "with no Content-Encoding"
                 error = error or f"the body is compressed {surplus}"
-                data = Inflater(limit).inflate(data)
+                data = without_a_layer(data)
     except zlib.error:
         error = error or "the body is not compressed as Content-Encoding says"
+    if len(data) <= limit and not all(layer.is_at_end for layer in layers):
+        error = f"{error}, and is cut short" if error else "the compressed body is cut short"
     return Inflated(data, error)

@@ -8,9 +8,8 @@ import re
 import ssl
 import threading
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import suppress
-from functools import partial
 
 import httpx
 
@@ -67,11 +66,18 @@ class Connection:
     def send_together(self, requests: Sequence[Request]) -> list[Response]:
         """Send lookups so that they reach the server at the same moment."""
         start = threading.Barrier(len(requests), timeout=min(self._timeout / 4, _MAX_START_DELAY))
-        pool = ThreadPoolExecutor(len(requests))
-        try:
-            return list(pool.map(partial(self.send, start=start), requests))
-        finally:
-            pool.shutdown(wait=False)  # An interrupted run reports at once.
+        answers: list[Future[Response]] = [Future() for _ in requests]
+
+        def send_one(request: Request, answer: Future[Response]) -> None:
+            try:
+                answer.set_result(self.send(request, start))
+            except Exception as error:
+                answer.set_exception(error)
+
+        # A pool's threads would keep an interrupted process alive until their timeout.
+        for pair in zip(requests, answers, strict=True):
+            threading.Thread(target=send_one, args=pair, daemon=True).start()
+        return [answer.result() for answer in answers]
 
     def send(self, request: Request | Download, start: threading.Barrier | None = None) -> Response:
         """Make one attempt. A lookup's body is held back until all have reached `start`."""

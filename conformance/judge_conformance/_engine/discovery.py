@@ -10,7 +10,7 @@ from judge_client._inputs import web_url
 
 from .._contract.operation import refusal_statuses
 from .exchange import Exchange
-from .findings import Premise
+from .findings import LATEST_CAME, OLDER_CAME, Premise
 from .request import LATEST, PRODUCTION, Request, VersionNumbers, exact
 from .settings import Target
 from .violations import Skip, Untestable
@@ -109,9 +109,10 @@ class History:
         """The body that asks for `live_version` by number, if its number could be read."""
         return exact(*self.live_version) if self.latest.version else LATEST
 
-    def is_within_range(self, version: VersionNumbers) -> bool:
-        """Return whether a version could exist, as it is not above the latest."""
-        return self.latest.version is not None and version <= self.latest.version
+    def claimants(self, flag: str) -> list[Exchange]:
+        """Return the answers in which the flag is true, whether asked for by name or by number."""
+        answers = self.latest, self.production, *self.probes
+        return [answer for answer in answers if answer.version and answer.flag(flag)]
 
     @property
     def has_draft(self) -> bool:
@@ -139,6 +140,25 @@ class Discovery:
         """Return a lookup in the target's project. `changes` replace any of its attributes."""
         request = Request.of(self.target.project_id, judge_id, body)
         return evolve(request, **changes) if changes else request
+
+    def production_version(self, judge_id: str) -> VersionNumbers | None:
+        """Return the version that a judge's `production` gives, or else one that claims to be."""
+        history = self._history_of(judge_id)
+        if history is None:
+            return None
+        answers = history.production, *history.claimants("is_production")
+        return next((answer.version for answer in answers if answer.version), None)
+
+    def what_came(self, answer: Exchange) -> str:
+        """Say what a lookup got, in words that do not depend on its judge's version numbers."""
+        history = self._history_of(answer.request.judge_id)
+        if history is None or answer.version is None:
+            return f"HTTP {answer.status}"
+        return LATEST_CAME if answer.version == history.latest.version else OLDER_CAME
+
+    def _history_of(self, judge_id: str) -> History | None:
+        by_id = {each.id.lower(): each for each in self.histories.values()}
+        return by_id.get(judge_id.lower())
 
     # With nothing to give, each of these skips the rule that asks.
 

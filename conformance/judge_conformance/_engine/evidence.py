@@ -1,21 +1,20 @@
 """Checks the answers by each rule, and gathers the violations. Nothing is sent, or decided."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from attrs import Factory, define, evolve, frozen
+from attrs import Factory, define, frozen
 
 from judge_client._inputs import web_url
 
 from .._errors import describe_bug
-from .discovery import Discovery, History, asked_for
+from .discovery import Discovery, History
 from .exchange import Exchange
-from .findings import GENERATED_INPUT, OVERLAPPING_LOOKUPS, Finding, Premise
+from .findings import Finding, Premise, Symptom
+from .naming import name_response_finding, name_violation
 from .plan import Plan
 from .request import Download, Request
 from .rules import Case, Needs, Rule
-from .settings import Target
-from .symptoms import symptom_of
 from .violations import Inconclusive, Skip, Violation
 
 
@@ -82,12 +81,16 @@ def _is_unfit_for(rule: Rule, history: History) -> bool:
     return needs_a_url and history.latest.has_code and not has_a_url
 
 
-def check_case(case: Case, exchange: Exchange, discovery: Discovery) -> None:
-    """Check an answer. Raises `Violation`, `Inconclusive` or `Skip` unless it passes."""
+def violations_in(case: Case, exchange: Exchange, discovery: Discovery) -> Iterator[Violation]:
+    """Yield each violation in an answer. May raise `Inconclusive` or `Skip`."""
     has_no_answer = exchange.unanswered or exchange.broke_own_schema or not exchange.status
     if isinstance(case.request, Request) and has_no_answer:
-        raise Violation(exchange, "a whole answer, with status 200 or a 4xx")
-    case.verify(exchange, discovery)
+        yield Violation(exchange, "a whole answer, with status 200 or a 4xx")
+        return
+    try:
+        yield from case.verify(exchange, discovery) or ()
+    except Violation as violation:
+        yield violation.with_traceback(None)
 
 
 def violation_from(rule: Rule, exchange: Exchange, finding: Finding) -> Violation:
@@ -117,35 +120,50 @@ def _observe_cases(rule: Rule, evidence: Evidence) -> Observations:
 
     excused = 0
     for case in cases:
-        if case.request not in evidence.current:
-            seen.not_run = evidence.stopped
-            continue
-        exchange = evidence.current[case.request]
-        judge_id = exchange.request.judge_id.lower()
-        try:
-            check_case(case, exchange, evidence.discovery)
-        except Violation as violation:
-            if not evidence.may_report(violation):
-                seen.not_run = evidence.stopped
-            elif _is_excused_by_control(violation, evidence):
-                excused += 1
-            else:
-                seen.occurrences.append(_occurrence(rule, case, violation, evidence))
-                if violation.is_evidence and not violation.caused_by:
-                    seen.judged.add(judge_id)
-                else:
-                    seen.spoiled.add(judge_id)
-        except Inconclusive as reason:
-            seen.inconclusive.append(str(reason))
-        except Skip as skip:
-            seen.skip = skip
-        except Exception as error:
-            seen.not_run = describe_bug(error)
+        if case.request in evidence.current:
+            excused += _observe_case(rule, case, evidence, seen)
         else:
-            seen.judged.add(judge_id)
+            seen.not_run = evidence.stopped
     if excused and excused == len(cases):
         seen.inconclusive.append("its requests are refused for something that it does not test")
+    # A quick run has room for one generated input, and chance decides whether that meets a fault.
+    is_one_draw = evidence.discovery.quick and all(case.generated for case in cases)
+    if is_one_draw and seen.spoiled and not seen.judged:
+        seen.inconclusive.append("its generated input met another fault")
     return seen
+
+
+def _observe_case(rule: Rule, case: Case, evidence: Evidence, seen: Observations) -> bool:
+    """Add what one answer shows to `seen`. Returns whether a control request has excused it."""
+    exchange = evidence.current[case.request]
+    judge_id = exchange.request.judge_id.lower()
+    violations = []
+    try:
+        for violation in violations_in(case, exchange, evidence.discovery):
+            violations.append(violation)
+        if not violations:
+            seen.judged.add(judge_id)
+    except Inconclusive as reason:
+        seen.inconclusive.append(str(reason))
+    except Skip as skip:
+        seen.skip = skip
+    except Exception as error:
+        seen.not_run = describe_bug(error)
+
+    for violation in violations:
+        if not evidence.may_report(violation):
+            seen.not_run = evidence.stopped
+            continue
+        if _is_excused_by_control(violation, evidence):
+            return True
+        _add_failures_as_causes(violation, evidence.discovery)
+        finding = name_violation(rule, case, violation, evidence.discovery)
+        seen.occurrences.append(Occurrence(finding, violation))
+        if violation.is_evidence and not violation.caused_by:
+            seen.judged.add(judge_id)
+        else:
+            seen.spoiled.add(judge_id)
+    return False
 
 
 def _is_excused_by_control(violation: Violation, evidence: Evidence) -> bool:
@@ -154,53 +172,12 @@ def _is_excused_by_control(violation: Violation, evidence: Evidence) -> bool:
     return control is not None and control.status == violation.exchange.status
 
 
-def _occurrence(rule: Rule, case: Case, violation: Violation, evidence: Evidence) -> Occurrence:
-    """Make a finding of a case's violation, and add any lack of an answer to its causes."""
-    exchange = violation.exchange
-    target = evidence.discovery.target
-    # Whatever a rule makes of a request that got no answer, the fault is that it got none.
-    for side in exchange, violation.against:
-        if side is not None:
-            for cause in side.findings_that_break(Premise.ANSWERED):
-                cause = _with_symptom(_with_version(cause, side, evidence), side, evidence)
-                violation.caused_by = [*violation.caused_by, cause]
-    symptom = symptom_of(exchange, violation.kind, evidence.discovery, violation.unless)
-    finding = Finding(
-        _place_of(case, exchange, target),
-        violation.kind,
-        str(exchange.request),
-        rule.name,
-        judge=evidence.current[case.request].request.real_judge(target),
-        symptom=symptom,
-    )
-    return Occurrence(finding, violation.with_traceback(None))
-
-
-def _place_of(case: Case, exchange: Exchange, target: Target) -> str:
-    if case.in_burst:
-        return OVERLAPPING_LOOKUPS
-    place = GENERATED_INPUT if case.generated else exchange.request.shape(target)
-    return f"the bundle of {place}" if exchange.download else place
-
-
-def _with_version(finding: Finding, exchange: Exchange, evidence: Evidence) -> Finding:
-    """Add the number to the place of a failed lookup by number, if that version may exist.
-
-    Otherwise one stored version that cannot be served would be accepted for them all.
-    """
-    history = evidence.discovery.histories.get(exchange.request.judge_id)
-    is_failed_lookup = finding.judge and Premise.ANSWERED in finding.breaks
-    if not (history and is_failed_lookup) or finding.is_generated:
-        return finding
-    is_by_number = isinstance(exchange.request.body.get("version"), dict)
-    if not is_by_number or not history.is_within_range(asked_for(exchange)):
-        return finding
-    number = "{}.{}".format(*asked_for(exchange))
-    return evolve(finding, place=f"{finding.place}; version {number}")
-
-
-def _with_symptom(finding: Finding, exchange: Exchange, evidence: Evidence) -> Finding:
-    return evolve(finding, symptom=symptom_of(exchange, finding.kind, evidence.discovery))
+def _add_failures_as_causes(violation: Violation, discovery: Discovery) -> None:
+    """Put a violation down to any of its requests that got no answer, whatever the rule says."""
+    for side in filter(None, [violation.exchange, violation.against]):
+        for failure in side.findings_that_break(Premise.ANSWERED):
+            cause = name_response_finding(failure, side, discovery)
+            violation.caused_by = [*violation.caused_by, cause]
 
 
 def _observe_responses(rule: Rule, evidence: Evidence) -> Observations:
@@ -212,15 +189,14 @@ def _observe_responses(rule: Rule, evidence: Evidence) -> Observations:
     # Each finding is shown by the plainest request that has it.
     inspected.sort(key=lambda exchange: len(exchange.request.content))
     seen = Observations(not_run=evidence.broken.get(rule.name, ""))
-    known: set[Finding] = set()
+    known: set[tuple[Finding, Symptom]] = set()
     for exchange in inspected:
         own_findings = [finding for finding in exchange.findings if finding.rule == rule.name]
         for finding in own_findings:
-            finding = _with_version(finding, exchange, evidence)
-            # Two generated inputs have one place, and yet may show different faults.
-            if finding not in known or finding.is_generated:
-                known.add(finding)
-                finding = _with_symptom(finding, exchange, evidence)
+            finding = name_response_finding(finding, exchange, evidence.discovery)
+            # Two requests may have one place, and yet show different faults.
+            if (finding, finding.symptom) not in known:
+                known.add((finding, finding.symptom))
                 violation = violation_from(rule, exchange, finding)
                 seen.occurrences.append(Occurrence(finding, violation))
 

@@ -1,5 +1,6 @@
 """What any request should get, by the spec and by what discovery found. All are pure functions."""
 
+import json
 from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Any
@@ -10,7 +11,7 @@ from .._contract.json_values import generic_path_of
 from .._contract.operation import VERSION, is_judge_id, refusal_statuses
 from .discovery import Discovery, Refusals
 from .exchange import Exchange
-from .findings import ANOTHER_VERSION, Finding, Premise
+from .findings import MANY_FIELDS_DIFFER, TAKEN_AS_VALID, WRONG_VERSION, Finding, Premise
 from .request import Request
 from .rules import Case, Rank
 from .violations import Inconclusive, Violation
@@ -26,18 +27,18 @@ WRONG_SELECTION = (
 _PATHS_SHOWN = 5
 
 
-def verify(exchange: Exchange, discovery: Discovery) -> None:
+def verify(exchange: Exchange, discovery: Discovery) -> Iterator[Violation]:
     """Check that a request with good credentials is rightly served, or rightly refused."""
     request = exchange.request
     if not is_judge_id(request.judge_id):
-        _verify_malformed_id(exchange, discovery)
+        yield from _verify_malformed_id(exchange, discovery)
     elif request.errors:
-        _verify_invalid_input(exchange, discovery)
+        yield from _verify_invalid_input(exchange, discovery)
     elif request.judge_id in discovery.histories:
-        _verify_selection(exchange, discovery)
+        yield from _verify_selection(exchange, discovery)
     elif not exchange.is_judge_asked_for:
         premises = Premise.UNKNOWN_JUDGE_REFUSED, Premise.RIGHT_JUDGE
-        _expect_unknown(exchange, discovery.id_refusals, premises)
+        yield from _expect_unknown(exchange, discovery.id_refusals, premises)
 
 
 def by_spec(requests: Iterable[Request], rank: Rank = Rank.FULL) -> Iterator[Case]:
@@ -59,12 +60,10 @@ def sharing(request: Request, without_own_part: Request, *plainer: Request) -> C
     for a `Case`.
     """
 
-    def verify_own_part(exchange: Exchange, discovery: Discovery) -> None:
-        try:
-            verify(exchange, discovery)
-        except Violation as violation:
+    def verify_own_part(exchange: Exchange, discovery: Discovery) -> Iterator[Violation]:
+        for violation in verify(exchange, discovery):
             violation.unless = without_own_part if exchange.refused else None
-            raise
+            yield violation
 
     return Case(request, verify_own_part, Rank.QUICK, plainer=plainer)
 
@@ -74,27 +73,49 @@ def expect_refusal(exchange: Exchange, discovery: Discovery) -> None:
         raise Violation(exchange, "a 4xx, with no judge in its body")
 
 
-def expect_same(exchange: Exchange, reference: Exchange) -> None:
+def expect_same(answer: Exchange, reference: Exchange, discovery: Discovery) -> Iterator[Violation]:
     """Check that two answers have one status, and agree in each documented field but `code_url`."""
-    if exchange.agrees_with(reference):
+    if answer.agrees_with(reference):
         return
-    violation = partial(Violation, exchange, against=reference, explained_by=WRONG_SELECTION)
+    violation = partial(Violation, answer, against=reference, explained_by=WRONG_SELECTION)
+    wrong_version = partial(violation, kind=WRONG_VERSION, instead=discovery.what_came(answer))
     expected = f"the same as for the body {reference.request.content}: {reference}"
-    if exchange.status != reference.status:
-        raise violation(expected, kind=f"HTTP {exchange.status}")
+    if answer.status != reference.status:
+        yield wrong_version(expected) if _missed_its_number(answer) else violation(expected)
+        return
 
-    paths = exchange.differences_from(reference)
-    actual = f"{exchange}; it differs in {shown(paths)}"
-    if exchange.version and reference.version and exchange.version != reference.version:
-        raise violation(expected, actual, kind=ANOTHER_VERSION)
+    paths = answer.differences_from(reference)
+    actual = f"{answer}; it differs in {shown(paths)}"
+    has_versions = answer.version and reference.version
+    if has_versions and answer.version != reference.version:
+        yield wrong_version(expected, actual)
+        return
+    if has_versions:
+        expected = "one answer for one version, however it is asked for"
+        actual = f"{both_answers(reference, answer)}; they differ in {shown(paths)}"
 
-    kind = f"it differs in {shown(sorted(set(map(generic_path_of, paths))))}"
-    causes = _invalidity_behind(paths, exchange, reference)
-    if not (exchange.version and reference.version):
-        raise violation(expected, actual, kind=kind, caused_by=causes)
-    if not causes:  # With causes, only broken fields differ, and a response rule reports those.
-        actual = f"{both_answers(reference, exchange)}; they differ in {shown(paths)}"
-        raise violation("one answer for one version, however it is asked for", actual, kind=kind)
+    for count, path in enumerate(sorted(set(map(generic_path_of, paths))), start=1):
+        causes = answer.invalid_at(path) + reference.invalid_at(path)
+        if causes and has_versions:
+            continue  # It is a broken field, which a response rule reports.
+        difference = partial(violation, expected, actual, caused_by=causes)
+        if path == "judge.is_latest":
+            yield difference(
+                kind=f"is_latest={json.dumps(answer.flag('is_latest'))}", is_general=True
+            )
+        elif count <= _PATHS_SHOWN:
+            yield difference(kind=f"it differs in {path}")
+        else:
+            yield difference(kind=MANY_FIELDS_DIFFER)
+
+
+def _missed_its_number(answer: Exchange) -> bool:
+    """Return whether a lookup by number was served, or was told that there is no such version.
+
+    If that is wrong, then which of the two happens depends only on the versions that exist.
+    """
+    is_by_number = isinstance(_version_in(answer.request), dict)
+    return is_by_number and answer.status in (200, *refusal_statuses("unknown version"))
 
 
 def both_answers(*answers: Exchange) -> str:
@@ -114,47 +135,38 @@ def why_no_version(exchange: Exchange) -> tuple[Finding, ...]:
     return exchange.invalid_at("judge.judge_major_version", "judge.judge_minor_version")
 
 
-def _invalidity_behind(paths: list[str], *answers: Exchange) -> tuple[Finding, ...]:
-    """Return the findings that account for a difference at every one of the paths, if some do."""
-    causes: list[Finding] = []
-    for path in dict.fromkeys(map(generic_path_of, paths)):
-        here = [finding for answer in answers for finding in answer.invalid_at(path)]
-        if not here:
-            return ()
-        causes += here
-    return tuple(causes)
-
-
-def _verify_malformed_id(exchange: Exchange, discovery: Discovery) -> None:
+def _verify_malformed_id(exchange: Exchange, discovery: Discovery) -> Iterator[Violation]:
     request = exchange.request
     if not exchange.refused:
         expected = "a 4xx, as the id does not match the pattern"
         premises = Premise.UNKNOWN_JUDGE_REFUSED, Premise.IDS_VALIDATED
-        raise Violation(exchange, expected, explained_by=premises)
-    if request.errors:
-        return  # Either fault may have decided the status.
-    # A router or a proxy may turn away any id that has this one's odd characters.
-    odd = "".join(filter(_is_odd_in_a_path, request.judge_id))
-    control = evolve(request, judge_id=f"not-a-uuid{odd}") if odd else None
-    _expect_malformed(exchange, discovery.id_refusals, Premise.IDS_VALIDATED, control)
+        yield Violation(exchange, expected, explained_by=premises)
+    elif not request.errors:  # Otherwise either fault may have decided the status.
+        # A router or a proxy may turn away any id that has this one's odd characters.
+        odd = "".join(filter(_is_odd_in_a_path, request.judge_id))
+        control = evolve(request, judge_id=f"not-a-uuid{odd}") if odd else None
+        refusals = discovery.id_refusals
+        yield from _expect_malformed(exchange, refusals, Premise.IDS_VALIDATED, unless=control)
 
 
 def _is_odd_in_a_path(char: str) -> bool:
     return char != "-" and not (char.isascii() and char.isalnum())
 
 
-def _verify_invalid_input(exchange: Exchange, discovery: Discovery) -> None:
+def _verify_invalid_input(exchange: Exchange, discovery: Discovery) -> Iterator[Violation]:
     request = exchange.request
     refusals = discovery.version_refusals
     if not exchange.refused:
         checks_nothing = refusals is not None and not 400 <= refusals.malformed_status < 500
         premises = [Premise.BODIES_VALIDATED] if checks_nothing else []
         expected = f"a 4xx, as the request is invalid: {request.errors[0]}"
-        raise Violation(exchange, expected, explained_by=premises)
+        kind = TAKEN_AS_VALID if exchange.status == 200 else ""
+        yield Violation(exchange, expected, kind=kind, explained_by=premises)
+        return
     # Were another field let through, the answer would be 200. A version could just go unfound.
     is_about_version = all(error.startswith("version") for error in request.errors)
     if is_about_version and request.judge_id in discovery.histories:
-        _expect_malformed(exchange, refusals, Premise.JUDGE_SERVED)
+        yield from _expect_malformed(exchange, refusals, Premise.JUDGE_SERVED, kind=TAKEN_AS_VALID)
 
 
 def known_answer(request: Request, discovery: Discovery) -> Exchange | None:
@@ -170,7 +182,7 @@ def _version_in(request: Request) -> Any:
     return request.body.get("version", VERSION.get("default", "latest"))
 
 
-def _verify_selection(exchange: Exchange, discovery: Discovery) -> None:
+def _verify_selection(exchange: Exchange, discovery: Discovery) -> Iterator[Violation]:
     reference = known_answer(exchange.request, discovery)
     version = _version_in(exchange.request)
     if isinstance(version, dict):
@@ -183,25 +195,28 @@ def _verify_selection(exchange: Exchange, discovery: Discovery) -> None:
         return  # The spec has gained a name, and no rule knows which version it selects.
 
     if reference is None:
-        _expect_unknown(exchange, discovery.version_refusals, WRONG_SELECTION)
+        yield from _expect_unknown(exchange, discovery.version_refusals, WRONG_SELECTION)
     elif not exchange.request.has_new_inputs:
-        expect_same(exchange, reference)
+        yield from expect_same(exchange, reference, discovery)
     else:
-        _expect_same_version(exchange, reference)
+        yield from _expect_same_version(exchange, reference)
 
 
-def _expect_same_version(exchange: Exchange, reference: Exchange) -> None:
+def _expect_same_version(exchange: Exchange, reference: Exchange) -> Iterator[Violation]:
     """An input that the spec has gained may rightly change the content, or narrow the search."""
     is_filtered_out = exchange.status in refusal_statuses("unknown judge")
     if exchange.version != reference.version and not is_filtered_out:
         expected = f"{reference}, as the request is valid"
-        raise Violation(exchange, expected, against=reference, explained_by=WRONG_SELECTION)
+        yield Violation(exchange, expected, against=reference, explained_by=WRONG_SELECTION)
 
 
 def _expect_malformed(
-    exchange: Exchange, refusals: Refusals | None, premise: Premise, control: Request | None = None
-) -> None:
-    """Check that a refusal is the server's answer to a malformed value."""
+    exchange: Exchange, refusals: Refusals | None, premise: Premise, **details: Any
+) -> Iterator[Violation]:
+    """Check that a refusal is the server's answer to a malformed value.
+
+    `details` are for the violation.
+    """
     if refusals is None:
         return
     if refusals.ambiguity:
@@ -209,21 +224,23 @@ def _expect_malformed(
     if exchange.status == refusals.unknown.status:
         expected = f"HTTP {refusals.malformed_status}, as for any malformed {refusals.subject}"
         actual = f"{exchange}, as for a well-formed one that is unknown"
-        raise Violation(exchange, expected, actual, explained_by=[premise], unless=control)
+        yield Violation(exchange, expected, actual, explained_by=[premise], **details)
 
 
 def _expect_unknown(
     exchange: Exchange, refusals: Refusals | None, premises: tuple[Premise, ...]
-) -> None:
+) -> Iterator[Violation]:
     """Check that the answer is the server's refusal of a well-formed value that is unknown."""
+    kind = WRONG_VERSION if _missed_its_number(exchange) else ""
+    violation = partial(Violation, exchange, kind=kind, explained_by=premises)
     if not exchange.refused:
         expected = "just what was asked for, or a 4xx if it is not there"
-        causes = why_no_version(exchange)
-        raise Violation(exchange, expected, explained_by=premises, caused_by=causes)
+        yield violation(expected, caused_by=why_no_version(exchange))
+        return
     if refusals is None:
         return
     if refusals.ambiguity:
         raise Inconclusive(refusals.ambiguity)
     if exchange.status != refusals.unknown.status:
         expected = f"{refusals.unknown}, as for any well-formed but unknown {refusals.subject}"
-        raise Violation(exchange, expected, explained_by=premises)
+        yield violation(expected)

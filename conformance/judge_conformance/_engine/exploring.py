@@ -20,7 +20,7 @@ from .request import (
 )
 from .rules import Needs
 
-MAX_LINKS = 5
+MAX_LINKS = 6
 """Bundles that a full run downloads for each Code judge."""
 
 
@@ -96,9 +96,8 @@ def _with_links(discovery: Discovery, ask: Ask, download: bool) -> Discovery:
         if history is code_judges[0] or not discovery.quick:
             bodies.append(LATEST)
         if not discovery.quick:
-            unlike, alike = _further_versions(history)
-            bodies += [*(exact(*each) for each in unlike), PRODUCTION]
-            bodies += [exact(*each) for each in alike]
+            bodies.append(PRODUCTION)
+            bodies += [exact(*each) for each in _further_versions(history)]
         requests = dict.fromkeys(discovery.request(history.id, body | WITH_URL) for body in bodies)
         links = []
         for request in list(requests)[:MAX_LINKS]:
@@ -108,12 +107,12 @@ def _with_links(discovery: Discovery, ask: Ask, download: bool) -> Discovery:
     return evolve(discovery, histories=histories)
 
 
-def _further_versions(history: History) -> tuple[list[VersionNumbers], list[VersionNumbers]]:
+def _further_versions(history: History) -> list[VersionNumbers]:
     """Sort the versions besides the live and the latest one by how much a download could show.
 
-    The first list has one version for each scorer that those two do not name. If such a version
-    is given another's bundle, a file or a class is missing, which is certain proof. The second
-    list has the rest, newest first.
+    First comes one version for each scorer that those two do not name. If such a version is given
+    another's bundle, a file or a class is missing, which is certain proof. The rest follow, newest
+    first.
     """
     versions = history.versions
     live_and_latest = history.live_version, history.latest.version
@@ -132,7 +131,7 @@ def _further_versions(history: History) -> tuple[list[VersionNumbers], list[Vers
 
     # A missing entrypoint is the plainest proof, so the versions with another one go first.
     unlike.sort(key=has_latest_entrypoint)
-    return unlike, alike
+    return unlike + alike
 
 
 def _scorer(answer: Exchange) -> list[str]:

@@ -8,11 +8,26 @@ from attrs import field, frozen
 from .._contract.corrections import Correction
 from .._contract.json_values import Steps, format_path, generic_path
 
+# Accept files hold these words, as they hold every `kind`. To reword one takes a new format.
 GENERATED_INPUT = "a generated input"
 """The place of whatever a generated request shows, since the request changes with the seed."""
 OVERLAPPING_LOOKUPS = "lookups that overlap"
 """The place of what a burst shows, since chance decides which of its requests is hit."""
-ANOTHER_VERSION = "another version"
+THE_BUNDLE = "the bundle"
+ANY_VERSION = "<any>"
+LARGE_VERSION = "<large numbers>"
+"""These two stand for the version, in the place of a plain lookup."""
+BY_NUMBER = "production, by number"
+
+WRONG_VERSION = "not the version that was asked for"
+NOT_IN_PRODUCTION = "not the version in production"
+TWO_IN_PRODUCTION = "two versions claim to be in production"
+TAKEN_AS_VALID = "taken as valid"
+MANY_FIELDS_DIFFER = "it differs in more than five fields"
+MIXED_UP = "another answer"
+ANOTHER_JUDGE_CAME = "another judge"
+LATEST_CAME = "the latest version"
+OLDER_CAME = "an older version"
 
 
 class Premise(Enum):
@@ -46,22 +61,45 @@ class Symptom(NamedTuple):
     reaction: str = ""
     traits: tuple[str, ...] = ()
     """The likeliest cause comes first."""
-    judge: str = ""
-    """As for a `Finding`."""
+    is_own_lookup: bool = False
+    """The request is a valid one for one of the run's judges."""
 
-    def repeats(self, other: "Symptom") -> bool:
-        """Return whether this has the other's reaction, judge and main trait."""
-        if (self.reaction, self.judge) != (other.reaction, other.judge) or not other.traits:
+
+class Scope(NamedTuple):
+    """Whom a finding harms. It is empty unless that is a consumer of `production` or `latest`."""
+
+    judge: str = ""
+    """The judge whose lookup went wrong. A broken field names none."""
+    seen_in: str = ""
+    """That lookup's version: "production", "latest" or `BY_NUMBER`. A field has only the first."""
+    instead: str = ""
+    """What came in place of the right version or source."""
+
+    def covers(self, other: "Scope") -> bool:
+        """Return whether a fault that is accepted in this scope is accepted in the other too.
+
+        A fault moves to an older version when another is promoted, and it stays accepted there.
+        So whatever part the other scope leaves empty is covered.
+        """
+        versions = {"", self.seen_in}
+        if self.seen_in == "production":
+            versions.add(BY_NUMBER)
+        if other.judge not in ("", self.judge):
             return False
-        return other.traits[0] in self.traits
+        return other.seen_in in versions and other.instead in ("", self.instead)
+
+    @property
+    def reach(self) -> int:
+        """A number that is higher than that of any other scope which this one covers."""
+        return sum(map(bool, self)) + (self.seen_in == "production")
 
 
 @frozen
 class Finding:
     """One way in which a server breaks a rule.
 
-    Two findings are equal if they have the same rule, place, kind, judge and variant. None of
-    those depends on the seed, which is what lets `--accept` recognise a finding in a later run.
+    Two findings are equal if they have the same rule, place, kind, variant and scope. `naming.py`
+    keeps those the same from run to run, which is what lets `--accept` recognise a finding.
     """
 
     place: str
@@ -70,9 +108,8 @@ class Finding:
     text: str = field(eq=False)
     """This one occurrence, in words."""
     rule: str = ""
-    """The engine fills this in, as it does `judge`, `variant` and `breaks`."""
-    judge: str = ""
-    """The judge whose valid lookup went wrong. Malformed input, or a broken field, names none."""
+    """The engine fills this in, as it does `scope`, `variant` and `breaks`."""
+    scope: Scope = field(default=Scope())
     variant: str = ""
     """The variant that the broken field belongs to, unless the place says so or all share it."""
     breaks: tuple[Premise, ...] = field(default=(), eq=False)
@@ -98,6 +135,18 @@ class Finding:
     @property
     def is_generated(self) -> bool:
         return self.place == GENERATED_INPUT
+
+    def repeats(self, written: "Finding") -> bool:
+        """Return whether this is a written case's fault again, as shown by another request.
+
+        That request got the same reaction, and has the written case's likeliest cause.
+        """
+        ours, theirs = self.symptom, written.symptom
+        if not (self.is_generated or ours.is_own_lookup):
+            return False  # Each malformed input and each wrong credential counts by itself.
+        if ours.reaction != theirs.reaction or not theirs.traits:
+            return False
+        return theirs.traits[0] in ours.traits and written.scope.covers(self.scope)
 
     def accounts_for(self, path: str) -> bool:
         """Whether it invalidates the value at a generic path, or something inside that value."""

@@ -101,16 +101,16 @@ class Ledger:
     def test_stability(self, contradiction: Violation, spare_requests: int) -> None:
         """See if a confirmed contradiction comes and goes. This is done once in a run.
 
-        Its older side is read up to twice running, so two replicas that take turns show up.
+        The side that seems wrong is read up to twice running, so two replicas that take turns show up.
         """
         if self._has_tested_stability:
             return
         self._has_tested_stability = True
-        older, _newer = _in_order(contradiction)
+        suspect = contradiction.exchange
         for _ in range(min(spare_requests, 2)):
-            again = self._fetch(older.key)
-            if not again.unanswered and not again.agrees_with(older):
-                self.unstable.append((older, again))
+            again = self._fetch(suspect.key)
+            if not again.unanswered and not again.agrees_with(suspect):
+                self.unstable.append((suspect, again))
                 return
 
     def _make_current(self, answer: Exchange) -> None:

@@ -11,7 +11,7 @@ from .rules import Case, Needs, Rank, Rule
 from .settings import DEFAULT_EXAMPLES, Settings
 from .violations import Skip
 
-QUICK_LIMIT = 60
+QUICK_LIMIT = 70
 FULL_LIMIT = 450
 """The limits are for three judges."""
 QUICK_PER_JUDGE = 5

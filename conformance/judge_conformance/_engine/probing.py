@@ -91,8 +91,11 @@ def _neighbours(version: VersionNumbers) -> list[VersionNumbers]:
 
 
 def _is_in_doubt(history: History) -> bool:
-    """Whether `production` gave no version, or one that says that it is not in production."""
-    return history.production.refused or history.production.flag("is_production") is False
+    """Whether `production` gave no version, or one that is said not to be in production."""
+    production, latest = history.production, history.latest
+    if production.version == latest.version and latest.flag("is_production") is False:
+        return True
+    return production.refused or production.flag("is_production") is False
 
 
 def probe_thoroughly(discovery: Discovery, ask: Ask) -> Probes:

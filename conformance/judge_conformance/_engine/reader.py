@@ -10,6 +10,7 @@ from attrs import evolve
 from judge_client._redaction import sent_secrets
 
 from .._contract.corrections import BodyShapes
+from .._contract.operation import response_headers
 from .._contract.secrets import Secrets
 from .._contract.variants import variant_at
 from .._errors import describe_bug
@@ -72,6 +73,10 @@ class Reader:
             response.encoding_error,
             response.headers.get("content-type"),
             response.headers.get("cache-control"),
+            *(
+                response.headers.get(each.name.lower())
+                for each in response_headers(response.status)
+            ),
             hashlib.sha256(response.data).digest(),
             # These findings depend on what was asked, too.
             request.judge_id if response.status == 200 else request.has_right_key,
@@ -79,17 +84,7 @@ class Reader:
         )
         if content not in self._by_content:
             self._by_content[content] = self._read_new(request, response)
-        known = self._by_content[content]
-        findings = [self._for_request(finding, request) for finding in known.findings]
-        return evolve(known, request=request, findings=tuple(findings))
-
-    def _for_request(self, finding: Finding, request: Request) -> Finding:
-        """Fill in the parts of a finding that depend on what was asked."""
-        if not finding.place:
-            finding = evolve(finding, place=request.shape(self._target))
-        if finding.spoils_lookup:
-            finding = evolve(finding, judge=request.real_judge(self._target))
-        return finding
+        return evolve(self._by_content[content], request=request)
 
     def _read_new(self, request: Request, response: Response) -> Exchange:
         response = evolve(response, served_secrets=self._served_secrets)

@@ -15,7 +15,6 @@ from .._contract.examples import example
 from .._contract.json_values import parse
 from .._contract.operation import ORGANIZATION_HEADER, PARAMETERS, PATH_TEMPLATE, REQUEST
 from .._contract.parameters import Parameter
-from .findings import GENERATED_INPUT
 from .settings import Target
 
 VersionNumbers = tuple[int, int]
@@ -24,6 +23,7 @@ UNKNOWN_ID = "3f6c1e84-52ad-4b97-8d03-c7e9a1b4f620"
 MALFORMED_ID = UNKNOWN_ID[:-1] + "g"
 UNKNOWN_NUMBER = 654
 """Added to a real version number, it gives one that does not exist."""
+LARGEST_REAL_NUMBER = 2**20
 
 LATEST = {"version": "latest"}
 PRODUCTION = {"version": "production"}
@@ -34,7 +34,6 @@ NEW_FIELDS = [name for name in REQUEST.fields if name not in (*LATEST, *WITH_URL
 
 _RIGHT_KEY = "Bearer {key}"
 _RIGHT_ORGANIZATION = "{org}"
-_LARGEST_REAL_NUMBER = 2**20
 # How a shell would spell each value of `credentials`.
 _SHELL = {
     "key": "$JUDGMENT_API_KEY",
@@ -59,12 +58,6 @@ def credentials(key: str, org: str) -> dict[str, str]:
 def exact(major: Any, minor: Any) -> dict[str, Any]:
     """Return the body that asks for a version by number."""
     return {"version": {"major": major, "minor": minor}}
-
-
-def usual_value(parameter: Parameter) -> Any:
-    """Return a valid value. The default comes first, as that is what the client sends."""
-    defaults = parameter.schema.values_of("default")
-    return example(parameter.schema, parameter.name, given=[*defaults, *parameter.examples])
 
 
 @frozen(slots=False, cache_hash=True)
@@ -95,13 +88,13 @@ class Request:
         request = cls(project_id, judge_id, json.dumps(body))
         for parameter in PARAMETERS:
             if parameter.required:
-                request = request.with_parameter(parameter, usual_value(parameter))
+                request = request.with_parameter(parameter, parameter.usual_value)
         return request
 
     def with_parameter(self, parameter: Parameter, value: Any) -> Self:
         """A value of None leaves the parameter out."""
         # An object is sent under the names of its fields.
-        own_names = {parameter.name, *dict(parameter.encode(usual_value(parameter)))}
+        own_names = {parameter.name, *dict(parameter.encode(parameter.usual_value))}
         parameters = []
         for location, name, text in self.parameters:
             if location != parameter.location or name not in own_names:
@@ -194,24 +187,36 @@ class Request:
             f"curl -i -X POST {url} {options} --compressed --data-raw {shlex.quote(self.content)}"
         )
 
-    def real_judge(self, target: Target) -> str:
-        """Return the id of the real judge that this validly asks for, in lower case, or "".
-
-        It is "" for malformed input, made-up ids and wrong credentials. What a server makes of
-        those does not depend on the judge.
-        """
+    def is_own_lookup(self, target: Target) -> bool:
+        """Return whether this validly asks for one of the run's judges, as a user may."""
+        own_ids = [judge_id.lower() for judge_id in target.judge_ids]
+        is_own_judge = self.project_id == target.project_id and self.judge_id.lower() in own_ids
         is_json = (self.content_type or "").startswith("application/json")
-        if self.errors or self.has_wrong_credentials or not is_json:
-            return ""
-        real = [(target.project_id, judge_id.lower()) for judge_id in target.judge_ids]
-        real += [(lookup.project_id, lookup.judge_id.lower()) for lookup in target.forbidden]
-        judge_id = self.judge_id.lower()
-        return judge_id if (self.project_id, judge_id) in real else ""
+        is_as_another = self.has_wrong_credentials or self.other_organization
+        return is_own_judge and is_json and not self.errors and not is_as_another
+
+    def is_plain(self, target: Target) -> bool:
+        """Return whether this is a lookup as a client sends it: a version, and perhaps the flag."""
+        if self.judge_id not in target.judge_ids or not self.is_own_lookup(target):
+            return False
+        version = self.body.get("version")
+        if isinstance(version, dict):
+            body = exact(int(version["major"]), int(version["minor"]))
+        else:
+            body = dict(PRODUCTION if version == "production" else LATEST)
+        body |= {name: value for name, value in self.body.items() if name in WITH_URL}
+        return evolve(self, repeat=0) == Request.of(self.project_id, self.judge_id, body)
+
+    def is_forbidden(self, target: Target) -> bool:
+        """Return whether this is one of the lookups that `--forbidden` names."""
+        named = [(lookup.project_id, lookup.judge_id) for lookup in target.forbidden]
+        if (self.project_id, self.judge_id) not in named:
+            return False
+        is_own = self.project_id == target.project_id and self.judge_id in target.judge_ids
+        return bool(self.other_organization) or not is_own
 
     def shape(self, target: Target) -> str:
-        """Describe the request in words that are the same whichever judge or seed is used."""
-        if self.generated:
-            return GENERATED_INPUT
+        """Describe the request in words that are the same whichever judge or version is used."""
         parts = [f"judge {_id_shape(self.judge_id, target)}"]
         if self.project_id != target.project_id:
             parts.append(f"project {_project_shape(self.project_id, target)}")
@@ -281,7 +286,7 @@ def _project_shape(project_id: str, target: Target) -> str:
 def _number_shape(match: re.Match[str]) -> str:
     """A small number comes from the judge's version. Of a large one, the size is the point."""
     prefix, number = match[1], int(match[2])
-    if number <= _LARGEST_REAL_NUMBER:
+    if number <= LARGEST_REAL_NUMBER:
         return f"{prefix}N"
     return f"{prefix}<{number.bit_length()} bits>"
 

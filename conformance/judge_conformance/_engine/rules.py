@@ -11,9 +11,14 @@ from .exchange import Exchange, Response
 from .findings import Finding, Premise
 from .request import Download, Request
 from .settings import Target
+from .violations import Violation
 
 Basis = Literal["documented", "assumed"]
-Verify = Callable[[Exchange, Discovery], None]
+Verify = Callable[[Exchange, Discovery], Iterable[Violation] | None]
+"""It yields each violation after which there is more to check, and raises one that leaves nothing.
+
+Otherwise an accepted violation would hide the next one in the same answer.
+"""
 Cases = Callable[[Discovery], Iterable["Case"]]
 Inspect = Callable[[Response, Request, Target], Iterable[Finding]]
 

@@ -6,7 +6,7 @@ Each piece of state has one owner, and the others only read it:
     Reader  what the responses show together: secrets, variants, error bodies
     Ledger  the answers, and whether each still holds
     Plan    the cases to send
-    Run     the phase, the discovery, the bursts, and why it stopped
+    Run     the phase, the discovery, the bursts, what the rules have observed, and why it stopped
 """
 
 from collections.abc import Collection, Sequence
@@ -18,7 +18,7 @@ from .._errors import CannotRun, Unavailable
 from .bursts import send_burst
 from .connection import Connection
 from .discovery import Burst, Discovery
-from .evidence import Evidence
+from .evidence import Evidence, observe
 from .exchange import Exchange
 from .exploring import discover
 from .findings import Premise
@@ -31,7 +31,7 @@ from .rules import Needs, Rule
 from .sender import Sender
 from .settings import Settings, Target
 from .shrinking import shrink
-from .verdicts import Verdict, judge
+from .verdicts import Observed, Verdict, decide
 from .violations import Violation
 
 SHRINK_REQUESTS = 20
@@ -67,6 +67,10 @@ class Run:
         whole_run = evolve(self._discovery, quick=settings.quick)
         self.planned_requests = self.plan.request_limit(whole_run)
         """The most that the run will send, and once its last plan is made, just how many."""
+        self.observations: Observed = ()
+        """What the last verdicts were drawn from."""
+        self.quick_observations: Observed = ()
+        """The same, at the point where a quick run ends."""
         self._bursts: list[Burst] = []
         self._needs = Needs.NOTHING
         self._has_quick_plan = False
@@ -127,6 +131,7 @@ class Run:
             self._discover()
             self._send_cases(Phase.QUICK, rules)
             self._confirm(rules)
+            self.quick_observations = self.observations
         if not self.settings.quick:
             self._explore(rules)
             self._send_cases(Phase.FULL, rules)
@@ -234,7 +239,8 @@ class Run:
             unfinished=[rule.name for rule in rules if self._was_cut_short(rule)],
             may_report=self._may_report,
         )
-        return judge(rules, evidence, self.settings)
+        self.observations = [(rule, observe(rule, evidence)) for rule in rules]
+        return decide(self.observations, self.settings)
 
     def _may_report(self, violation: Violation) -> bool:
         """Return False for a violation that the run was stopped too early to confirm."""

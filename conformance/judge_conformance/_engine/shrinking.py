@@ -10,7 +10,7 @@ from attrs import evolve
 from .._contract.operation import REQUEST
 from .._errors import CannotRun
 from .discovery import Discovery
-from .evidence import check_case, violation_from
+from .evidence import violation_from, violations_in
 from .exchange import Exchange
 from .request import UNKNOWN_ID, Request
 from .rules import Case, Rule
@@ -48,12 +48,9 @@ def _shrink_once(
                 if (finding.rule, finding.kind) == (rule.name, known.kind):
                     return violation_from(rule, exchange, evolve(finding, text=known.actual))
             continue
-        try:
-            check_case(evolve(case, request=request), exchange, discovery)
-        except Inconclusive:
-            continue
-        except Violation as violation:
-            return violation.with_traceback(None)
+        with suppress(Inconclusive):
+            for violation in violations_in(evolve(case, request=request), exchange, discovery):
+                return violation
     return None
 
 

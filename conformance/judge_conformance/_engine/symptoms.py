@@ -13,7 +13,7 @@ from .._contract.document import mismatches, unknown_fields
 from .._contract.operation import REQUEST, is_judge_id
 from .discovery import Discovery
 from .exchange import Exchange
-from .findings import ANOTHER_VERSION, Symptom
+from .findings import TAKEN_AS_VALID, WRONG_VERSION, Symptom
 from .request import UNKNOWN_ID, Request
 
 _LARGE_NUMBER = 2**31
@@ -31,8 +31,8 @@ def symptom_of(
     traits = [each for each in _traits(request, discovery) if each not in cleared]
     is_valid = is_judge_id(request.judge_id) and not request.errors
     reaction = "looked up" if _was_looked_up(exchange, kind, discovery) else kind
-    judge_id = request.real_judge(discovery.target)
-    return Symptom(f"{'valid' if is_valid else 'invalid'}, {reaction}", tuple(traits), judge_id)
+    reaction = f"{'valid' if is_valid else 'invalid'}, {reaction}"
+    return Symptom(reaction, tuple(traits), request.is_own_lookup(discovery.target))
 
 
 def _was_looked_up(exchange: Exchange, kind: str, discovery: Discovery) -> bool:
@@ -44,7 +44,7 @@ def _was_looked_up(exchange: Exchange, kind: str, discovery: Discovery) -> bool:
     for refusals in discovery.id_refusals, discovery.version_refusals:
         if refusals:
             statuses.add(refusals.unknown.status)
-    return exchange.status in statuses and kind.startswith(("HTTP ", ANOTHER_VERSION))
+    return exchange.status in statuses and kind.startswith(("HTTP ", WRONG_VERSION, TAKEN_AS_VALID))
 
 
 def _traits(request: Request, discovery: Discovery) -> list[str]:
@@ -58,6 +58,8 @@ def _traits(request: Request, discovery: Discovery) -> list[str]:
     if request.content_type != "application/json":
         traits.append("another Content-Type")
     if isinstance(request.body, dict):
+        if request.content != json.dumps(request.body):
+            traits.append("JSON that is spelled another way")
         traits += _in_body(request.body)
     traits += [f"the {location} parameter {name}" for location, name, _ in request.parameters]
     return list(dict.fromkeys(traits))
@@ -112,6 +114,8 @@ def _in_body(body: dict[str, Any]) -> Iterator[str]:
         numbers = [part for part in version.values() if type(part) is int]
         if any(number >= _LARGE_NUMBER for number in numbers):
             yield "a large version number"
+        if any(type(part) is float for part in version.values()):
+            yield "a version number with a decimal point"
         if version.get("major") == 0:
             yield "major version 0"
         if next(iter(version), None) == "minor":

@@ -5,7 +5,7 @@ from typing import Literal
 
 from attrs import Factory, evolve, frozen
 
-from .evidence import Evidence, Observations, Occurrence, observe, violation_from
+from .evidence import Observations, Occurrence, violation_from
 from .findings import Finding, Premise, Symptom
 from .rules import Rule
 from .settings import Settings
@@ -21,6 +21,10 @@ Outcome = Literal[
     "skipped",
     "not run",
 ]
+
+UNJUDGED = ("blocked", "inconclusive", "skipped", "not run")
+
+Observed = Sequence[tuple[Rule, Observations]]
 
 _TEXTS_SHOWN = 5
 _NO_EVIDENCE = "a fault that is accepted, or not looked for, has left no answer to judge"
@@ -42,14 +46,13 @@ class Verdict:
     """The run's judges about which a fault has left it nothing to judge."""
 
 
-def judge(rules: Sequence[Rule], evidence: Evidence, settings: Settings) -> list[Verdict]:
+def decide(observed: Observed, settings: Settings) -> list[Verdict]:
     """Return a verdict for each rule. Only a rule that is judged earlier can block another."""
-    response_rules_first = sorted(rules, key=lambda rule: rule.inspect is None)
-    observations = [observe(rule, evidence) for rule in response_rules_first]
-    decider = _Decider(settings, observations)
-    for rule, seen in zip(response_rules_first, observations, strict=True):
+    decider = _Decider(settings, [seen for _, seen in observed])
+    response_rules_first = sorted(observed, key=lambda each: each[0].inspect is None)
+    for rule, seen in response_rules_first:
         decider.decide(rule, seen)
-    return [decider.verdicts[rule.name] for rule in rules]
+    return [decider.verdicts[rule.name] for rule, _ in observed]
 
 
 def fails_a_run(rule: Rule, violation: Violation) -> bool:
@@ -65,16 +68,13 @@ class _Decider:
     def __init__(self, settings: Settings, observations: Iterable[Observations]) -> None:
         self.verdicts: dict[str, Verdict] = {}
         self._settings = settings
-        # What the cases that were written by hand have shown, which generated ones may repeat.
-        self._symptoms: set[Symptom] = set()
-        self._accepted_symptoms: set[Symptom] = set()
+        # What the cases that were written by hand have shown, which other requests may repeat.
+        self._written: list[Finding] = []
         for seen in observations:
             for finding, violation in seen.occurrences:
-                if finding.is_generated or violation.caused_by:
-                    continue
-                self._symptoms.add(finding.symptom)
-                if settings.accepted.covers(finding):
-                    self._accepted_symptoms.add(finding.symptom)
+                if finding.symptom.traits and not (finding.is_generated or violation.caused_by):
+                    self._written.append(finding)
+        self._accepted = list(filter(settings.accepted.covers, self._written))
 
     def decide(self, rule: Rule, seen: Observations) -> None:
         """Add the rule's verdict to `verdicts`."""
@@ -96,8 +96,7 @@ class _Decider:
                 outcomes.append((finding, self._severity(rule, violation)))
                 new.append(occurrence)
 
-        # An input that only repeats a written case needs no entry of its own to be accepted.
-        findings = _merged([each for each in outcomes if not _repeats(each[0], self._symptoms)])
+        findings = _merged((self._with_known_cause(each), outcome) for each, outcome in outcomes)
         if new:
             violation = _to_show(rule, new)
             outcome = self._severity(rule, violation)
@@ -163,12 +162,17 @@ class _Decider:
 
     def _is_accepted(self, finding: Finding) -> bool:
         """Whether the accept file has the finding, or a written case that it only repeats."""
-        return self._settings.accepted.covers(finding) or _repeats(finding, self._accepted_symptoms)
+        return self._settings.accepted.covers(finding) or any(map(finding.repeats, self._accepted))
 
+    def _with_known_cause(self, finding: Finding) -> Finding:
+        """Give a generated input that repeats written cases only the traits that they share.
 
-def _repeats(finding: Finding, symptoms: Iterable[Symptom]) -> bool:
-    """Whether a finding is of a generated input, and repeats one of these symptoms."""
-    return finding.is_generated and any(map(finding.symptom.repeats, symptoms))
+        Its other traits are chance, and an entry that listed them would cover other faults.
+        """
+        if not finding.is_generated:
+            return finding
+        causes = {each.symptom.traits[0] for each in self._written if finding.repeats(each)}
+        return evolve(finding, symptom=Symptom(traits=tuple(sorted(causes)))) if causes else finding
 
 
 def _merged(outcomes: Iterable[tuple[Finding, Outcome]]) -> dict[Finding, Outcome]:

@@ -1,4 +1,4 @@
-"""What a rule raises when an answer does not bear it out."""
+"""What a rule reports when an answer does not bear it out."""
 
 from collections.abc import Sequence
 
@@ -19,6 +19,10 @@ class Violation(Exception):
     """What came. The default describes the exchange."""
     kind: str = ""
     """What came, in words that are the same for every judge. By default `actual`, or the status."""
+    instead: str = ""
+    """What came in place of the right version or source, as `Discovery.what_came` says it."""
+    is_general: bool = False
+    """It harms no consumer of `production` or `latest`, even if it shows in such a lookup."""
     against: Exchange | None = None
     """An answer that this one contradicts. An edit between the two would excuse it."""
     explained_by: Sequence[Premise] = ()

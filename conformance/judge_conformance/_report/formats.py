@@ -42,7 +42,8 @@ def _test_case(result: Result) -> ElementTree.Element:
 
 
 def as_json(report: Report) -> str:
-    gone = [*report.renewal.gone, *report.renewal.too_vague]
+    renewal = report.renewal
+    still_accepted = [*renewal.kept, *renewal.rewritten]
     document = {
         "format": ACCEPT_FILES.format,
         "exit_status": report.exit_status,
@@ -59,8 +60,8 @@ def as_json(report: Report) -> str:
         "variants_not_seen": report.variants_not_seen,
         "rules": [_rule_entry(result) for result in report.results],
         "findings": [each.as_json() | {"outcome": how} for each, how in report.findings.items()],
-        "still_accepted": [entry.as_json() for entry in sorted(report.renewal.kept, key=str)],
-        "accepted_but_gone": [entry.as_json() for entry in sorted(gone, key=str)],
+        "still_accepted": [entry.as_json() for entry in sorted(still_accepted, key=str)],
+        "accepted_but_gone": [entry.as_json() for entry in sorted(renewal.gone, key=str)],
         "differences": report.differences.as_json(),
     }
     return json.dumps(document, indent=2) + "\n"

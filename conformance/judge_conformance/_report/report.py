@@ -9,11 +9,12 @@ from attrs import Factory, frozen
 
 from .._contract.operation import RESPONSE
 from .._contract.schema import all_schemas
-from .._engine.accepted import Entry, Renewal
+from .._engine.accepted import Entry
+from .._engine.renewal import Renewal, renewal_after
 from .._engine.rules import Basis
 from .._engine.run import Run
 from .._engine.settings import Settings
-from .._engine.verdicts import Outcome, Verdict
+from .._engine.verdicts import UNJUDGED, Outcome, Verdict
 from .._text import printable
 from ..checks.lookup import forbidden as forbidden_rule
 from ..checks.lookup import found as found_rule
@@ -23,7 +24,6 @@ from .reproduction import Reproduction
 
 _VARIANTS = {variant.name for schema in all_schemas(RESPONSE) for variant in schema.variants}
 _MAX_TEXT = 1000
-_UNJUDGED = ("blocked", "inconclusive", "skipped", "not run")
 
 _WHY_IT_FAILS = " This would harm a consumer, so it is more than a warning."
 DIFFERENCES_TITLE = "To correct openapi/openapi.yaml"
@@ -137,7 +137,7 @@ class Report:
             unselected=run.settings.unselected,
             variants_seen=sorted(run.reader.variants_seen),
             findings=findings,
-            renewal=_renewal(run, verdicts),
+            renewal=renewal_after(run, verdicts),
             has_accept_file=run.settings.accepted.is_given,
             is_finished=is_served and not run.stopped and not unmet,
             differences=Differences.of(run, verdicts),
@@ -172,7 +172,7 @@ class Report:
         """Say what was not judged and why, what the server went through, and what was covered."""
         groups: dict[tuple[str, str], list[str]] = {}
         for result in self.results:
-            if result.outcome in _UNJUDGED:
+            if result.outcome in UNJUDGED:
                 groups.setdefault((result.outcome, result.note), []).append(result.rule)
         lines = []
         for (outcome, note), names in groups.items():
@@ -221,11 +221,9 @@ class Report:
         if accepted:
             lines.append(f"Accepted: {accepted} finding(s) of the accept file")
         lines += sorted(f"Accepted, but no longer seen: {entry}" for entry in self.renewal.gone)
-        for entry in sorted(map(str, self.renewal.too_vague)):
-            lines.append(f"Too vague until --renew says which judge, variant or input: {entry}")
         if self.has_accept_file and self.counts["failed"]:
             lines.append(
-                "The accept file has no exact entry for what failed. Read each finding, and to "
+                "The accept file has no entry for what failed. Read each finding, and to "
                 "accept it, run this again with --renew"
             )
         return lines
@@ -267,20 +265,3 @@ def why_only_is_unmet(verdicts: Sequence[Verdict], settings: Settings) -> str:
         if all(each.outcome in ("skipped", "inconclusive") and not each.judged for each in own):
             return printable(f"--only {name} selects no rule that can run, because {own[0].note}")
     return ""
-
-
-def _renewal(run: Run, verdicts: Sequence[Verdict]) -> Renewal:
-    settings = run.settings
-    seen = {finding: outcome for each in verdicts for finding, outcome in each.findings.items()}
-    new = [finding for finding, outcome in seen.items() if outcome != "accepted"]
-    judged = {each.rule.name: each.judged for each in verdicts if each.outcome not in _UNJUDGED}
-
-    def was_tested(entry: Entry) -> bool:
-        # Any rule's requests may show a response rule's finding, so a partial run proves nothing.
-        if run.stopped or settings.quick or settings.is_filtered or entry.rule not in judged:
-            return False
-        if entry.judge:
-            return entry.judge in judged[entry.rule]
-        return not entry.variant or run.reader.variants_seen.issuperset(entry.variant.split(", "))
-
-    return settings.accepted.renewal(seen, new, was_tested, settings.seed)

@@ -43,7 +43,7 @@ def _in_words(other: Exchange, failing: Exchange) -> str:
 
 
 def _first_with_same_answer(failing: Exchange, run: Run) -> Exchange | None:
-    """Return the first request whose answer the failing one repeats. One with its body is best."""
+    """Return the earlier request whose answer the failing one most likely repeats."""
     if not failing.has_fields():
         return None
     same_request = evolve(failing.request, repeat=0)
@@ -52,5 +52,17 @@ def _first_with_same_answer(failing: Exchange, run: Run) -> Exchange | None:
         is_another = evolve(earlier.request, repeat=0) != same_request
         if is_another and earlier.number < failing.number and earlier.agrees_with(failing):
             repeated.append(earlier)
-    with_its_body = [each for each in repeated if each.request.content == failing.request.content]
-    return next(iter(with_its_body or repeated), None)
+
+    def likeness(earlier: Exchange) -> tuple[bool, bool, bool]:
+        return (
+            earlier.code_url == failing.code_url,
+            earlier.request.content == failing.request.content,
+            _version_in(earlier) == _version_in(failing),
+        )
+
+    return max(repeated, key=likeness, default=None)
+
+
+def _version_in(exchange: Exchange) -> object:
+    body = exchange.request.body
+    return body.get("version") if isinstance(body, dict) else None

@@ -14,8 +14,9 @@ from .._engine.exchange import Exchange
 from .._engine.expectations import by_spec, expect_refusal, expect_same, generated, sharing, verify
 from .._engine.findings import Premise
 from .._engine.generation import LETTERS, draw
-from .._engine.request import LATEST, NEW_FIELDS, WITH_URL, WITHOUT_URL, Request, exact, usual_value
+from .._engine.request import LATEST, NEW_FIELDS, WITH_URL, WITHOUT_URL, Request, exact
 from .._engine.rules import Case, Needs, Rank, rule
+from .._engine.violations import Violation
 from . import versions
 
 QUICK, IF_ROOM, FULL = Rank.QUICK, Rank.IF_ROOM, Rank.FULL
@@ -128,9 +129,9 @@ def whole_floats(discovery: Discovery) -> Iterator[Case]:
     """`2.0` counts as the integer 2, as JSON Schema has it."""
     judge_id, (major, minor) = discovery.subject
 
-    def as_for_integers(exchange: Exchange, discovery: Discovery) -> None:
+    def as_for_integers(exchange: Exchange, discovery: Discovery) -> Iterator[Violation]:
         if reference := discovery.histories[judge_id].versions.get((major, minor)):
-            expect_same(exchange, reference)
+            yield from expect_same(exchange, reference, discovery)
 
     yield Case(discovery.request(judge_id, exact(float(major), float(minor))), as_for_integers)
 
@@ -168,7 +169,7 @@ def _with_other_fields(discovery: Discovery, judge_id: str) -> Iterator[Request]
 def _with_parameters(discovery: Discovery, judge_id: str) -> Iterator[Request]:
     """Vary each query, header and cookie parameter that a later spec adds."""
     for parameter in PARAMETERS:
-        valid = usual_value(parameter)
+        valid = parameter.usual_value
         for value in None, valid, *edge_values(parameter.schema, valid), "x", 1.5:
             request = discovery.request(judge_id, LATEST).with_parameter(parameter, value)
             if request.is_sendable:

@@ -14,7 +14,7 @@ from .._engine.discovery import Discovery, History
 from .._engine.exchange import Exchange
 from .._engine.expectations import WRONG_SELECTION
 from .._engine.expiry import seconds_left
-from .._engine.findings import Premise
+from .._engine.findings import LATEST_CAME, OLDER_CAME, Premise
 from .._engine.request import Download
 from .._engine.rules import Case, Needs, Rank, Verify, rule
 from .._engine.settings import is_loopback
@@ -85,17 +85,24 @@ def _verify_file(field: str, lookup: Exchange, discovery: Discovery) -> None:
             f"a file at {field}",
             "the bundle has none; it may be another version's",
             kind=f"no file at {field}",
+            instead=_whose(archive, lookup, discovery),
             against=lookup,
             # The vendor's uploader may leave the requirements file out.
             assumed=field == "requirements_path",
         )
 
 
-def _verify_safe(lookup: Exchange, discovery: Discovery) -> None:
+def _whose(archive: Archive, lookup: Exchange, discovery: Discovery) -> str:
+    """Say which version's bundle a wrong one seems to be, going by the latest's entrypoint."""
+    latest = discovery.histories[lookup.request.judge_id].latest
+    has_its_entrypoint = member_name(latest.definition("entrypoint_path")) in archive.files
+    return LATEST_CAME if has_its_entrypoint and lookup.version != latest.version else OLDER_CAME
+
+
+def _verify_safe(lookup: Exchange, discovery: Discovery) -> Iterator[Violation]:
     download, archive = _downloaded(lookup, discovery)
-    if archive.hazard:
-        expected = "an archive that is safe to extract"
-        raise Violation(download, expected, archive.hazard, assumed=True)
+    for hazard in sorted(archive.hazards):
+        yield Violation(download, "an archive that is safe to extract", hazard, assumed=True)
 
 
 def _verify_not_encoded(lookup: Exchange, discovery: Discovery) -> None:
@@ -115,19 +122,20 @@ def version(discovery: Discovery) -> Iterator[Case]:
     return _for_each_link(discovery, _verify_version)
 
 
-def _verify_version(lookup: Exchange, discovery: Discovery) -> None:
+def _verify_version(lookup: Exchange, discovery: Discovery) -> Iterator[Violation]:
     download, archive = _downloaded(lookup, discovery)
     own_class = lookup.definition("class_name")
     all_classes = {link.lookup.definition("class_name") for link in discovery.links}
     if own_class and own_class not in archive.classes and all_classes & archive.classes:
-        actual = "only another version's is there"
-        raise Violation(download, "its class_name in the bundle", actual, against=lookup)
+        expected, actual = "its class_name in the bundle", "only another version's is there"
+        instead = _whose(archive, lookup, discovery)
+        yield Violation(download, expected, actual, instead=instead, against=lookup)
 
     peers = _archives(discovery.histories[lookup.request.judge_id])
     for peer, peers_archive in peers.items():
         if peer.version == lookup.version and peers_archive.files != archive.files:
             actual = "it depends on how the version is named"
-            raise Violation(lookup, "one bundle for one version", actual, against=peer)
+            yield Violation(lookup, "one bundle for one version", actual, against=peer)
     if any(each.files != archive.files for each in peers.values()):
         return
     # Two uploads of the same files still differ in their timestamps. One upload does not.
@@ -135,8 +143,8 @@ def _verify_version(lookup: Exchange, discovery: Discovery) -> None:
     if is_one_upload and any(peer.version != lookup.version for peer in peers):
         actual = "every version that was read has the very same archive"
         expected = "a bundle of its own"
-        raise Violation(download, expected, actual, explained_by=WRONG_SELECTION, assumed=True)
-    if not any(map(_has_different_bundles, discovery.code_judges)):
+        yield Violation(download, expected, actual, explained_by=WRONG_SELECTION, assumed=True)
+    elif not any(map(_has_different_bundles, discovery.code_judges)):
         raise Inconclusive("no two versions of a Code judge had different bundles")
 
 
@@ -160,14 +168,14 @@ def omitted(discovery: Discovery) -> Iterator[Case]:
     return _for_each_link(discovery, _expect_no_source)
 
 
-def _expect_no_source(lookup: Exchange, discovery: Discovery) -> None:
+def _expect_no_source(lookup: Exchange, discovery: Discovery) -> Iterator[Violation]:
     _, archive = _downloaded(lookup, discovery)
     for exchange in lookup, discovery.histories[lookup.request.judge_id].latest:
         for steps, value in walk_json(exchange.document):
             if held := _code_in(value, archive.source.encode()):
                 actual = f"{format_path(steps)} holds {held}"
                 kind = f"{generic_path(steps)} holds {held}"
-                raise Violation(exchange, "no source code", actual, kind=kind)
+                yield Violation(exchange, "no source code", actual, kind=kind)
 
 
 def _code_in(value: Any, source: bytes) -> str:

@@ -29,11 +29,11 @@ def asked(discovery: Discovery) -> Iterator[Case]:
             yield Case(discovery.request(history.id, body | WITH_URL), _expect_url)
 
 
-def _expect_url(exchange: Exchange, discovery: Discovery) -> None:
-    verify(exchange, discovery)
+def _expect_url(exchange: Exchange, discovery: Discovery) -> Iterator[Violation]:
+    yield from verify(exchange, discovery)
     if exchange.has_code and not web_url(exchange.code_url):
         causes = exchange.invalid_at("judge.definition.code_url")
-        raise Violation(exchange, "an http or https code_url", "there is none", caused_by=causes)
+        yield Violation(exchange, "an http or https code_url", "there is none", caused_by=causes)
 
 
 @rule("code-url.unasked", needs=Needs.LINKS, shows=[Premise.CODE_URL_WITHHELD])
@@ -47,8 +47,12 @@ def unasked(discovery: Discovery) -> Iterator[Case]:
             continue
         request = discovery.request(history.id, history.live_body | WITHOUT_URL)
         yield Case(request, _expect_same_with_no_url, Rank.CONSUMER, last=True)
+        # A cache may keep the URL under the very words that asked for it.
         by_number = exact(*history.live_version)
-        for body in {}, LATEST | WITHOUT_URL, PRODUCTION, by_number, by_number | WITHOUT_URL:
+        yield Case(discovery.request(history.id, by_number), _expect_no_url, Rank.CONSUMER)
+        rank = Rank.CONSUMER if history is discovery.code_judges[0] else Rank.FULL
+        yield Case(discovery.request(history.id, LATEST, repeat=1), _expect_no_url, rank)
+        for body in {}, LATEST | WITHOUT_URL, PRODUCTION, by_number | WITHOUT_URL:
             yield Case(discovery.request(history.id, body, repeat=1), _expect_no_url)
 
 
@@ -67,8 +71,8 @@ def _expect_no_url(exchange: Exchange, discovery: Discovery) -> None:
     )
 
 
-def _expect_same_with_no_url(exchange: Exchange, discovery: Discovery) -> None:
-    verify(exchange, discovery)
+def _expect_same_with_no_url(exchange: Exchange, discovery: Discovery) -> Iterator[Violation]:
+    yield from verify(exchange, discovery)
     _expect_no_url(exchange, discovery)
 
 
@@ -78,19 +82,19 @@ def ignored(discovery: Discovery) -> Iterator[Case]:
     others = [history for history in discovery.judges if not history.latest.has_code]
     if not others:
         raise Skip("every judge given is a Code judge")
-    subject_id = discovery.subject_id
-    first = max(others, key=lambda history: history.id == subject_id)
     for history in others:
         # By name, so that it is also one more look at whether `production` holds still.
         request = discovery.request(history.id, history.live_body | WITH_URL)
-        rank = Rank.CONSUMER if history is first else Rank.IF_ROOM
-        yield Case(request, _expect_no_effect, rank, last=True)
-        for body in {}, exact(*history.live_version):
-            yield Case(discovery.request(history.id, body | WITH_URL), _expect_no_effect)
+        yield Case(request, _expect_no_effect, Rank.CONSUMER, last=True)
+        by_number = exact(*history.live_version)
+        bodies = [body | WITH_URL for body in ({}, LATEST, by_number)]
+        bodies += [body | WITHOUT_URL for body in (LATEST, history.live_body, by_number)]
+        for body in bodies:
+            yield Case(discovery.request(history.id, body), _expect_no_effect)
 
 
-def _expect_no_effect(exchange: Exchange, discovery: Discovery) -> None:
-    verify(exchange, discovery)
+def _expect_no_effect(exchange: Exchange, discovery: Discovery) -> Iterator[Violation]:
+    yield from verify(exchange, discovery)
     if not exchange.has_code:
         _expect_no_url(exchange, discovery)
 

@@ -23,6 +23,8 @@ from .._engine.rules import Case, Rank, rule
 from .._engine.settings import ForbiddenLookup
 from .._engine.violations import Violation
 
+_READS_IN_A_ROW = 4
+
 
 @rule("lookup.found", shows=[Premise.JUDGE_SERVED])
 def found(discovery: Discovery) -> Iterator[Case]:
@@ -122,13 +124,16 @@ def repeatable(discovery: Discovery) -> Iterator[Case]:
     subject_id = discovery.subject_id
     for history in discovery.served:
         yield Case(history.latest.request, _expect_stable, Rank.CONSUMER)
-        yield Case(evolve(history.latest.request, repeat=1), verify, last=True)
+        live = discovery.request(history.id, history.live_body, repeat=1)
+        rank = Rank.CONSUMER if history.id == subject_id else Rank.FULL
+        yield Case(live, verify, rank, last=True)
         yield Case(evolve(history.production.request, repeat=1), verify, last=True)
-    live = discovery.request(subject_id, discovery.histories[subject_id].live_body, repeat=1)
-    yield Case(live, verify, Rank.CONSUMER, last=True)
+        # Replicas may take turns, and the newest version is the one that a stale replica lacks.
+        for repeat in range(2, 2 + _READS_IN_A_ROW):
+            yield Case(evolve(history.latest.request, repeat=repeat), verify, rank, last=True)
 
 
-def _expect_stable(exchange: Exchange, discovery: Discovery) -> None:
+def _expect_stable(exchange: Exchange, discovery: Discovery) -> Iterator[Violation]:
     for first, second in discovery.unstable:
         if first.request.judge_id != exchange.request.judge_id:
             continue
@@ -137,7 +142,7 @@ def _expect_stable(exchange: Exchange, discovery: Discovery) -> None:
         if first.status == second.status:
             actual += f" in {shown(second.differences_from(first))}"
         what = "fields" if first.version == second.version else "version"
-        raise Violation(second, expected, actual, kind=f"the answers keep changing (its {what})")
+        yield Violation(second, expected, actual, kind=f"the answers keep changing (its {what})")
 
 
 @rule("lookup.statuses", "assumed")

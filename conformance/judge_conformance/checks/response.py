@@ -15,7 +15,9 @@ from .._contract.json_values import REPEATED_KEY, format_path, generic_path, ste
 from .._contract.operation import (
     error_media_types,
     error_schema,
+    is_assumed,
     is_judge_id,
+    response_headers,
     response_key,
     usual_error_schema,
 )
@@ -92,6 +94,21 @@ def _is_sent_as_json(response: Response) -> bool:
         if name.strip() == "charset" and value.strip(' "') not in ("utf-8", "utf8"):
             return False
     return _media_type(response) == "application/json"
+
+
+@response_rule("response.headers", statuses=range(200, 600))
+def headers(response: Response, request: Request, target: Target) -> Iterator[Finding]:
+    """Each header that the spec declares for a status fits its schema, and is there if required."""
+    status = response.status
+    for header in response_headers(status):
+        text = response.headers.get(header.name.lower())
+        if text is None:
+            kind = "missing" if header.required else ""
+        else:
+            kind = "" if header.allows_text(text) else "it breaks its schema"
+        if kind:
+            place = f"HTTP {status}: the header {header.name}"
+            yield Finding(place, kind, f"{place}: {kind}", assumed=is_assumed(status))
 
 
 @response_rule("response.json", shows=[Premise.VALID_DOCUMENT])

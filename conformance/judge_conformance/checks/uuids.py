@@ -15,6 +15,7 @@ from .._engine.findings import Premise
 from .._engine.generation import LETTERS, draw
 from .._engine.request import LATEST, UNKNOWN_ID, Request
 from .._engine.rules import Case, Needs, Rank, rule
+from .._engine.violations import Violation
 
 QUICK, IF_ROOM, FULL = Rank.QUICK, Rank.IF_ROOM, Rank.FULL
 
@@ -128,8 +129,9 @@ def any_case(discovery: Discovery) -> Iterator[Case]:
             yield Case(discovery.request(swapped, LATEST), _expect_same_judge)
 
 
-def _expect_same_judge(exchange: Exchange, discovery: Discovery) -> None:
-    expect_same(exchange, discovery.histories[exchange.request.judge_id.swapcase()].latest)
+def _expect_same_judge(exchange: Exchange, discovery: Discovery) -> Iterator[Violation]:
+    history = discovery.histories[exchange.request.judge_id.swapcase()]
+    return expect_same(exchange, history.latest, discovery)
 
 
 @_pattern_rule("uuid.property", explained_by=[Premise.IDS_VALIDATED])

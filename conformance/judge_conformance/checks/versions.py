@@ -15,7 +15,7 @@ from .._engine.expectations import (
     verify,
     why_no_version,
 )
-from .._engine.findings import Premise
+from .._engine.findings import NOT_IN_PRODUCTION, TWO_IN_PRODUCTION, WRONG_VERSION, Premise
 from .._engine.request import LATEST, PRODUCTION, UNKNOWN_NUMBER, WITHOUT_URL, exact
 from .._engine.rules import Case, Needs, Rank, Verify, rule
 from .._engine.violations import Inconclusive, Skip, Violation
@@ -36,28 +36,22 @@ def _history(exchange: Exchange, discovery: Discovery) -> History:
     return discovery.histories[exchange.request.judge_id]
 
 
-def _claimants(history: History, flag: str) -> list[Exchange]:
-    """Return the answers in which the flag is true, whether asked for by name or by number."""
-    answers = history.latest, history.production, *history.probes
-    return [answer for answer in answers if answer.version and answer.flag(flag)]
-
-
 @_history_rule("version.latest")
 def latest(discovery: Discovery) -> Iterator[Case]:
     """`latest` gives the one version that has `is_latest`."""
     return _once_for_each(discovery.judges, _verify_latest)
 
 
-def _verify_latest(latest: Exchange, discovery: Discovery) -> None:
+def _verify_latest(latest: Exchange, discovery: Discovery) -> Iterator[Violation]:
     if latest.flag("is_latest") is None:
         causes = latest.invalid_at("judge.is_latest")
-        raise Violation(latest, "is_latest=true", kind="no is_latest", caused_by=causes)
+        yield Violation(latest, "is_latest=true", kind="no is_latest", caused_by=causes)
     if latest.flag("is_latest") is False:
-        raise Violation(latest, "is_latest=true", kind="is_latest=false")
-    for other in _claimants(_history(latest, discovery), "is_latest"):
+        yield Violation(latest, "is_latest=true", kind="is_latest=false")
+    for other in _history(latest, discovery).claimants("is_latest"):
         if other.version != latest.version:
             expected = f"is_latest=false; `latest` is {latest}"
-            raise Violation(other, expected, kind="is_latest=true", against=latest)
+            yield Violation(other, expected, kind="is_latest=true", against=latest, is_general=True)
 
 
 @_history_rule("version.newest")
@@ -110,64 +104,44 @@ def production(discovery: Discovery) -> Iterator[Case]:
         yield Case(history.production.request, _verify_production, Rank.CONSUMER)
 
 
-def _verify_production(answer: Exchange, discovery: Discovery) -> None:
+def _verify_production(answer: Exchange, discovery: Discovery) -> Iterator[Violation]:
     history = _history(answer, discovery)
     if _disagree_on_flag(answer, history.latest):
         expected = "one value of is_production for one version, however it is asked for"
         actual = both_answers(answer, history.latest)
         kind = "is_production depends on how the version is named"
-        raise Violation(answer, expected, actual, kind=kind, against=history.latest)
-    claimants = _claimants(history, "is_production")
-    if rivals := [other for other in claimants if other.version != answer.version]:
-        raise _rival_in_production(answer, rivals[0], history)
-    if not claimants:
-        _verify_with_none_in_production(answer, history, discovery)
+        yield Violation(answer, expected, actual, kind=kind, against=history.latest)
 
-
-def _rival_in_production(answer: Exchange, other: Exchange, history: History) -> Violation:
-    """Return the violation for another version than `production`'s that has `is_production`.
-
-    Its kind says what came, so that an accepted refusal does not cover a draft that is served.
-    """
-    kind = "another version than the one in production"
-    if answer.version and other.version and answer.flag("is_production"):
-        both = "{}.{} and {}.{}".format(*answer.version, *other.version)
-        actual = f"two versions claim to be in production: {both}"
-        expected = "is_production=true in one version only"
-        kind += f" (two claim it): {both}"
-        return Violation(answer, expected, actual, kind=kind, against=other)
-    if answer.version is None:
-        kind += f" (HTTP {answer.status} with no version)"
-    else:
-        kind += " (the latest)" if answer.version == history.latest.version else " (an older one)"
-    expected = f"the version in production: {other}"
-    return Violation(answer, expected, kind=kind, against=other, caused_by=why_no_version(answer))
+    claimants = history.claimants("is_production")
+    rivals = [other for other in claimants if other.version != answer.version]
+    # It says what came, so that an accepted refusal does not cover a draft that is served.
+    violation = partial(Violation, answer, instead=discovery.what_came(answer))
+    if rivals and answer in claimants:
+        both = " and ".join("{}.{}".format(*each.version or ()) for each in (answer, rivals[0]))
+        expected, actual = "is_production=true in one version only", f"{TWO_IN_PRODUCTION}: {both}"
+        yield violation(expected, actual, kind=TWO_IN_PRODUCTION, against=rivals[0])
+    elif rivals:
+        expected = f"the version in production: {rivals[0]}"
+        causes = why_no_version(answer)
+        yield violation(expected, kind=NOT_IN_PRODUCTION, against=rivals[0], caused_by=causes)
+    elif not claimants and not answer.refused:
+        is_latest = answer.version == history.latest.version
+        yield violation(
+            "is_production=true, or a 4xx if no version is in production",
+            kind=NOT_IN_PRODUCTION,
+            # Nobody documents the answer here. But a consumer who asks for production gets a draft.
+            assumed=is_latest,
+            harmful=True,
+            against=None if is_latest else history.latest,
+            caused_by=why_no_version(answer) + answer.invalid_at("judge.is_production"),
+        )
+    elif not any(each.claimants("is_production") for each in discovery.judges):
+        raise Inconclusive("no version of any judge was seen to be in production")
 
 
 def _disagree_on_flag(first: Exchange, second: Exchange) -> bool:
     flags = {first.flag("is_production"), second.flag("is_production")}
     return first.version == second.version and flags == {True, False}
-
-
-def _verify_with_none_in_production(
-    answer: Exchange, history: History, discovery: Discovery
-) -> None:
-    """Check that `production` is refused, when no version that was read is in production."""
-    if not answer.refused:
-        is_latest = answer.version == history.latest.version
-        unreadable = why_no_version(answer) + answer.invalid_at("judge.is_production")
-        raise Violation(
-            answer,
-            "is_production=true, or a 4xx if no version is in production",
-            kind="the latest version, not in production" if is_latest else "not in production",
-            # Nobody documents the answer here. But a consumer who asks for production gets a draft.
-            assumed=is_latest,
-            harmful=True,
-            against=None if is_latest else history.latest,
-            caused_by=unreadable,
-        )
-    if not any(_claimants(other, "is_production") for other in discovery.judges):
-        raise Inconclusive("no version of any judge was seen to be in production")
 
 
 @_version_rule("version.default")
@@ -184,8 +158,8 @@ def by_number(discovery: Discovery) -> Iterator[Case]:
     """Asked for by number, a version is the same as by name."""
     subject_id = discovery.subject_id
     for history in discovery.judges:
-        rank = Rank.CONSUMER if history.id == subject_id else Rank.FULL
-        for named in history.production, history.latest:
+        latest_rank = Rank.CONSUMER if history.id == subject_id else Rank.FULL
+        for named, rank in (history.production, Rank.CONSUMER), (history.latest, latest_rank):
             if named.version:
                 request = discovery.request(history.id, exact(*named.version))
                 yield Case(request, _verify_as_named, rank)
@@ -194,11 +168,11 @@ def by_number(discovery: Discovery) -> Iterator[Case]:
             yield Case(discovery.request(subject_id, {"version": name}), _verify_new_name)
 
 
-def _verify_as_named(exchange: Exchange, discovery: Discovery) -> None:
+def _verify_as_named(exchange: Exchange, discovery: Discovery) -> Iterator[Violation]:
     history = _history(exchange, discovery)
     for named in history.latest, history.production:
         if named.version == asked_for(exchange):
-            expect_same(exchange, named)
+            yield from expect_same(exchange, named, discovery)
 
 
 def _verify_new_name(exchange: Exchange, discovery: Discovery) -> None:
@@ -225,17 +199,14 @@ def _expect_no_other(exchange: Exchange, discovery: Discovery) -> None:
         return
     asked = "{}.{}".format(*asked_for(exchange))
     actual = str(exchange)
-    kind = f"HTTP {exchange.status}"
-    # A version that may exist is accepted by itself. Those above the latest change at each edit.
-    if _history(exchange, discovery).is_within_range(asked_for(exchange)):
-        kind += f" for version {asked}"
     if exchange.version:
         actual += f": another number came than the {asked} that was asked for"
     raise Violation(
         exchange,
         f"version {asked}, or a 4xx if there is none",
         actual,
-        kind=kind,
+        kind=WRONG_VERSION,
+        instead=discovery.what_came(exchange),
         caused_by=why_no_version(exchange),
     )
 
@@ -249,19 +220,20 @@ def ids(discovery: Discovery) -> Iterator[Case]:
     return _once_for_each(judges, _verify_ids)
 
 
-def _verify_ids(latest: Exchange, discovery: Discovery) -> None:
+def _verify_ids(latest: Exchange, discovery: Discovery) -> Iterator[Violation]:
     seen = set()
     for answer in _history(latest, discovery).versions.values():
         if not (answer.judge and latest.judge):
             continue
+        violation = partial(Violation, answer, is_general=True)
         if answer.judge.version_id in seen:
             causes = answer.invalid_at("judge.judge_version_id")
             actual = "another version's judge_version_id"
-            raise Violation(answer, "an id of its own", actual, caused_by=causes)
+            yield violation("an id of its own", actual, caused_by=causes)
         if answer.judge.variant != latest.judge.variant:
             causes = answer.findings_that_break(Premise.RIGHT_TAGS)
             causes += latest.findings_that_break(Premise.RIGHT_TAGS)
-            raise Violation(answer, "the latest version's type", "another type", caused_by=causes)
+            yield violation("the latest version's type", "another type", caused_by=causes)
         seen.add(answer.judge.version_id)
 
 
@@ -289,7 +261,8 @@ def _verify_own_definitions(latest: Exchange, discovery: Discovery) -> None:
     else:
         return
     actual = f"all {len(older) + 1} versions that were read have {same}"
-    raise Violation(older[0], "a definition of its own", actual, kind=kind, against=latest)
+    worst_hit = history.production if history.production in older else older[0]
+    raise Violation(worst_hit, "a definition of its own", actual, kind=kind, against=latest)
 
 
 def _repeats_whole_definition(history: History, discovery: Discovery) -> bool:

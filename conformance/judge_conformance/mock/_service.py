@@ -9,6 +9,7 @@ import secrets
 import tarfile
 import time
 from collections.abc import Mapping
+from functools import cache
 from http.client import responses
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, unquote
@@ -23,6 +24,7 @@ from .._contract.operation import (
     has_code,
     is_judge_id,
     refusal_statuses,
+    response_headers,
 )
 from ._fitting import fitted
 from ._store import Document, Files, Saved, Versions, select
@@ -35,6 +37,7 @@ MAX_BODY = 2**20
 
 LOOKUP_PATH = re.compile(PATH_TEMPLATE.format(project_id="([^/]+)", judge_id="([^/]+)"))
 _BUNDLE_PATH = re.compile("/bundles/([^/]+)")
+_SET_BY_HTTP = ("connection", "content-encoding", "content-length", "date", "transfer-encoding")
 _KINDS_OF_REFUSAL = {
     "invalid_request": "invalid request",
     "invalid_json": "invalid request",
@@ -87,9 +90,8 @@ class Service:
             return self.refuse(refusal)
 
     def encode(self, status: int, document: object) -> MockReply:
-        return MockReply(
-            status, json.dumps(document).encode(), {"Content-Type": "application/json"}
-        )
+        headers = {**_declared_headers(status), "Content-Type": "application/json"}
+        return MockReply(status, json.dumps(document).encode(), headers)
 
     def refuse(self, refusal: Refusal) -> MockReply:
         """Answer with a status and a body that the spec gives this refusal."""
@@ -205,6 +207,21 @@ class Service:
 
     def _sign(self, name: str, expires: str) -> str:
         return hmac.digest(self._signing_key, f"{name}\n{expires}".encode(), "sha256").hex()
+
+
+@cache
+def _declared_headers(status: int) -> dict[str, str]:
+    """Return a valid value for each header that the spec declares for a status."""
+    headers = {}
+    for header in response_headers(status):
+        name = header.name.lower()
+        # An unasked `Retry-After` would change how long a client waits.
+        if name in _SET_BY_HTTP or (name == "retry-after" and not header.required):
+            continue
+        pairs = header.encode(header.usual_value)
+        words = [word for pair in pairs for word in pair] if header.schema.fields else [pairs[0][1]]
+        headers["Retry-After" if name == "retry-after" else header.name] = ",".join(words)
+    return headers
 
 
 def _listed_status(refusal: Refusal) -> int:
