@@ -31,6 +31,7 @@ from planting import (
 from judge_conformance._contract.operation import REQUEST
 from judge_conformance._contract.schema import SPEC
 from judge_conformance.mock._service import API_KEY, ORGANIZATION_ID, PROJECT_ID, Refusal, pack
+from judge_conformance.mock._store import with_flag
 from support import ACTION, AGENT, CODE, CONDITION, DROP, GROUP, edited
 
 __all__ = ["FAULTS"]
@@ -101,6 +102,15 @@ def production_comes_and_goes(real, history, version):
     if version == "production" and next(_ticks) % 2:
         return real(history, "latest").changed(is_production=True)
     return real(history, version)
+
+
+@replaces("find", "lookup.repeatable")
+def one_read_in_four_lacks_the_newest_version(real, judge_id):
+    history = real(judge_id)
+    if next(_ticks) % 4 != 3 or judge_id != AGENT:
+        return history
+    older = dict(list(history.items())[:-1])
+    return with_flag(older, "is_latest", max(older))
 
 
 @replaces("find", "lookup.overlap")
@@ -492,6 +502,17 @@ def code_url_sticks(real, document):
     return document
 
 
+@replaces("lookup", "code-url.unasked")
+def code_url_sticks_to_the_words_that_asked(real, project_id, judge_id, query, headers, content):
+    document = real(project_id, judge_id, query, headers, content)
+    body = json.loads(content)
+    cache = vars(real.__self__).setdefault("cache", {})
+    key = judge_id, json.dumps(body.get("version"))
+    if body.get("include_code_url"):
+        cache[key] = document
+    return document if "include_code_url" in body else cache.get(key, document)
+
+
 @replaces("link", "code-url.ignored")
 def code_url_on_any_judge(real, document):
     if document["judge"]["id"] != CONDITION:
@@ -710,6 +731,10 @@ def old_row_breaks_the_servers_schema(real, *request):
     return reply._replace(status=422, body=b'{"type": "validation", "on": "response"}')
 
 
+def _cut(count):
+    return lambda data: gzip.compress(data, mtime=0)[:-count]
+
+
 def _twice(data):
     return gzip.compress(gzip.compress(data))
 
@@ -717,6 +742,8 @@ def _twice(data):
 wrong_reply("response.encoding", "compressed_twice", _twice, content_encoding="gzip")
 wrong_reply("response.encoding", "two_declared_layers", _twice, content_encoding="gzip, gzip")
 wrong_reply("response.encoding", "compressed_unsaid", gzip.compress)
+wrong_reply("response.encoding", "no_checksum", _cut(8), content_encoding="gzip")
+wrong_reply("response.encoding", "no_last_block", _cut(40), content_encoding="gzip")
 wrong_reply("response.encoding", "said_but_not_compressed", content_encoding="gzip")
 
 

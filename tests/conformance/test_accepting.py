@@ -16,7 +16,7 @@ UNPAIRED = ("lookup.repeatable", "lookup.forbidden")
 NAMES = [name for name, fault in FAULTS.items() if fault.rule not in UNPAIRED]
 for name in "always_404", "created_for_ok":  # With no 200 there is no verdict, accepted or not.
     NAMES.remove(name)
-NAMES.remove("code_url_sticks")  # It changes the mock's judges for good.
+NAMES = [name for name in NAMES if "sticks" not in name]  # These change the mock for good.
 
 chance = random.Random(0)
 PAIRS = [
@@ -92,12 +92,13 @@ def accept(tmp_path):
 def as_0_2_wrote_it(report):
     for finding in report["findings"]:
         finding["kind"] = re.sub(r" \(.*\)$", "", finding["kind"])
-        finding.pop("oddities", None)
-    return {key: report[key] for key in ("format", "seed", "rules", "findings")}
+        for key in "oddities", "seen_in", "judge":
+            finding.pop(key, None)
+    return {"format": 1} | {key: report[key] for key in ("seed", "rules", "findings")}
 
 
 def as_0_1_wrote_it(report):
-    return {key: report[key] for key in ("format", "seed", "rules")}
+    return {"format": 1} | {key: report[key] for key in ("seed", "rules")}
 
 
 @pytest.mark.parametrize(
@@ -116,7 +117,10 @@ def test_an_old_report_counts_only_where_it_is_exact(run_with, accept, as_writte
     result, _ = run_with([name], *accept)
     assert (result.status, "--renew" in result.output) == ((0, False) if is_exact else (1, True))
     assert run_with([name], *accept, "--renew")[0].status == 0
-    assert len(json.loads(Path(accept[1]).read_text())["findings"]) == len(report["findings"])
+    renewed = Path(accept[1]).read_text()
+    Path(accept[1]).unlink()
+    run_with([name], *accept, "--renew")
+    assert renewed == Path(accept[1]).read_text()
     assert run_with([name], *accept)[0].status == 0
 
 
@@ -140,7 +144,7 @@ def test_only_a_whole_full_run_drops_an_entry(run_with, accept, name):
     run_with([], *accept, "--quick", "--json", accept[1])
     assert run_with([name], *accept)[0].status == 0
     assert "dropped: " in run_with([], *accept, "--renew")[0].output
-    assert json.loads(path.read_text()) == {"format": 3, "findings": []}
+    assert json.loads(path.read_text()) == {"format": 4, "findings": []}
 
 
 def test_renew_needs_a_file_and_overwrites_no_other(run, accept):

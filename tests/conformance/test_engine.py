@@ -7,7 +7,7 @@ from attrs import evolve
 
 from judge_conformance._engine import plan as planning
 from judge_conformance._engine.discovery import Discovery
-from judge_conformance._engine.evidence import Evidence
+from judge_conformance._engine.evidence import Evidence, observe
 from judge_conformance._engine.exchange import Exchange, Response
 from judge_conformance._engine.findings import Premise
 from judge_conformance._engine.plan import Plan
@@ -15,7 +15,7 @@ from judge_conformance._engine.request import Request, exact
 from judge_conformance._engine.rules import Case, Rank, Rule
 from judge_conformance._engine.sender import Sender
 from judge_conformance._engine.settings import Settings, Target
-from judge_conformance._engine.verdicts import judge
+from judge_conformance._engine.verdicts import decide
 from judge_conformance._engine.violations import Inconclusive, Skip, Violation
 from judge_conformance._errors import CannotRun, Unavailable
 from support import AGENT, CODE
@@ -117,7 +117,8 @@ def outcomes(*rules, findings=(), **settings):
     plan = planned(rules, FULL, settings)
     current = {each: Exchange(each, 200, findings=findings) for each in plan.requests(rules)}
     evidence = Evidence(discovery=FULL, plan=plan, current=current, received=[])
-    return [verdict.outcome for verdict in judge(rules, evidence, settings)]
+    observed = [(rule, observe(rule, evidence)) for rule in rules]
+    return [verdict.outcome for verdict in decide(observed, settings)]
 
 
 def checking(name, verify, **attributes):

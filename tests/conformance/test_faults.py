@@ -20,13 +20,10 @@ MISSED_BY_QUICK = {
     "always_the_latest_prompt",
     "any_media_type",
     "braces_stripped",
-    "code_url_on_any_judge",
     "false_flag_loses_an_old_version",
     "id_found_in_one_case_only",
     "inner_group_of_any_length",
     "key_in_any_case",
-    "max_in_any_case",
-    "nil_refused",
     "newest_bundle_for_an_old_entrypoint",
     "null_in_an_old_version",
     "old_row_breaks_the_servers_schema",
@@ -77,7 +74,9 @@ def test_each_fault_fails_its_rule_and_leaks_nothing(mock, plant, run, no_socket
 
 
 def test_every_rule_has_a_fault():
-    assert {fault.rule for fault in FAULTS.values()} == set(RULES) - {"response.models"}
+    # A fault for `response.headers` takes a spec edit: see spec_edits/after_additions.py.
+    without = {"response.models", "response.headers"}
+    assert {fault.rule for fault in FAULTS.values()} == set(RULES) - without
 
 
 def test_the_models_find_a_fault_that_the_schema_is_not_asked_about(plant, run, no_sockets):

@@ -117,7 +117,7 @@ def test_an_accepted_finding_that_is_gone_is_named(accepted, serve, run):
     result = run("--accept", accepted)
     assert result.status == 0
     assert "no longer seen: response.schema at judge.optimistic_eval_enabled" in result.output
-    assert len(result.json["accepted_but_gone"]) == 2
+    assert len({entry["place"] for entry in result.json["accepted_but_gone"]}) == 2
 
 
 @pytest.mark.parametrize(
@@ -171,7 +171,7 @@ def test_a_quick_run_asks_every_judge_for_a_newer_version(mock, run, no_sockets)
     judges[rolled_back.id] = with_flag(judges[rolled_back.id], "is_latest", (1, 0))
     result = run("--quick", judges=mock.judge_ids)
     assert result.having("failure") == {"version.newest"}
-    assert result.json["requests"] <= 75
+    assert result.json["requests"] <= 85
     assert "Passed without asking about every judge: " in result.output
 
 
@@ -236,7 +236,7 @@ def test_a_quick_run_settles_production(run, production, basis):
         result = run("--quick", url=server.url, judges=JUDGES)
     (rule,) = [rule for rule in result.json["rules"] if rule["name"] == "version.production"]
     assert (rule["outcome"], rule["basis"]) == ("failed", basis)
-    assert result.json["requests"] <= 60
+    assert result.json["requests"] <= 70
 
 
 def test_one_judge_with_nothing_in_production_leaves_the_rule_conclusive(run):

@@ -11,7 +11,6 @@ from other_server import JUDGES, OtherServer
 from planting import refuse
 
 from judge_conformance import Suite
-from judge_conformance._engine.accepted import Entry
 from judge_conformance.mock._service import PROJECT_ID, MockReply
 from support import ACTION, AGENT, CODE, CONDITION, DROP, GROUP, ROOT, edited, save, shell
 from wire import reply
@@ -19,6 +18,7 @@ from wire import reply
 OWN_SCHEMA = MockReply(422, b'{"type": "validation", "on": "response"}', {})
 CRASH = MockReply(500, b"", {})
 HTML = MockReply(200, b"<html>", {"Content-Type": "application/json"})
+ENTRY_KEYS = {"rule", "place", "kind", "seen_in", "reason"}
 WHOLE_KEY = "sk-proj-Zq81vN4bTt07LmXc52RwYh93Kd"
 
 
@@ -198,20 +198,117 @@ def selecting(mock, monkeypatch):
     ("accepted", "later"),
     [
         ({"production": 404}, {"production": "latest"}),
-        ({"3.0": "latest"}, {"2.1": "latest"}),
-        ({"2.0": "latest"}, {"2.1": "latest"}),
-        ({"2.0": 500}, {"2.1": 500}),
+        ({"production": {"major": 2, "minor": 1}}, {"production": "latest"}),
+        ({"3.0": "latest"}, {"2.9": "latest"}),
+        ({"2.9": {"major": 2, "minor": 1}}, {"2.9": "latest"}),
+        ({"2.1": 500}, {"2.9": 500}),
+        ({"2.9": 500}, {"production": 500}),
+        ({"latest": 500}, {"production": 500}),
     ],
     ids=str,
 )
-def test_a_fault_in_one_version_covers_no_other_fault_of_its_judge(
-    gate, selecting, accepted, later
-):
+def test_an_accepted_fault_covers_no_new_one_in_production(gate, selecting, accepted, later):
     selecting.update(accepted)
     gate("--renew")
     assert gate().status == 0
     selecting.update(later)
     assert gate().status == 1
+
+
+@pytest.mark.parametrize("accepted", ["3.0", "2.1", "2.9", "production", "latest"])
+@pytest.mark.parametrize("instead", [500, {"major": 2, "minor": 10}], ids=["500", "another"])
+def test_an_accepted_fault_covers_the_same_in_an_older_version(gate, selecting, accepted, instead):
+    selecting[accepted] = instead
+    gate("--renew")
+    selecting["2.0"] = instead
+    # A wrong version for a name is another fault than one for a number.
+    assert gate().status == (accepted in ("production", "latest") and instead != 500)
+
+
+@pytest.mark.parametrize("length", [["--quick"], []])
+def test_a_field_that_was_broken_in_a_retired_version_fails_in_production(gate, mock, length):
+    def null_prompt(minor):
+        history = mock._service.judges[AGENT]
+        broken = history[2, minor].judge["definition"] | {"prompt": None}
+        mock._service.judges[AGENT] = history | {
+            (2, minor): history[2, minor].changed(definition=broken)
+        }
+
+    null_prompt(1)
+    gate("--renew")
+    null_prompt(10)
+    assert gate(*length).status == 0
+    null_prompt(9)
+    assert gate(*length).having("failure") == {"response.schema"}
+
+
+def test_a_retired_versions_bundle_is_accepted_until_it_is_in_production(gate, mock, monkeypatch):
+    bundle = mock._service.bundle
+    monkeypatch.setattr(
+        mock._service, "bundle", lambda name: refuse(403) if "_1.0" in name else bundle(name)
+    )
+    code = mock.judge(CODE)
+    code.promote()
+    gate("--renew")
+    assert gate().status == 0
+    code.promote("1.0")
+    assert gate("--quick").having("failure") == {"bundle.archive"}
+    gate("--renew")
+    code.promote()
+    assert gate().status == 0
+
+
+@pytest.mark.parametrize("length", [["--quick"], []])
+def test_an_accepted_violation_ends_no_check_of_its_answer(gate, mock, monkeypatch, length):
+    select, is_draft_served = mock._service.select, []
+
+    def selecting(history, version):
+        if (2, 9) not in history or version not in ("latest", "production"):
+            return select(history, version)
+        saved = select(history, "latest" if is_draft_served else version)
+        return saved.changed(is_production=version == "production")
+
+    monkeypatch.setattr(mock._service, "select", selecting)
+    mock.judge(AGENT).promote()
+    gate("--renew")
+    assert gate(*length).status == 0
+    mock.judge(AGENT).publish()
+    is_draft_served.append(True)
+    assert "two versions claim to be in production" in gate(*length).output
+
+
+def test_each_field_that_differs_is_a_finding_of_its_own(gate, mock, monkeypatch):
+    select, changes = mock._service.select, {"name": "By number"}
+
+    def selecting(history, version):
+        saved = select(history, version)
+        return saved.changed(**changes) if isinstance(version, dict) else saved
+
+    monkeypatch.setattr(mock._service, "select", selecting)
+    gate("--renew")
+    changes["online_sampling_rate"] = 7
+    findings = gate("--quick").json["findings"]
+    kinds = {each["kind"] for each in findings if each["outcome"] != "accepted"}
+    assert kinds == {"it differs in judge.online_sampling_rate"}
+
+
+def test_every_unknown_version_takes_a_few_entries(gate, plant, accept_file):
+    plant("503_for_an_unknown_version")
+    gate("--renew", "--examples", "20")
+    entries = json.loads(accept_file.read_text())["findings"]
+    assert len(entries) == 3
+    assert not any("judge" in entry for entry in entries)
+
+
+def test_what_only_a_quick_run_finds_is_accepted_by_a_full_one(gate, mock, monkeypatch):
+    """The two bundles that a quick run reads are one upload, and an older one is not."""
+    mock.judge(CODE).promote()
+    mock.judge(CODE).publish()
+    bundle = mock._service.bundle
+    monkeypatch.setattr(mock._service, "bundle", lambda name: bundle(name.replace("_1.2", "_1.1")))
+    assert gate("--strict", "--renew").outcome("bundle.version") == "passed"
+    result = gate("--strict", "--quick")
+    assert (result.status, result.outcome("bundle.version")) == (0, "accepted")
 
 
 def test_a_fault_in_unknown_versions_stays_accepted_after_a_publication(gate, plant, mock):
@@ -287,13 +384,66 @@ def test_renewing_keeps_a_users_notes(gate, changed, accept_file):
     assert "n\u00b0 7" in accept_file.read_text()
 
 
+def test_renewing_prints_the_notes_that_it_drops(gate, changed, accept_file):
+    changed[AGENT] = {"judge.name": None}
+    gate("--renew")
+    noted(accept_file)
+    changed.clear()
+    assert 'with its notes: {"reason": "Ticket n\u00b0 7"}' in gate("--renew").output
+
+
+def test_a_note_follows_its_fault_out_of_production(gate, plant, mock, accept_file):
+    plant("count_of_0")
+    gate("--renew")
+    noted(accept_file)
+    mock.judge(AGENT).promote()
+    assert "with its notes" not in gate("--renew").output
+    (entry,) = json.loads(accept_file.read_text())["findings"]
+    assert ("seen_in" in entry, entry["reason"]) == (False, "Ticket n\u00b0 7")
+
+
+def test_a_wrong_version_stays_accepted_as_the_latest_and_as_an_older_one(gate, plant, mock):
+    plant("is_production_always_true")
+    gate("--renew")
+    mock.judge(AGENT).promote()
+    assert gate("--quick").status == 1  # A draft that claimed to be in production would look so.
+    gate("--renew")
+    mock.judge(AGENT).publish()
+    assert gate("--quick").status == 0
+
+
+@pytest.mark.parametrize(
+    ("spoiled", "which"), [(["_1."], "A run"), (["_1.1", "_1.2"], "A quick run")]
+)
+def test_renewing_says_what_to_skip(gate, mock, monkeypatch, spoiled, which):
+    mock.judge(CODE).promote()
+    mock.judge(CODE).publish()
+    bundle = mock._service.bundle
+
+    def refusing(name):
+        return refuse(403) if any(each in name for each in spoiled) else bundle(name)
+
+    monkeypatch.setattr(mock._service, "bundle", refusing)
+    result = gate("--renew")
+    assert (result.status, f"{which} with this file exits 2" in result.output) == (0, True)
+    assert gate("--quick").status == 2
+    skip = re.search("--skip .*", result.output.rpartition("exits 2")[2])[0].split()
+    assert gate("--quick", *skip).status == gate(*skip).status == 0
+
+
+def test_renewing_says_when_no_skip_can_help(gate, plant):
+    plant("html_for_json")
+    assert "No --skip can" in gate("--quick", "--renew").output
+
+
 def test_renewing_a_report_keeps_only_the_notes(run, gate, changed, accept_file):
     changed[AGENT] = {"judge.name": None}
     noted(save(accept_file, run("--quick").json))
     gate("--quick", "--renew")
     document = json.loads(accept_file.read_text())
     assert list(document) == ["format", "comment", "findings"]
-    assert list(document["findings"][0]) == ["rule", "place", "kind", "reason"]
+    assert all(entry.keys() <= ENTRY_KEYS for entry in document["findings"])
+    assert all("reason" in entry for entry in document["findings"])
 
 
 def test_no_report_is_written_over_notes(gate, changed, accept_file):
@@ -323,20 +473,13 @@ def test_a_file_of_release_0_4_matches_where_it_is_exact(gate, failing, changed,
     failing[CODE], changed[CONDITION] = CRASH, {"judge.definition": None}
     result = gate("--quick")
     assert result.having("failure") == {"response.status", "response.schema"}
-    assert result.output.count("Too vague until --renew") == 2
     noted(accept_file)
-    assert "2 added, 2 dropped, 2 kept" in gate("--quick", "--renew").output
+    assert "0 dropped, 4 kept" in gate("--quick", "--renew").output
     assert gate("--quick").status == 0
-    assert all("reason" in entry for entry in json.loads(accept_file.read_text())["findings"])
-
-
-@pytest.mark.parametrize(
-    ("place", "kind", "is_replaced"),
-    [("body {}", "HTTP 200", True), ("body {", "HTTP 200", False), ("body {}", "HTTP 20", False)],
-)
-def test_an_entry_replaces_only_a_vaguer_form_of_itself(place, kind, is_replaced):
-    new = Entry("rule", "body {}; version 2.1", "HTTP 200 for version 2.1", judge=AGENT)
-    assert new.replaces(Entry("rule", place, kind)) == is_replaced
+    assert "4 dropped" in gate("--renew").output
+    entries = json.loads(accept_file.read_text())["findings"]
+    with_notes = {entry["place"] for entry in entries if "reason" in entry}
+    assert with_notes == {*exact, "judge.definition", 'judge ID; body {"version": "<any>"}'}
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
@@ -427,6 +570,17 @@ def test_a_caches_fault_can_be_repeated_on_a_fresh_server(run, key_of, rule, wro
         output = shell(shown["repeat"], os.environ, ".").stdout
     assert wrong in output[output.rindex("HTTP/1.1") :]
     assert "an earlier request" in shown["note"]
+
+
+@pytest.mark.parametrize("length", [["--quick"], []])
+def test_a_link_that_sticks_is_repeated_with_the_request_that_asked(
+    mock, plant, run, no_sockets, length
+):
+    plant("code_url_sticks_to_the_words_that_asked")
+    (shown,) = filter(None, (each["violation"] for each in run(*length).json["rules"]))
+    mock._service.cache.clear()
+    output = shell(shown["repeat"], os.environ, ".").stdout
+    assert shown["repeat"].count("curl ") == output.count('"code_url"') == 2
 
 
 @pytest.mark.parametrize(

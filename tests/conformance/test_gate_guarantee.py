@@ -1,7 +1,8 @@
-"""Searches for a way to break the gate's guarantee.
+"""Searches for a way to break the first side of the gate's guarantee.
 
-    A gate passes only on answers that it has judged. An accepted finding covers what was seen,
-    and nothing that begins later.
+    A gate passes only on answers that it has judged. No accepted finding hides a later failure,
+    wrong version or wrong source in another judge's `production`. None that was seen only in
+    other versions hides a fault in production.
 
 What is expected is worked out from the traffic alone, beside a faultless server's replies.
 """
@@ -21,6 +22,10 @@ from judge_conformance.mock._service import API_KEY, ORGANIZATION_ID, MockReply
 from support import AGENT, CODE, CONDITION, examples
 
 JUDGES = [AGENT, CODE, CONDITION]
+PLAIN = re.compile(
+    rb'{"version": ((?P<name>"latest"|"production")|{"major": \d+, "minor": \d+})'
+    rb'(, "include_code_url": \w+)?}'
+)
 GZIP = b"\x1f\x8b"
 
 
@@ -62,6 +67,21 @@ class Traffic(NamedTuple):
     def is_bad_input(self):
         code = json.loads(self.right.body).get("code", "") if self.right.status >= 400 else ""
         return self.method == "POST" and code not in ("", "version_not_found")
+
+    @property
+    def holds_production(self):
+        """Whether a correct server answers with a production version, or with its bundle."""
+        if self.method == "GET":
+            return self.right.status == 200 and "_1.0.tar.gz" in self.path
+        return bool(judge_in(self.right) and judge_in(self.right)["is_production"])
+
+    @property
+    def is_a_consumers(self):
+        """Whether it plainly asks for `production` or `latest`, or for production by number."""
+        plain = PLAIN.fullmatch(self.content) if self.path.islower() else None
+        if plain and self.headers.get("content-type") == "application/json":
+            return self.right.status == 200 and (bool(plain["name"]) or self.holds_production)
+        return self.method == "GET" and self.holds_production
 
 
 def timeless(reply):
@@ -111,11 +131,18 @@ BREAKDOWNS = {
 STEADY = {
     name: fault
     for name, fault in FAULTS.items()
-    if fault.rule not in ("lookup.repeatable", "lookup.forbidden") and name != "code_url_sticks"
+    if fault.rule not in ("lookup.repeatable", "lookup.forbidden") and "sticks" not in name
 }
 
-# Together these send exactly what the first sends by itself, once the latest version is promoted.
-LOOKS_LIKE_A_PROMOTION = "ignores_version", "is_production_always_true"
+LOOK_ALIKE = [
+    # Together these send exactly what the first sends by itself, once the latest is promoted.
+    ("ignores_version", "is_production_always_true"),
+    # A race of judges gives the same judge's lookups a 404 too, if they name a version's number.
+    ("judge_kept_in_a_global", "version_kept_in_a_global"),
+]
+
+# These flags and ids give no consumer another version.
+GENERAL_EVEN_IN_PRODUCTION = "is_latest_always_true", "one_id_for_all_versions"
 
 # What a user would ask to see before believing that a rule has passed.
 EVIDENCE = {
@@ -147,12 +174,12 @@ EVIDENCE = {
 
 def may_be_accepted_for_all(each):
     """Whether the manual lets one entry cover this spoiled reply for every judge."""
-    if each.is_bad_input or (each.reply.status == each.right.status != 200):
+    if not each.is_a_consumers:
         return True
     judge, right = each.judge, judge_in(each.right)
     if not judge or not right:
         return False
-    its_own = "id", "judge_type", "definition", "is_latest", "is_production"
+    its_own = "id", "judge_type", "definition", "is_production"
     its_own += "judge_major_version", "judge_minor_version"
     return all(judge.get(name) == right.get(name) for name in its_own)
 
@@ -162,7 +189,7 @@ def run_with(mock, run, no_sockets):
     """Runs the suite with each judge's own faults planted. Gives the result and the traffic."""
     faultless = copy.copy(mock._service)
 
-    def run_with(faults_by_judge, *args):
+    def run_with(faults_by_judge, *args, only_if=lambda each: True):
         traffic, services = [], {}
 
         def answer(method, path, query, headers, content):
@@ -173,8 +200,9 @@ def run_with(mock, run, no_sockets):
                 faultless.answer(*request),
             )
             target = f"{path}?{re.sub('=[^&]*', '', query)}"  # A signed URL's values change.
-            traffic.append(Traffic(method, target, headers, content, reply, right))
-            return reply
+            each = Traffic(method, target, headers, content, reply, right)
+            traffic.append(each if only_if(each) else each._replace(reply=right))
+            return traffic[-1].reply
 
         with pytest.MonkeyPatch.context() as patch:
             for judge_id, names in faults_by_judge.items():
@@ -197,13 +225,13 @@ def run_with(mock, run, no_sockets):
 def accept(run_with, tmp_path):
     """Accepts these faults in a new file. Gives the traffic, or None if nothing was found."""
 
-    def accept(faults_by_judge, length):
+    def accept(faults_by_judge, length, **options):
         (tmp_path / "accepted.json").unlink(missing_ok=True)
         accept.flags = *length, "--accept", str(tmp_path / "accepted.json")
-        first, traffic = run_with(faults_by_judge, *accept.flags, "--renew")
+        first, traffic = run_with(faults_by_judge, *accept.flags, "--renew", **options)
         if first.status != 0 or not first.having("failure"):
             return None
-        again, _ = run_with(faults_by_judge, *accept.flags)
+        again, _ = run_with(faults_by_judge, *accept.flags, **options)
         assert not again.having("failure"), again.output
         return traffic
 
@@ -254,12 +282,34 @@ def test_an_accepted_fault_hides_no_second_one(run_with, accept, seed):
     both = {first: [old]}
     both.setdefault(second, []).append(new)
     result, after = run_with(both, *accept.flags)
-    if result.status == 0 and old != new and (old, new) != LOOKS_LIKE_A_PROMOTION:
+    if result.status == 0 and old != new and (old, new) not in LOOK_ALIKE:
         # The run may pass only if no reply that was right now shows the second fault.
         was_right = {each.key for each in before if not each.is_spoiled}
         now = {each.key: timeless(each.reply) for each in after}
         for each in spoiled_if_found(run_with, new, second, length):
-            assert each.key not in was_right or now.get(each.key) != timeless(each.reply), both
+            if each.is_a_consumers or each.is_bad_input:
+                assert each.key not in was_right or now.get(each.key) != timeless(each.reply), both
+
+
+@pytest.mark.parametrize("seed", range(examples(10)))
+def test_a_fault_that_is_accepted_in_other_versions_fails_in_production(run_with, accept, seed):
+    def in_other_versions(each):
+        return each.right.status == 200 and not each.holds_production
+
+    chance = Random(f"retired {seed}")
+    for _ in range(50):
+        fault = draw_fault(chance)
+        everywhere = {judge_id: [fault] for judge_id in JUDGES}
+        if accept(everywhere, [], only_if=in_other_versions):
+            break
+    length = chance.choice([["--quick"], []])
+    result, _ = run_with(everywhere, *accept.flags, *length)
+    if result.status == 0:
+        # Then it must be a fault that the suite does not find in production by itself either.
+        alone, _ = run_with(
+            everywhere, *length, only_if=lambda each: each.is_a_consumers and each.holds_production
+        )
+        assert alone.status == 0 or fault in GENERAL_EVEN_IN_PRODUCTION, fault
 
 
 @pytest.mark.parametrize("fault", BREAKDOWNS)

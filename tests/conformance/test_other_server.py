@@ -22,7 +22,7 @@ def check(request, run):
             quick = ["--quick"] if request.param == "quick" else []
             return run(*quick, *args, url=server.url, judges=JUDGES)
 
-    check.limit = 60 if request.param == "quick" else 450
+    check.limit = 70 if request.param == "quick" else 450
     return check
 
 

@@ -83,7 +83,7 @@ def test_a_burst_really_overlaps_and_costs_a_quick_run_nothing(run):
         server.bursts = 0
         skipped = run("--quick", "--skip", "lookup.overlap", url=server.url, judges=JUDGES)
     assert server.bursts == 0
-    assert skipped.json["requests"] == result.json["requests"] <= 60
+    assert skipped.json["requests"] == result.json["requests"] <= 70
 
 
 @pytest.mark.parametrize("judges", [JUDGES, [AGENT, CONDITION], [AGENT]], ids=len)
@@ -93,7 +93,9 @@ def test_a_race_fails_its_own_rule_alone(run, judges):
         assert (result.status, result.having("failure")) == (1, {"lookup.overlap"}), result.output
         assert "mixed up in 2 of 2 bursts" in result.output
         line = re.search(r"repeat: +(curl .* & wait)\n", result.output)[1]
-        assert shell(line, os.environ, ".").stdout.count("HTTP/1.1 200") == 4
+        assert shell(line, os.environ, ".").stdout.count("HTTP/1.1 200") == (
+            6 if len(judges) == 3 else 4
+        )
 
 
 @pytest.mark.parametrize(("judges", "outcome"), [(JUDGES, "failed"), ([AGENT], "inconclusive")])
@@ -157,5 +159,6 @@ def test_a_race_is_accepted_for_the_judges_that_it_has_hit(plant, run, no_socket
     plant("judge_kept_in_a_global")
     accept = tmp_path / "accepted.json"
     run("--quick", "--accept", str(accept), "--renew", judges=JUDGES)
-    assert [each["judge"] for each in json.loads(accept.read_text())["findings"]] == [CODE]
+    entries = json.loads(accept.read_text())["findings"]
+    assert {each["judge"] for each in entries} == {AGENT, CONDITION}
     assert run("--quick", "--accept", str(accept), judges=JUDGES).status == 0

@@ -138,7 +138,7 @@ def test_each_further_judge_costs_a_quick_run_at_most_five(run, mock, no_sockets
         mock.add_judge(BUILT_IN[CODE][1, 0]["judge"]["judge_type"]).publish()
     result = run("--quick", "--strict", judges=mock.judge_ids)
     assert result.status == 0
-    assert len(no_sockets) <= 60 + 5 * (len(mock.judge_ids) - 3)
+    assert len(no_sockets) <= 70 + 5 * (len(mock.judge_ids) - 3)
 
 
 def test_a_blocked_rule_is_no_failure_and_no_pass(run, plant, no_sockets):

@@ -51,7 +51,7 @@ def test_rules_pass_in_any_order_and_share_their_requests(mock, no_sockets, quic
         except pytest.skip.Exception:
             skipped += 1
     assert skipped <= (8 if quick else 0)
-    assert len(no_sockets) == len(set(no_sockets)) <= (60 if quick else 450)
+    assert len(no_sockets) == len(set(no_sockets)) <= (70 if quick else 450)
 
 
 def test_a_generated_fault_is_found_whichever_rule_sent_its_request(mock, plant, no_sockets):
@@ -69,7 +69,7 @@ def test_in_a_hosts_pytest(mock, plant, tmp_path):
     result = python("-m", "pytest", "-p", "no:schemathesis", *options, cwd=tmp_path)
     cases = list(ElementTree.parse(tmp_path / "out.xml").iter("testcase"))
     failed = [case.get("name") for case in cases if case.find("failure") is not None]
-    assert (len(cases), failed) == (14, ["test_contract[response.schema]"])
+    assert (len(cases), failed) == (15, ["test_contract[response.schema]"])
     assert "FAILED response.schema" in result.stdout
     assert "repeat:   curl" in result.stdout
     assert "whsec" not in result.stdout

@@ -174,7 +174,7 @@ def test_a_judge_that_keeps_being_edited_ends_the_run():
 
 @pytest.mark.parametrize(
     ("again", "spare", "pairs"),
-    [("a", 1, []), ("aa", 9, []), ([DOWN], 1, []), ("c", 9, ["ac"]), ("ac", 2, ["ac"])],
+    [("b", 1, []), ("bb", 9, []), ([DOWN], 1, []), ("c", 9, ["bc"]), ("bc", 2, ["bc"])],
 )
 def test_stability_is_tested_once(again, spare, pairs):
     ledger, script, violation = contradiction(*again)

@@ -41,7 +41,7 @@ def test_discovery_does_what_the_rules_need():
 
 @pytest.mark.parametrize(
     ("quick", "judges", "forbidden", "limit"),
-    [(True, 1, 0, 60), (True, 5, 3, 73), (False, 3, 3, 450), (False, 5, 0, 570)],
+    [(True, 1, 0, 70), (True, 5, 3, 83), (False, 3, 3, 450), (False, 5, 0, 570)],
 )
 def test_the_limit_grows_from_the_fourth_judge(quick, judges, forbidden, limit):
     lookup = ForbiddenLookup(None, "another", AGENT)
@@ -49,7 +49,7 @@ def test_the_limit_grows_from_the_fourth_judge(quick, judges, forbidden, limit):
     assert Plan(settings()).request_limit(found) == limit
 
 
-@pytest.mark.parametrize(("quick", "room"), [(True, 58), (False, 438)])
+@pytest.mark.parametrize(("quick", "room"), [(True, 68), (False, 438)])
 def test_cases_are_taken_by_rank_while_there_is_room(quick, room):
     many = rule("many", [case(number, Rank.IF_ROOM) for number in range(500)])
     vital = rule("vital", [case(1000, Rank.CONSUMER)])
@@ -59,10 +59,10 @@ def test_cases_are_taken_by_rank_while_there_is_room(quick, room):
 
 
 def test_a_request_is_paid_for_once():
-    cases = [case(number) for number in range(58)]
+    cases = [case(number) for number in range(68)]
     plan = planned(rule("first", cases), rule("second", cases), quick=True)
     planned(rule("later", [case(99), cases[0]]), plan=plan, quick=True)
-    assert counts(plan) == {"first": 58, "second": 58, "later": 1}
+    assert counts(plan) == {"first": 68, "second": 68, "later": 1}
     assert plan.cases_with(request(0)) == [cases[0]] * 3
 
 

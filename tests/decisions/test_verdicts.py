@@ -1,7 +1,5 @@
 """Which outcome a rule gets, with what was observed given by hand."""
 
-from unittest.mock import patch
-
 import pytest
 from attrs import evolve
 from made_up_run import request, settings
@@ -41,8 +39,8 @@ def judged(*seen, accepted=(), **options):
     if not isinstance(accepted, Accepted):
         accepted = Accepted(Entry.of(each.finding) for each in accepted)
     rules = [rule for rule, _ in seen]
-    with patch.object(verdicts, "observe", lambda rule, evidence: evidence[rule.name]):
-        result = verdicts.judge(rules, by_name, settings(accepted=accepted, **options))
+    observed = [(rule, by_name[rule.name]) for rule in rules]
+    result = verdicts.decide(observed, settings(accepted=accepted, **options))
     assert [verdict.rule for verdict in result] == rules
     return result
 
@@ -173,16 +171,17 @@ WRITTEN = occurrence(traits=["a large number"])
 
 def test_a_generated_input_that_repeats_an_accepted_fault_fails_nothing():
     seen = (FUZZ, [generated("no version", "a large number")]), (RULE, [WRITTEN])
-    assert outcomes(*seen, accepted=[WRITTEN]) == ["passed", "accepted"]
+    assert outcomes(*seen, accepted=[WRITTEN]) == ["accepted", "accepted"]
     fuzz, _ = judged(*seen)
-    assert (fuzz.outcome, fuzz.findings) == ("failed", {})
+    (finding,) = fuzz.findings
+    assert (fuzz.outcome, finding.symptom.traits) == ("failed", ("a large number",))
 
 
 def test_an_accepted_fault_hides_no_other():
     another = evolve(RULE, name="another")
     for rule, found in (
         (FUZZ, generated("no version")),
-        (another, occurrence(rule=another, traits=["a large number"])),
+        (another, occurrence("elsewhere", another, traits=["a large number"])),
     ):
         assert outcomes((RULE, [WRITTEN]), (rule, [found]), accepted=[WRITTEN])[-1] == "failed"
 
@@ -193,7 +192,8 @@ def test_only_a_written_cases_own_fault_can_be_repeated():
     repeats = FUZZ, [generated("odd"), generated("a large number")]
     _, fuzz = judged((RULE, [caused, WRITTEN]), repeats, accepted=[caused, WRITTEN])
     (finding,) = fuzz.findings
-    assert (fuzz.outcome, finding.symptom.traits) == ("failed", ("odd",))
+    assert (fuzz.outcome, finding.symptom.traits) == ("failed", ("a large number", "odd"))
+    assert outcomes((RULE, [caused]), (FUZZ, [generated("odd")]), accepted=[caused])[-1] == "failed"
 
 
 @pytest.mark.parametrize("order", [1, -1])

@@ -50,7 +50,8 @@ def _first_with_same_answer(failing: Exchange, run: Run) -> Exchange | None:
     repeated = []
     for earlier in run.ledger.received:
         is_another = evolve(earlier.request, repeat=0) != same_request
-        if is_another and earlier.number < failing.number and earlier.agrees_with(failing):
+        could_be_cached = is_another and earlier.request.is_plain(run.target)
+        if could_be_cached and earlier.number < failing.number and earlier.agrees_with(failing):
             repeated.append(earlier)
 
     def likeness(earlier: Exchange) -> tuple[bool, bool, bool]:
