@@ -127,6 +127,9 @@ def test_an_accepted_field_that_becomes_optional_or_goes_fares_as_the_page_says(
     assert diff(SPEC, release(field), *flags, "--fail-on", "any")[0] == 1
     status, lines = diff(SPEC, vendors(), *flags, "--fail-on", "any")
     assert (status, lines[0]) == (0, "no longer applies: response.200.judge.x: new required field")
+    report = json.loads("".join(diff(SPEC, vendors(), *flags, "--format", "json")[1]))
+    gone = {"verdict": "safe", "path": "response.200.judge.x", "text": "new required field"}
+    assert report["no_longer_apply"] == [gone]
 
 
 ACTIONS = "response.200.judge.action_config.action_groups[].actions[]"

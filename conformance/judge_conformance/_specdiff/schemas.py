@@ -157,7 +157,10 @@ class SchemaComparer:
         for before, after in pairs:
             branch = self._old.fingerprint([before])
             for result in self._options(before, after):
-                yield in_branch(result, branch)
+                if isinstance(result, Pair):
+                    yield pair_in_branch(result, branch)
+                else:
+                    yield in_branch(result, branch)
             if is_picked_by_client and self._may_pass_for_another(before, after):
                 text = unknown_effect(self._sides, f"what tells {what} apart", [after])
                 yield Difference("unjudged", text, details=branch)
@@ -257,13 +260,16 @@ class SchemaComparer:
         return name in holder.required and not goes_the_other_way
 
 
-def in_branch(result: Difference | Pair, branch: str) -> Difference | Pair:
-    """Return the result, marked as coming from one of several schemas at the same path."""
+def pair_in_branch(pair: Pair, branch: str) -> Pair:
+    """Return the pair, marked as coming from one of several schemas at the same path."""
+    return replace(pair, branch=short_digest([branch, pair.branch])) if branch else pair
+
+
+def in_branch(difference: Difference, branch: str) -> Difference:
+    """Return the difference, marked as coming from one of several schemas at the same path."""
     if not branch:
-        return result
-    if isinstance(result, Pair):
-        return replace(result, branch=short_digest([branch, result.branch]))
-    return replace(result, details=short_digest([branch, result.details]))
+        return difference
+    return replace(difference, details=short_digest([branch, difference.details]))
 
 
 def _source(name: str, old: Option, new: Option) -> Hashable:

@@ -22,7 +22,7 @@ from .changes import (
     short_digest,
 )
 from .option import Conjunction
-from .schemas import Pair, SchemaComparer, in_branch
+from .schemas import Pair, SchemaComparer, in_branch, pair_in_branch
 from .sides import Sides
 
 MAX_PAIRS = 500_000
@@ -89,14 +89,13 @@ class Traversal:
         for result in self._comparer.compare(pair):
             # Inside a keyword such as `not`, every change is the same one, at the same path.
             steps = pair.steps if pair.is_opaque else joined(pair.steps, result.steps)
-            if isinstance(result, Difference):
-                result = pair.stand_in or result
-            result = in_branch(replace(result, steps=steps), pair.branch)
             if isinstance(result, Pair):
-                inner = replace(result, stand_in=pair.stand_in or result.stand_in)
+                stand_in = pair.stand_in or result.stand_in
+                inner = pair_in_branch(replace(result, steps=steps, stand_in=stand_in), pair.branch)
                 self._queue.append(_Visit(inner, visit, self._owners(inner) or visit.owners))
             else:
-                self._record(result, visit)
+                difference = pair.stand_in or result
+                self._record(in_branch(replace(difference, steps=steps), pair.branch), visit)
 
     def _owners(self, pair: Pair) -> Owners:
         """Return the properties of our spec at which a pair's schemas are written."""

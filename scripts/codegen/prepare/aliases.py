@@ -6,6 +6,8 @@ The generator makes a class of a map, mixes up `prefixItems`, and fails on a lis
  -> Tree = dict[str, Tree]
 """
 
+from collections import deque
+
 from .shapes import Alias, Shape, Table
 
 
@@ -29,9 +31,14 @@ def _disguise_list(shape: Shape) -> None:
 
 
 def _holds_itself(start: Shape) -> bool:
-    """Whether it does so with no named type between, which would break the circle."""
-    queue = start.inner()
-    for shape in queue:
-        if shape.type != "object":
-            queue += [inner for inner in shape.inner() if inner not in queue]
-    return start in queue
+    """Return whether a list holds itself with no object between, whose name would end the loop."""
+    queue = deque(start.inner())
+    visited = set()
+    while queue:
+        shape = queue.popleft()
+        if shape is start:
+            return True
+        if shape.type != "object" and shape not in visited:
+            visited.add(shape)
+            queue.extend(shape.inner())
+    return False
