@@ -34,6 +34,7 @@ conformance: check-generated ## Run the conformance suite, on the mock unless AR
 check: export PYTHONDONTWRITEBYTECODE = 1
 check: check-generated ## Check a spec edit: generated/, types, the suite on the mock, every variant
 	$(BIN)/mypy --cache-dir=/dev/null
+	$(BIN)/python scripts/check_rules.py
 	$(BIN)/judge-conformance run
 	$(BIN)/python scripts/check_variants.py
 

@@ -2,13 +2,16 @@
 
 import json
 import os
+import re
 from pathlib import Path
 
 import pytest
 import yaml
 
-from judge_conformance._contract.operation import PATH
+import check_rules
+from judge_conformance._contract.operation import _FIELDS_OF_EVERY_JUDGE, PATH
 from judge_conformance._contract.schema import SPEC
+from judge_conformance.checks import RULES
 from support import DROP, ROOT, checkout, edited, package_path, python
 
 EDITS = Path(__file__).with_name("spec_edits")
@@ -39,6 +42,32 @@ def test_a_spec_edit_reaches_the_client_the_mock_and_the_suite(name, tmp_path):
     assert result.returncode == 0, result.stdout + result.stderr
     variants = python(tmp_path / "scripts/check_variants.py", env=env)
     assert variants.returncode == 0, variants.stdout + variants.stderr
+
+
+def test_a_rule_that_reads_a_renamed_field_is_named(tmp_path):
+    shipped = checkout(tmp_path) / "generated/judge_api/openapi.json"
+    spec = shipped.read_text().replace("online_sampling_rate", "rate").replace("class_name", "cls")
+    shipped.write_text(spec)
+    env = os.environ | {"PYTHONPATH": package_path(tmp_path)}
+    result = python(tmp_path / "scripts/check_rules.py", env=env)
+    assert (result.returncode, re.findall(r"rule (\S+) reads (\S+),", result.stdout)) == (
+        1,
+        [
+            ("bundle.version", "definition.class_name"),
+            ("response.plausible", "judge.online_sampling_rate"),
+        ],
+    )
+    assert check_rules.main() == 0
+
+
+def test_each_rule_declares_the_fields_that_it_reads_by_name():
+    """`make generate` refuses to rename some fields. Any other that a rule names needs `reads`."""
+    refused = {"judge", "definition", "code_url", "entrypoint_path", *_FIELDS_OF_EVERY_JUDGE}
+    declared = {name.rpartition(".")[2] for rule in RULES.values() for name in rule.reads}
+    named = set()
+    for module in (ROOT / "conformance/judge_conformance/checks").glob("*.py"):
+        named.update(re.findall(r'"(\w+)"', module.read_text()))
+    assert (named & check_rules.field_names()) - refused == declared
 
 
 def test_a_variant_that_the_mock_cannot_make_is_named(tmp_path):

@@ -77,6 +77,8 @@ class Rule:
     can_judge: Callable[[Exchange], bool] = field(default=lambda exchange: True, repr=False)
     """False of an inspected answer that lacks what the rule looks at, and so is no evidence."""
     needs: Needs = field(default=Needs.NOTHING, repr=False)
+    reads: Sequence[str] = field(default=(), converter=tuple, repr=False)
+    """The fields that it reads by name, as in `judge.outputs`. `make check` looks them up."""
     shows: Sequence[Premise] = field(default=(), converter=tuple, repr=False)
     """What can be taken for granted once this rule has passed."""
     explained_by: Sequence["Premise | Rule"] = field(default=(), converter=tuple, repr=False)

@@ -67,7 +67,12 @@ def _expiry_note(lookup: Exchange, download: Exchange) -> str:
     return f"; the URL's own date has passed: it expired {-left:.0f} s before it was used"
 
 
-@rule("bundle.archive", needs=Needs.BUNDLES, shows=[Premise.BUNDLE_READABLE])
+@rule(
+    "bundle.archive",
+    needs=Needs.BUNDLES,
+    reads=["definition.requirements_path"],
+    shows=[Premise.BUNDLE_READABLE],
+)
 def archive(discovery: Discovery) -> Iterator[Case]:
     """The URL serves a tar.gz with the entrypoint. Safe paths, the requirements file and no
     Content-Encoding are assumed.
@@ -108,6 +113,7 @@ def _verify_not_encoded(lookup: Exchange, discovery: Discovery) -> None:
 @rule(
     "bundle.version",
     needs=Needs.BUNDLES,
+    reads=["definition.class_name"],
     explained_by=[Premise.BUNDLE_READABLE, Premise.REPEATABLE],
 )
 def version(discovery: Discovery) -> Iterator[Case]:

@@ -23,6 +23,10 @@ _ACCIDENTS = ("[object Object]", "undefined", "NaN", "Invalid Date")
 _GARBLED = re.compile("\u00c3[\u0080-\u00bf]|\u00e2\u20ac|\u00e2\u0080")
 _NEVER_EMPTY = ("id", "judge_version_id", "behavior_id", "prompt", "model", "entrypoint_path")
 _ITEM_KEYS = ("id", "behavior_id")
+_READS = (
+    *("supported", "blockers", "min_score", "max_score", "behavior_id", "prompt", "model"),
+    *("judge.online_sampling_rate", "judge.score_type", "judge.outputs", "definition.expression"),
+)
 
 
 @response_rule(
@@ -30,6 +34,7 @@ _ITEM_KEYS = ("id", "behavior_id")
     "assumed",
     explained_by=[Premise.VALID_DOCUMENT, Premise.RIGHT_TAGS],
     can_judge=Exchange.has_fields,
+    reads=_READS,
 )
 def plausible(response: Response, request: Request, target: Target) -> Iterator[Finding]:
     """Values make sense: unique ids, ISO 8601 timestamps, consistent flags, no JSON in a string."""
