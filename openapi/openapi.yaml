@@ -1,11 +1,12 @@
 # The one source of truth. After an edit, run `make generate`.
 #
 #   x-sensitive: true           the value is a secret: it stays out of reprs and reports
+#   x-sensitive: false          the string is harmless, and is never masked. Mark every string either way.
 #   x-mask: url                 beside x-sensitive: the secret is a URL, so its mask names the service
-#   x-mask: unknown             inside this field, every text that the spec lacks is a secret
+#   x-mask: unknown             inside this field, every text that is not marked harmless is a secret
 #   x-unordered: true           assumed: the list is a set, and its order means nothing
 #   x-essential: true           without this field a response is an error, even with strict=False
-#   x-identifies-version: true  the field says which version this is, not what the judge does, so
+#   x-identifies-version: true  the field says which version this is, or changes by itself, so
 #                               `diff`, `check` and the cache's `on_change` pass over it
 #   x-assumed: true             the vendor does not document this; it is our best guess
 #   x-source: newer-spec        in the vendor's OpenAPI file, but not yet on its reference page
@@ -266,10 +267,11 @@ components:
         id:
           description: The same in every version of the judge.
           type: string
+          x-sensitive: false
           x-essential: true
-        name: {type: string}
-        judge_description: {type: [string, 'null']}
-        knowledge_file_id: {type: [string, 'null']}
+        name: {type: string, x-sensitive: false}
+        judge_description: {type: [string, 'null'], x-sensitive: false}
+        knowledge_file_id: {type: [string, 'null'], x-sensitive: false}
         score_type: {$ref: '#/components/schemas/ScoreType'}
         outputs:
           type: array
@@ -277,6 +279,7 @@ components:
         judge_version_id:
           description: Identifies this one version.
           type: string
+          x-sensitive: false
           x-identifies-version: true
         judge_major_version: {type: number, x-essential: true, x-identifies-version: true}
         judge_minor_version: {type: number, x-essential: true, x-identifies-version: true}
@@ -294,13 +297,16 @@ components:
         preprocessor_artifact_revision_id:
           description: The revision of the preprocessing artifact that this version is tied to.
           type: [string, 'null']
+          x-sensitive: false
         version_created_at:
           description: A timestamp in no promised format.
           type: string
+          x-sensitive: false
           x-identifies-version: true
         version_updated_at:
           description: A timestamp in no promised format.
           type: string
+          x-sensitive: false
           x-identifies-version: true
         updated_by:
           x-identifies-version: true
@@ -314,6 +320,7 @@ components:
           type: [array, 'null']
           x-unordered: true
           items: {type: string}
+          x-sensitive: false
         online_evaluation_mode: {$ref: '#/components/schemas/EvaluationMode'}
         action_config:
           x-mask: unknown
@@ -325,6 +332,7 @@ components:
           type: number
         online_span_triggers:
           description: Any JSON value. Usually `{kind, conditions}`; `{}`, null and an array also occur.
+          x-sensitive: false
           anyOf:
             - {}
             - $ref: '#/components/schemas/SpanTriggers'
@@ -390,13 +398,13 @@ components:
       type: object
       required: [id, description, prompt, reasoning_level, min_score, max_score, model, threshold]
       properties:
-        id: {type: string, x-identifies-version: true}
-        description: {type: [string, 'null']}
-        prompt: {type: string}
+        id: {type: string, x-identifies-version: true, x-sensitive: false}
+        description: {type: [string, 'null'], x-sensitive: false}
+        prompt: {type: string, x-sensitive: false}
         reasoning_level: {$ref: '#/components/schemas/ReasoningLevel'}
         min_score: {type: number}
         max_score: {type: number}
-        model: {type: string}
+        model: {type: string, x-sensitive: false}
         threshold: {type: number}
 
     CodeDefinition:
@@ -404,15 +412,17 @@ components:
       type: object
       required: [id, description, class_name, entrypoint_path, requirements_path, scorer_type, sdk_version]
       properties:
-        id: {type: string, x-identifies-version: true}
-        description: {type: [string, 'null']}
-        class_name: {type: [string, 'null']}
+        id: {type: string, x-identifies-version: true, x-sensitive: false}
+        description: {type: [string, 'null'], x-sensitive: false}
+        class_name: {type: [string, 'null'], x-sensitive: false}
         entrypoint_path:
           description: The bundle member that holds the scorer.
           type: string
+          x-sensitive: false
         requirements_path:
           description: The bundle member that lists its dependencies.
           type: [string, 'null']
+          x-sensitive: false
         scorer_type:
           anyOf:
             - $ref: '#/components/schemas/ScorerType'
@@ -429,28 +439,29 @@ components:
       type: object
       required: [id, expression]
       properties:
-        id: {type: string, x-identifies-version: true}
+        id: {type: string, x-identifies-version: true, x-sensitive: false}
         expression:
           description: Any JSON value. The vendor publishes no grammar.
+          x-sensitive: false
 
     Output:
       description: A label that the judge can give.
       type: object
       required: [behavior_id, name, description]
       properties:
-        behavior_id: {type: string}
-        name: {type: string}
-        description: {type: string}
+        behavior_id: {type: string, x-sensitive: false}
+        name: {type: string, x-sensitive: false}
+        description: {type: string, x-sensitive: false}
 
     User:
       description: The person who last changed a version.
       type: object
       required: [user_id, first_name, last_name, user_email]
       properties:
-        user_id: {type: string}
-        first_name: {type: string}
-        last_name: {type: string}
-        user_email: {type: string}
+        user_id: {type: string, x-sensitive: false}
+        first_name: {type: string, x-sensitive: false}
+        last_name: {type: string, x-sensitive: false}
+        user_email: {type: string, x-sensitive: false}
 
     SpanTriggers:
       description: The usual shape of `online_span_triggers`.
@@ -496,16 +507,18 @@ components:
       type: object
       required: [id, name, enabled, environment_names, when, frequency, cooldown_seconds, actions]
       properties:
-        id: {type: string, minLength: 1}
+        id: {type: string, minLength: 1, x-sensitive: false}
         name:
           description: May be empty, and the group is then shown by its position.
           type: string
+          x-sensitive: false
         enabled: {type: boolean}
         environment_names:
           description: Where the group applies. Empty means everywhere. Assumed to come in no fixed order.
           type: array
           x-unordered: true
           items: {type: string}
+          x-sensitive: false
         when: {$ref: '#/components/schemas/Condition'}
         frequency: {$ref: '#/components/schemas/Frequency'}
         cooldown_seconds: {type: integer, minimum: 0, maximum: 9007199254740991}
@@ -565,6 +578,7 @@ components:
           x-unordered: true
           minItems: 1
           items: {type: string, minLength: 1}
+          x-sensitive: false
 
     NumericCondition:
       description: Holds when the score compares with `value` as `operator` says.
@@ -604,7 +618,7 @@ components:
       description: The fields that every known type of action has.
       type: object
       properties:
-        id: {type: string, minLength: 1}
+        id: {type: string, minLength: 1, x-sensitive: false}
         enabled: {type: boolean}
 
     WebhookAction:
@@ -675,25 +689,26 @@ components:
       type: object
       required: [email_address]
       properties:
-        email_address: {type: string, minLength: 1}
+        email_address: {type: string, minLength: 1, x-sensitive: false}
 
     SlackConfig:
       description: Where to post, and what. Every field may be absent.
       type: object
       properties:
-        team_id: {type: string, minLength: 1}
-        channel_id: {type: string, minLength: 1}
-        message: {type: string}
+        team_id: {type: string, minLength: 1, x-sensitive: false}
+        channel_id: {type: string, minLength: 1, x-sensitive: false}
+        message: {type: string, x-sensitive: false}
         custom_attribute_keys:
           type: array
           items: {type: string, minLength: 1}
+          x-sensitive: false
 
     DatasetConfig:
       description: The dataset to add to.
       type: object
       required: [dataset_id]
       properties:
-        dataset_id: {type: string, minLength: 1}
+        dataset_id: {type: string, minLength: 1, x-sensitive: false}
 
     RunBehaviorConfig:
       description: The judges to run.
@@ -704,6 +719,7 @@ components:
           type: array
           minItems: 1
           items: {type: string, minLength: 1}
+          x-sensitive: false
 
   examples:
     AgentJudge:

@@ -41,8 +41,8 @@ def try_importing(scratch: str) -> None:
         raise CannotRun(f"the client or the suite could not load the new output: {reason}")
 
 
-def build() -> dict[str, bytes]:
-    """Return the files that the spec and the templates give."""
+def build() -> tuple[dict[str, bytes], list[str]]:
+    """Return the files that the spec gives, and the fields that they mask for lack of a mark."""
     from jinja2 import TemplateError
 
     from codegen import shipped, validity
@@ -51,23 +51,24 @@ def build() -> dict[str, bytes]:
     written = load_spec(SPEC)
     validity.check(written, SPEC.name)
     spec = shipped.for_validators(written)
+    validity.check_consistency(spec)
     with tempfile.TemporaryDirectory() as scratch:
         package = Path(scratch, OUTPUT.name)
         try:
-            render(spec, package)
+            unmarked = render(spec, package)
         except TemplateError as error:
             raise CannotRun(f"a template failed: {error}") from None
         (package / "openapi.json").write_bytes(json.dumps(spec, indent=1).encode() + b"\n")
         (package / "py.typed").write_bytes(b"")
         try_importing(scratch)
-        return folders.read_text_files(package)
+        return folders.read_text_files(package), unmarked
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--check", action="store_true", help="write nothing; name the stale files")
     check = parser.parse_args().check
-    files = build()
+    files, unmarked = build()
     present = folders.read_text_files(OUTPUT)
     stale = folders.differences(present, files)
     if not stale:
@@ -81,6 +82,8 @@ def main() -> int:
                 raise CannotRun(f"{OUTPUT / name} was not generated; move it out of generated/")
         updates.update(OUTPUT, lambda: updates.FolderChange(files, present.keys()))
         print(f"generated/judge_api: {len(stale)} of {len(files)} files updated")
+    for name in unmarked:
+        print(f"note: {name} is masked, as it has no mark; if harmless, add `x-sensitive: false`")
     return 0
 
 

@@ -16,16 +16,25 @@ from judge_conformance._specdiff.changes import Change
 
 
 def lost_classes(old: dict[str, Any], new: dict[str, Any]) -> Iterator[Change]:
-    """A schema's name is not on the wire, but programs import it."""
-    for name in sorted(class_names(old) - class_names(new)):
-        yield Change("breaking", f"judge_client.models.{name}", "the class is gone")
+    """Yield a change for each class that is gone, or whose name another schema has taken.
+
+    A schema's name is not on the wire, but programs import it.
+    """
+    before, after = schemas_by_class(old), schemas_by_class(new)
+    for name, schema in sorted(before.items()):
+        path = f"judge_client.models.{name}"
+        if name not in after:
+            yield Change("breaking", path, "the class is gone")
+        elif after[name] != schema and schema in after.values():
+            text = f"the class was {schema}, and is now {after[name]}; rename one, or add a `title`"
+            yield Change("breaking", path, text)
 
 
-def class_names(spec: dict[str, Any]) -> set[str]:
+def schemas_by_class(spec: dict[str, Any]) -> dict[str, str]:
     from codegen import prepare, shipped
 
-    prepared = prepare.for_generator(shipped.for_validators(spec))
-    return set(prepared.document["components"]["schemas"])
+    table = prepare.for_generator(shipped.for_validators(spec)).table
+    return {shape.title: shape.name for shape in table.reachable() if shape.has_module}
 
 
 def compare(args: argparse.Namespace) -> int:

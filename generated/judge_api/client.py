@@ -5,7 +5,7 @@
 import json
 from collections.abc import Callable, Mapping
 from typing import Any, Final, NamedTuple
-from urllib.parse import quote, urlencode
+from urllib.parse import quote
 
 import httpx
 from attrs import field, frozen
@@ -16,7 +16,7 @@ from .types import UNSET, to_json
 SERVER_URL: Final = "https://api.judgmentlabs.ai"
 ORGANIZATION_HEADER: Final = "X-Organization-Id"
 
-_SEPARATORS: Final = {"spaceDelimited": " ", "pipeDelimited": "|"}
+_SEPARATORS: Final = {"spaceDelimited": "%20", "pipeDelimited": "%7C"}
 _ENCODER: Final = json.JSONEncoder(separators=(",", ":"), allow_nan=False)
 
 
@@ -36,19 +36,32 @@ class Keyword(NamedTuple):
     description: str = ""
 
     def pairs(self, value: Any) -> list[tuple[str, str]]:
-        """The names and texts that stand for a parameter's value. Null is left out."""
+        """Return the names and the escaped texts that stand for a value. Null is left out."""
         if value is None:
             return []
         if isinstance(value, dict):
             deep = self.style == "deepObject"
-            return [(f"{self.name}[{k}]" if deep else k, _text(v)) for k, v in value.items()]
-        texts = [_text(item) for item in (value if isinstance(value, list) else [value])]
+            return [
+                (f"{self.name}[{k}]" if deep else k, self._escaped(v)) for k, v in value.items()
+            ]
+        if not isinstance(value, list):
+            return [(self.name, self._escaped(value))]
         exploded = self.style == "form" if self.explode is None else self.explode
-        if not (exploded and self.location == "query"):
-            texts = [_SEPARATORS.get(self.style, ",").join(texts)]
-        if self.location == "header" and not is_header_text(texts[0]):
+        if exploded and self.location == "query":
+            return [(self.name, self._escaped(item)) for item in value]
+        if self.location == "header":
+            return [(self.name, self._escaped(",".join(map(_text, value))))]
+        # Each item is escaped by itself, so that a comma inside one differs from a comma between two.
+        items = [quote(_text(item), safe="") for item in value]
+        return [(self.name, _SEPARATORS.get(self.style, ",").join(items))]
+
+    def _escaped(self, value: Any) -> str:
+        text = _text(value)
+        if self.location != "header":
+            return quote(text, safe="," if self.location == "cookie" else "")
+        if not is_header_text(text):
             raise DecodeError("a header holds only printable ASCII, with no space at either end")
-        return [(self.name, text) for text in texts]
+        return text
 
 
 @frozen(kw_only=True, eq=False)
@@ -80,7 +93,7 @@ class Client:
                     sent[keyword.location] += keyword.pairs(to_json(keyword.decode(value)))
             except DecodeError as error:
                 raise located(error, name) from None
-        if cookies := [f"{name}={quote(text, safe=',')}" for name, text in sent["cookie"]]:
+        if cookies := [f"{name}={text}" for name, text in sent["cookie"]]:
             sent["header"].append(("Cookie", "; ".join(cookies)))
         sent["header"] += [
             ("Content-Type", "application/json"),
@@ -89,10 +102,10 @@ class Client:
         ]
         own = {name.lower() for name, _ in sent["header"]}
         others = [(name, text) for name, text in headers.items() if name.lower() not in own]
-        query = "?" + urlencode(sent["query"], quote_via=quote) if sent["query"] else ""
+        query = "&".join(f"{quote(name, safe='')}={text}" for name, text in sent["query"])
         return httpx.Request(
             method,
-            self.base_url + path + query,
+            self.base_url + path + (f"?{query}" if query else ""),
             headers=others + sent["header"],
             content=_ENCODER.encode(body).encode(),
         )

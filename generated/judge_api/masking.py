@@ -6,29 +6,23 @@ import hashlib
 import re
 from typing import Any, Final
 
+from .recognition import (
+    SENSITIVE,
+    Place,
+    Secrecy,
+    holds_a_key,
+    holds_api_key,
+    is_named_as_url,
+    is_pin,
+)
+
 MASK: Final = "redacted:***"
 """Stands in for a secret. It has no fingerprint, since people choose secrets that can be guessed."""
 
-SENSITIVE: Final = frozenset[str](["code_url", "secret"])
-"""The fields that the spec marks with `x-sensitive`, apart from those with `x-mask: url`."""
-
-HOLDS_SECRETS: Final = frozenset[str](
-    ["action_config", "action_groups", "actions", "config", "definition", "judge"]
-)
-"""The fields that have a marked field somewhere inside them."""
-
-MASKS_UNKNOWN: Final = frozenset[str](["action_config"])
-"""The fields with `x-mask: unknown`. Inside them, every text that the spec lacks is a secret."""
-
 _FINGERPRINT_LENGTH: Final = 4
+_OUTERMOST: Final = Place()
 
 # These are not compiled here, since a plain lookup needs none of them.
-_SOUNDS_SECRET = (
-    r"(?i)secret(?!ar)|token(?!i[sz])|passw(or)?d|passphrase|credential|signature|authorization"
-    r"|(api|private|access|signing)[_-]?key"
-)
-_SOUNDS_LIKE_A_PIN = r"(?i)(?<![a-z])(pin|pwd|pass|passcode)$"
-_LONGEST_PIN: Final = 10
 _SCHEME = r"[A-Za-z][A-Za-z0-9+.-]{0,30}://"
 _URL_IN_A_TEXT = rf'{_SCHEME}[^\s"]+'
 _HOST_OF_A_URL = rf"\s*{_SCHEME}(?:[^/?#\\]*@)?([\w.-]{{1,253}})(?::\d*)?(?:[/?#]|\s*$)"
@@ -75,35 +69,45 @@ def masked_secret(value: Any, is_url: bool = False) -> Any:
     return _with_all_texts_masked(value)
 
 
-def masked_by_name(value: Any, name: str = "", masks_all: bool = False) -> Any:
-    """Return the masked JSON of a field that the spec lacks, guessing by names what is secret.
-
-    With `masks_all`, a text that no name marks as a secret is masked too, and gets a fingerprint.
-    """
-    if name in SENSITIVE:
+def masked_by_name(value: Any, place: Place = _OUTERMOST, api_key: str = "") -> Any:
+    """Return the masked JSON of a field that the spec lacks. Names and shapes tell what is secret."""
+    if place.name in SENSITIVE:
         return masked_secret(value)
-    if re.search(_SOUNDS_SECRET, name):
+    if place.secrecy is Secrecy.PASSWORDS:
         return _with_all_texts_masked(value)  # `max_tokens` keeps its number.
-    masks_all = masks_all or name in MASKS_UNKNOWN
     if isinstance(value, dict):
-        return {key: masked_by_name(item, key, masks_all) for key, item in value.items()}
+        return {key: masked_by_name(item, place.field(key), api_key) for key, item in value.items()}
     if isinstance(value, list):
-        return [masked_by_name(item, name, masks_all) for item in value]
+        return [masked_by_name(item, place, api_key) for item in value]
     if not isinstance(value, str):
         return value
-    if masks_all and 0 < len(value) <= _LONGEST_PIN and re.search(_SOUNDS_LIKE_A_PIN, name):
-        return MASK  # It could be guessed from a fingerprint.
+    if place.secrecy is Secrecy.ALL_TEXTS:
+        # A PIN could be guessed from a fingerprint.
+        return MASK if is_pin(value, place.name) else masked_url(value)
     # In a field that is named as a URL, any text is one, however badly it was pasted.
-    if masks_all or _is_named_as_url(name) or re.match(rf"\s*{_SCHEME}", value):
+    if is_named_as_url(place.name) or re.match(rf"\s*{_SCHEME}", value):
+        return masked_url(value)
+    # What lies in a URL goes with that URL, and is no reason to hide the sentence around it.
+    around_urls = re.sub(_URL_IN_A_TEXT, " ", value)
+    if holds_api_key(around_urls, api_key) or holds_a_key(around_urls, place):
         return masked_url(value)
     return with_urls_masked(value)
+
+
+def masked_unmarked(text: str, place: Place, needs_a_mark: bool, api_key: str) -> str:
+    """Return the mask of a string that the spec describes, but gives no `x-sensitive` mark."""
+    as_if_unknown: str = masked_by_name(text, place, api_key)
+    if needs_a_mark:
+        return as_if_unknown if has_mask_inside(as_if_unknown) else masked_url(text)
+    # A sentence keeps its links, as a prompt does.
+    return as_if_unknown if is_mask(as_if_unknown) else text
 
 
 def is_mask(text: str, name: str = "") -> bool:
     """Return whether a saved text is a mask. `name` is that of the field that holds it."""
     if re.fullmatch(_ANY_MASK, text):
         return True
-    is_url = _is_named_as_url(name) or re.fullmatch(rf"\s*{_SCHEME}\S*", text) is not None
+    is_url = is_named_as_url(name) or re.fullmatch(rf"\s*{_SCHEME}\S*", text) is not None
     return is_url and (text.endswith("?***") or "***@" in text)
 
 
@@ -121,10 +125,6 @@ def is_mask_of(mask: str, text: str) -> bool:
         return False
     scheme, login, location, query = parts.groups()
     return mask.rstrip() == f"{scheme}{'***@' if login else ''}{location}{'?***' if query else ''}"
-
-
-def _is_named_as_url(name: str) -> bool:
-    return name.lower().endswith(("url", "urls"))
 
 
 def _with_all_texts_masked(value: Any) -> Any:

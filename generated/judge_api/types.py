@@ -16,7 +16,8 @@ from attrs import NOTHING, Attribute, define, field, fields
 
 from .decoders import IS_STRICT, Misfit
 from .errors import DecodeError, located
-from .masking import masked_secret
+from .masking import masked_secret, masked_unmarked
+from .recognition import Place
 
 Steps = tuple[str | int, ...]
 
@@ -74,6 +75,8 @@ class JsonObject(_WithBrokenFields):
     _literals: ClassVar[dict[str, list[Any]]] = {}
     # Whether the spec gives `additionalProperties` a schema.
     _describes_other_fields: ClassVar[bool] = False
+    # Whether that schema allows a text that has no `x-sensitive` mark.
+    _other_fields_are_unmarked: ClassVar[bool] = False
 
     # None for none, since most objects have none and an empty dict would double their size.
     _unknown: dict[str, Any] | None = field(default=None, repr=False, alias="additional_properties")
@@ -204,13 +207,30 @@ class JsonObject(_WithBrokenFields):
             if not attribute.repr:
                 continue
             try:
-                value = getattr(self, attribute.name)
-                is_url = attribute.metadata.get("mask") == "url"
-                text = repr(masked_secret(to_json(value), is_url) if is_url else value)
+                text = repr(_as_shown(getattr(self, attribute.name), attribute))
             except DecodeError:
                 text = "<broken>"
             shown.append(f"{attribute.name}={text}")
         return f"{type(self).__name__}({', '.join(shown)})"
+
+
+def _as_shown(value: Any, attribute: "Attribute[Any]") -> Any:
+    """Return what a `repr` shows for a field. The fields that are always secret are left out."""
+    if attribute.metadata.get("mask") == "url":
+        return masked_secret(to_json(value), is_url=True)
+    if "unmarked" in attribute.metadata:
+        return _with_texts_masked(value, Place().field(attribute.name))
+    return value
+
+
+def _with_texts_masked(value: Any, place: Place) -> Any:
+    if isinstance(value, list):
+        return [_with_texts_masked(item, place) for item in value]
+    if isinstance(value, dict):
+        return {key: _with_texts_masked(item, place.field(key)) for key, item in value.items()}
+    if isinstance(value, str):
+        return masked_unmarked(value, place, needs_a_mark=False, api_key="")
+    return value
 
 
 def to_json(value: Any) -> Any:

@@ -7,49 +7,65 @@ from collections.abc import Mapping
 from typing import Any, NoReturn
 
 from .errors import DecodeError, located
-from .masking import (
-    HOLDS_SECRETS,
-    MASKS_UNKNOWN,
-    has_mask_inside,
-    is_mask,
-    masked_by_name,
-    masked_secret,
-)
+from .masking import has_mask_inside, is_mask, masked_by_name, masked_secret, masked_unmarked
+from .recognition import HOLDS_SECRETS, Place, Secrecy
 from .types import UNSET, BrokenField, JsonObject, Steps, models_in, to_json
 
 _LACKING = "the saved copy lacks this value, which was masked when the copy was saved"
 
 
-def to_masked_json(value: Any, masks_unknown: bool = False) -> Any:
+def to_masked_json(value: Any, api_key: str = "") -> Any:
     """Return the JSON of a model, with a mask in the place of each secret.
 
-    `masks_unknown` says that the value lies inside one of the fields in `MASKS_UNKNOWN`.
+    `api_key` is the caller's own, which a server may have put in a field that has no mark.
+    """
+    return _masked(value, Place(), api_key)
+
+
+def _masked(value: Any, place: Place, api_key: str, unmarked: Place | None = None) -> Any:
+    """Return the masked JSON of a value that the spec describes.
+
+    `unmarked` is the place of the field that holds the value, if that field's texts have no mark.
     """
     if isinstance(value, JsonObject):
         present = {key: item for key, item in value._fields().items() if item is not UNSET}
         return {
-            key: _masked_field(value, key, item, masks_unknown) for key, item in present.items()
+            key: _masked_field(value, key, item, place, api_key) for key, item in present.items()
         }
     if isinstance(value, list):
-        return [to_masked_json(item, masks_unknown) for item in value]
+        return [_masked(item, place, api_key, unmarked) for item in value]
     if isinstance(value, dict):
-        return {key: to_masked_json(item, masks_unknown) for key, item in value.items()}
+        return {
+            key: _masked(item, place.field(key), api_key, unmarked) for key, item in value.items()
+        }
+    if unmarked and isinstance(value, str):
+        return masked_unmarked(value, place, unmarked.needs_a_mark, api_key)
     return value
 
 
-def _masked_field(model: JsonObject, key: str, value: Any, masks_unknown: bool) -> Any:
+def _masked_field(model: JsonObject, key: str, value: Any, outer: Place, api_key: str) -> Any:
     if mask := _marks(model, key).get("mask"):
         return masked_secret(to_json(value), is_url=mask == "url")
+    place = outer.field(key)
     is_broken = key in (model._broken or ())
-    if is_broken and key in HOLDS_SECRETS and not (masks_unknown or key in MASKS_UNKNOWN):
+    if is_broken and key in HOLDS_SECRETS and place.secrecy < Secrecy.ALL_TEXTS:
         # Such as a webhook's whole `config`, sent as one string. No name marks the secret in it.
         return masked_secret(value)
     is_described = key in model._attributes() or model._describes_other_fields
     if is_described and not is_broken:
-        return to_masked_json(value, masks_unknown or key in MASKS_UNKNOWN)
+        return _masked(value, place, api_key, place if _is_unmarked(model, key) else None)
     # A reader needs an unknown variant's id to tell which one it is.
     is_variants_id = key == "id" and isinstance(value, str) and _is_unknown_variant(model)
-    return masked_by_name(to_json(value), key, masks_all=masks_unknown and not is_variants_id)
+    if is_variants_id and place.secrecy is Secrecy.ALL_TEXTS:
+        place = Place(key)
+    return masked_by_name(to_json(value), place, api_key)
+
+
+def _is_unmarked(model: JsonObject, key: str) -> bool:
+    """Return whether a described field may hold a text that has no `x-sensitive` mark."""
+    if key in model._attributes():
+        return "unmarked" in _marks(model, key)
+    return model._other_fields_are_unmarked
 
 
 def _is_unknown_variant(model: JsonObject) -> bool:
@@ -97,7 +113,9 @@ def withhold_masks(root: JsonObject) -> None:
     for steps, model in list(models_in(root)):
         values = model._fields()
         for key, attribute in model._attributes().items():
-            if not _holds_a_mask(values[key], key, is_described=True):
+            if not _holds_a_mask(
+                values[key], key, is_described=True, in_part=_is_unmarked(model, key)
+            ):
                 continue
             if key not in (model._broken or ()):
                 delattr(model, attribute.name)
@@ -127,23 +145,26 @@ def _without_masks(value: Any, steps: Steps) -> Any:
     fields = _SavedFields()
     fields.masked = {}
     for key, item in value.items():
-        if _holds_a_mask(item, key, is_described=False):
+        if _holds_a_mask(item, key, is_described=False, in_part=True):
             fields.masked[key] = _lacking(*steps, key)
         else:
             fields[key] = _without_masks(item, (*steps, key))
     return fields
 
 
-def _holds_a_mask(value: Any, name: str, is_described: bool) -> bool:
-    """Return whether a field must be withheld whole. An inner object may withhold its own."""
+def _holds_a_mask(value: Any, name: str, is_described: bool, in_part: bool) -> bool:
+    """Return whether a field must be withheld whole. An inner object may withhold its own.
+
+    `in_part` says that a part of a text may have been masked. That is never so in a prompt, which
+    may well speak of masks.
+    """
     if isinstance(value, list):
-        return any(_holds_a_mask(item, name, is_described) for item in value)
+        return any(_holds_a_mask(item, name, is_described, in_part) for item in value)
     if isinstance(value, dict) and is_described:
-        return any(_holds_a_mask(item, key, is_described) for key, item in value.items())
+        return any(_holds_a_mask(item, key, is_described, in_part) for key, item in value.items())
     if not isinstance(value, str):
         return False
-    # A prompt may well speak of masks, and nothing is ever masked inside one.
-    return is_mask(value, name) or (not is_described and has_mask_inside(value))
+    return is_mask(value, name) or (in_part and has_mask_inside(value))
 
 
 def _lacking(*steps: str | int) -> DecodeError:

@@ -73,6 +73,7 @@ class TemplateContext:
         self.sensitive_fields = marks.secret_names(table)
         self.secret_holders = marks.names_that_hold_secrets(table)
         self.unknown_maskers = marks.names_that_mask_unknown(table)
+        self.masked_for_lack_of_a_mark: set[Shape] = set()
 
     def enum(self, enum: LiteralEnumProperty) -> tuple[list[object], str]:
         """Return its values in the spec's order, which the generator has lost, and its doc."""
@@ -98,7 +99,7 @@ class TemplateContext:
             decode_function=f"decode_{model.class_info.module_name}",
             imports=imports,
             late_imports=late_imports,
-            fields=fields_of(model, shape, self.decoders),
+            fields=fields_of(model, shape, self.decoders, self.masked_for_lack_of_a_mark),
             other_fields_type=annotation(others),
             other_fields_decoder=self.decoders.function(others),
         )

@@ -2,6 +2,7 @@
 
 import keyword
 import unicodedata
+from collections.abc import Collection
 from typing import Any
 
 from attrs import frozen
@@ -25,6 +26,7 @@ class Field:
     """The generator's view of it."""
     shape: Shape
     _decoders: Decoders
+    is_masked_for_lack_of_a_mark: bool
 
     @property
     def key(self) -> str:
@@ -76,19 +78,24 @@ class Field:
             metadata["wire"] = self.wire_name
         if annotations.sensitive:
             metadata["mask"] = "url" if annotations.masked_as_url else "secret"
+        if self.shape.has_unmarked_text:
+            metadata["unmarked"] = True
         if annotations.identifies_version:
             metadata["identifies_version"] = True
         if annotations.unordered:
             metadata["unordered"] = True
         if self.shape.only_value and not self.typed.required:
             metadata["only_value"] = self.shape.only_value[0]
-        options = ["repr=False"] if metadata.get("mask") == "secret" else []
+        is_left_out = metadata.get("mask") == "secret" or self.is_masked_for_lack_of_a_mark
+        options = ["repr=False"] if is_left_out else []
         if metadata:
             options.append(f"metadata={metadata!r}")
         return options
 
 
-def fields_of(model: ModelProperty, shape: Shape, decoders: Decoders) -> list[Field]:
+def fields_of(
+    model: ModelProperty, shape: Shape, decoders: Decoders, masked: Collection[Shape] = ()
+) -> list[Field]:
     """Return them in the spec's order. A field keeps its name on the wire if Python allows that."""
     properties = {}
     for each in *(model.required_properties or ()), *(model.optional_properties or ()):
@@ -100,7 +107,7 @@ def fields_of(model: ModelProperty, shape: Shape, decoders: Decoders) -> list[Fi
         name = wire_name
         if not is_usable_name(name) or name in _NEEDED_IN_A_CLASS:
             name = take_free_name(typed.python_name, taken)
-        fields.append(Field(name, wire_name, typed, field_shape, decoders))
+        fields.append(Field(name, wire_name, typed, field_shape, decoders, field_shape in masked))
     return fields
 
 

@@ -3,6 +3,7 @@
 import contextlib
 import io
 import os
+import runpy
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -16,15 +17,18 @@ from openapi_python_client.schema import UntrustedString
 from _common import ROOT
 from judge_conformance._openapi import CannotRun, SpecNode
 
-from . import prepare
+from . import marks, prepare
 from .context import TemplateContext
 
 # Version 0.29.1 words its errors with these objects' addresses, in place of the names they hold.
 setattr(UntrustedString, "__format__", lambda self, _: self.get_untrusted_value())  # noqa: B010
 
 
-def render(spec: SpecNode, package: Path) -> None:
-    """Write the package. The generator's warnings count as errors."""
+def render(spec: SpecNode, package: Path) -> list[str]:
+    """Write the package, and return the names of the fields that it masks for lack of a mark.
+
+    The generator's warnings count as errors.
+    """
     settings = ConfigFile.load_from_path(ROOT / "openapi" / "generator.yaml")
     config = Config.from_sources(settings, MetaType.NONE, "", "utf-8", True, package)
     prepared = prepare.for_generator(spec)
@@ -39,17 +43,21 @@ def render(spec: SpecNode, package: Path) -> None:
     project = Project(
         openapi=parsed, config=config, custom_template_path=ROOT / "openapi" / "templates"
     )
-    project.env.globals["context"] = TemplateContext(spec, prepared.table, parsed)
+    context = TemplateContext(spec, prepared.table, parsed)
+    project.env.globals["context"] = context
     project.env.filters["repr"] = repr
     # The generator knows nothing of these modules, but its post hooks format them too.
     package.mkdir()
-    for name in "decoders.py", "masking.py", "views.py":
+    for name in "decoders.py", "masking.py", "recognition.py", "views.py":
         text = project.env.get_template(f"{name}.jinja").render()
         (package / name).write_text(text, encoding="utf-8")
+    outermost = runpy.run_path(str(package / "recognition.py"))["Place"]()
+    context.masked_for_lack_of_a_mark = marks.masked_for_lack_of_a_mark(prepared.table, outermost)
     with _pinned_ruff_first(), contextlib.redirect_stdout(io.StringIO()):
         problems = project.build()
     if problems:
         raise _complaint(problems)
+    return sorted({field.name for field in context.masked_for_lack_of_a_mark})
 
 
 @contextlib.contextmanager

@@ -167,9 +167,73 @@ def test_inside_action_config_what_the_spec_lacks_is_secret(path, value, masked)
     assert views.to_masked_json(_api.parse_response(expected, strict=False)) == expected
 
 
+RANDOM = "Zx81Qm0vB7tLp2Wn94Kd"
+DIGEST = hashlib.sha256().hexdigest()
+UUID = "5b0e7c52-8d1f-4a36-9c47-e2f1a6b3d908"
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("llm", f"sk-proj-{RANDOM}"),
+        ("llm", f"Use ghp_{RANDOM} for now."),
+        ("llm", "AKIAABCDEFGHIJKLMNOP"),
+        ("llm", "Bearer abc"),
+        ("llm", "curl -H 'Authorization: bearer abcd1234' \\"),
+        ("llm", "eyJhbGciOiJub25lIn0.eyJhIjoxfQ.x"),
+        ("llm", "-----BEGIN RSA PRIVATE KEY-----"),
+        ("llm", f"$2b$12${RANDOM}"),
+        ("pw_hash", DIGEST),
+        ("provider_key", RANDOM),
+        ("licenseKey", UUID),
+        ("auth", f"Basic {RANDOM}"),
+        ("oauth", "abcdefghijklmnopqrstuvwx"),
+    ],
+)
+def test_a_key_is_masked_in_a_field_that_the_spec_lacks(name, text):
+    masked = {name: [print_of(text)]}
+    assert masking.masked_by_name({name: [text]}) == masking.masked_by_name(masked) == masked
+
+
+def test_a_random_text_is_masked_at_any_depth_under_a_name_like_auth():
+    masked = masking.masked_by_name({"auth": [{"value": RANDOM, "id": UUID, "type": "static"}]})
+    assert masked == {"auth": [{"value": print_of(RANDOM), "id": UUID, "type": "static"}]}
+
+
+@pytest.mark.parametrize("name", ["note", "model_key", "auth_region"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ap-southeast-2",
+        "Bearer token",
+        "The bearer identifies the task-specific-configuration.",
+        "example-3-5-large-20261022",
+        "oauth2_client_credentials",
+        "2026-09-14T08:30:00.000Z",
+        "sk-...abcd",
+    ],
+)
+def test_a_harmless_text_stays_readable(name, text):
+    assert masking.masked_by_name({name: text}) == {name: text}
+
+
+@pytest.mark.parametrize("name", ["revision", "author", "keywords", "key_id", "authUserId"])
+@pytest.mark.parametrize("text", [RANDOM, DIGEST, UUID])
+def test_an_id_or_a_digest_stays_readable(name, text):
+    assert masking.masked_by_name({name: text}) == {name: text}
+
+
+def test_the_callers_key_is_masked_in_base64_too_unless_it_is_short():
+    texts = ["a my-own-key", "bXktb3duLWtleQ"]
+    assert masking.masked_by_name(texts, api_key="my-own-key") == list(map(print_of, texts))
+    assert masking.masked_by_name(texts, api_key="own-key") == texts
+
+
 def test_a_map_of_models_inside_action_config_is_masked_alike():
     config = action_of(parsed({f"{CONFIG}.note": "a"})).config
-    assert views.to_masked_json({"k": config}, True)["k"]["note"] == print_of("a")
+    assert views.to_masked_json({"action_config": {"k": config}})["action_config"]["k"][
+        "note"
+    ] == print_of("a")
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,8 @@ import sys
 import pytest
 
 import generate as script
+from codegen import marks, prepare
+from judge_api.recognition import Place
 from judge_client._files.folders import read_text_files as read_tree
 from judge_conformance._cli import guarded
 from judge_conformance._contract.operation import PATH
@@ -27,6 +29,7 @@ SCHEMAS = "components.schemas"
 REF = "#/components/schemas/"
 PARAMETERS = SPEC["paths"][PATH]["post"]["parameters"]
 ANOTHER = {"responses": {"204": {"description": "Done."}}, "parameters": PARAMETERS}
+DEPTH = {"name": "depth", "in": "query", "required": True, "schema": {"minimum": 1, "default": 0}}
 BY_TAG = {"type": "object", "required": ["tag"], "properties": {"tag": {"type": "string"}}}
 
 
@@ -51,6 +54,10 @@ def test_the_same_bytes_whatever_the_surroundings(copy):
     bare = {"PATH": "", "LC_ALL": "C", "PYTHONHASHSEED": "5", "TMPDIR": str(copy)}
     assert generate(copy, env=bare, cwd=copy).returncode == 0
     assert read_tree(copy / "generated") == before
+
+
+def test_our_spec_masks_nothing_for_lack_of_a_mark():
+    assert marks.masked_for_lack_of_a_mark(prepare.for_generator(SPEC).table, Place()) == set()
 
 
 def test_a_file_that_was_not_generated_is_not_deleted(copy):
@@ -95,6 +102,21 @@ def test_check_names_changed_missing_and_extra_files_and_writes_nothing(copy):
         (
             {f"{SCHEMAS}.LookupRequest.properties.version.anyOf[+]": BY_TAG},
             "has a new form",
+        ),
+        (
+            {
+                f"{SCHEMAS}.LookupRequest.properties.x": {"$ref": REF + "Operator", "default": "a"},
+                f"{SCHEMAS}.LookupRequest.required": ["x"],
+            },
+            "the default of the body field x, 'a', breaks its own schema",
+        ),
+        (
+            {("paths", PATH, "post", "parameters", "+"): DEPTH},
+            "the default of the query parameter depth, 0, breaks",
+        ),
+        (
+            {f"{SCHEMAS}.Action.discriminator.mapping.hook": REF + "WebhookAction"},
+            "WebhookAction the tag 'hook', which its field type does not allow",
         ),
     ],
 )

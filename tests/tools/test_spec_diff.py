@@ -284,6 +284,19 @@ def test_a_lost_class_is_told_only_when_asked(diff):
     assert diff(SPEC, new, "--classes") == (1, [line])
 
 
+def test_a_class_whose_name_another_schema_takes_is_breaking(diff):
+    team = {"type": "object", "properties": {"size": {"type": "integer"}}}
+    old = edited(SPEC, {f"{S}.User.properties.team": team})
+    with_component = edited(old, {f"{S}.UserTeam": team})
+    reference = {"$ref": "#/components/schemas/UserTeam"}
+    moved = edited(with_component, {f"{S}.User.properties.team": reference})
+    assert diff(old, moved, "--classes")[0] == 0
+    taken = edited(with_component, {f"{S}.Output.properties.team": reference})
+    status, lines = diff(old, taken, "--classes")
+    assert status == 1
+    assert "models.UserTeam: the class was User.team, and is now UserTeam" in lines[0]
+
+
 @pytest.mark.parametrize(("count", "links"), [(16, 16), (1200, 2)])
 def test_a_change_among_schemas_that_refer_to_each_other_is_one_line(diff, count, links):
     def reference(number):

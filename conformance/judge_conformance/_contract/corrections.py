@@ -1,9 +1,11 @@
 """From a difference between a response and the spec, to the edit that would allow it."""
 
 from collections.abc import Mapping
+from functools import reduce
 from typing import Any, NamedTuple
 
-from judge_api.masking import MASKS_UNKNOWN, masked_by_name
+from judge_api.masking import masked_by_name
+from judge_api.recognition import MASKS_UNKNOWN, Place
 
 from .._openapi import name_of
 from .document import TAG, Mismatch, Node
@@ -11,8 +13,7 @@ from .json_values import Parsed, describe_type, generic_path, json_type, walk_js
 
 _MAX_KEYS = 24
 _MAX_KEY_DEPTH = 3
-_KEEP_MASKED = ", with `x-sensitive: true`"
-"""What the spec describes is no longer masked unless the spec says so."""
+_MARK = ", with `x-sensitive: true` on a secret and `false` on a harmless string"
 
 
 class Correction(NamedTuple):
@@ -33,7 +34,7 @@ def for_mismatch(mismatch: Mismatch, objects: Objects) -> Correction | None:
     holder_of_keyword = name_of(mismatch.schema_place)
     masks_unknown = not MASKS_UNKNOWN.isdisjoint(mismatch.steps)
     if keyword == TAG:
-        marks = f"{_KEEP_MASKED} on each secret" if masks_unknown else ""
+        marks = _MARK if masks_unknown else ""
         return Correction(holder_of_keyword, "add a variant whose tag is {seen}" + marks, seen)
     if mismatch.about_tag:
         return None
@@ -47,7 +48,7 @@ def for_mismatch(mismatch: Mismatch, objects: Objects) -> Correction | None:
         # The type may be that of a shared component, which should not change for everyone.
         where = _declaration(mismatch.steps, objects) or holder_of_keyword
         may_hold_text = seen in ("a string", "an array", "an object")
-        marks = _KEEP_MASKED if masks_unknown and may_hold_text else ""
+        marks = _MARK if masks_unknown and may_hold_text else ""
         return Correction(where, "also allow {seen}" + marks, seen)
     return Correction(holder_of_keyword, f"loosen or remove `{keyword}`", seen)
 
@@ -57,17 +58,20 @@ def for_unknown_field(node: Node, name: str) -> Correction:
     with_fields = [place for place, part in node.schema.parts.items() if "properties" in part]
     holder = min(with_fields, key=len)
     seen = describe_type(node.value[name])
-    marks = _KEEP_MASKED if _is_masked(node, name) else ""
+    marks = _MARK if _is_masked(node, name) else ""
     return Correction(f"{name_of(holder)}.{name}", "add this property, as {seen}" + marks, seen)
 
 
 def _is_masked(node: Node, name: str) -> bool:
-    """Return whether the client masks something in a field that the spec lacks."""
+    """Return whether the client masks something in a new field, until the spec marks it."""
     value = node.value[name]
     if value in (None, "", [], {}):
         value = "a text that it may hold tomorrow"
-    masks_all = not MASKS_UNKNOWN.isdisjoint(node.steps)
-    return bool(masked_by_name(value, name, masks_all) != value)
+    names = [step for step in (*node.steps, name) if isinstance(step, str)]
+    place = reduce(Place.field, names, Place())
+    if isinstance(value, str) and place.needs_a_mark:
+        return True
+    return bool(masked_by_name(value, place) != value)
 
 
 def _declaration(steps: tuple[str | int, ...], objects: Objects) -> str | None:

@@ -9,16 +9,13 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import unquote
 
-from judge_api.masking import MASKS_UNKNOWN
+from judge_api.recognition import MASKS_UNKNOWN
 from judge_client._redaction import redact
 
 from .document import walk_objects
 from .json_values import walk_json
 from .operation import RESPONSE, error_schema, is_judge_id
 from .schema import Schema, all_schemas
-
-SECRET_NAME = re.compile(r"(?i)secret|passw(?:or)?d|api_?key|private_?key|credential|token$")
-"""Finds a field's name that suggests a secret."""
 
 # A piece of a URL that may be a token. A plain word, such as "production", is none.
 _TOKEN = re.compile(r"(?=.*\d).{8,}|.{20,}")
@@ -66,18 +63,19 @@ def secrets_in(document: Any) -> Iterator[str]:
                 yield value
 
 
-def _unknown_texts(schema: Schema, value: Any) -> Iterator[str]:
-    """Yield every string in a value that the spec does not describe, apart from tags."""
-    if isinstance(value, str) and not schema.places:
+def _unmarked_texts(schema: Schema, value: Any) -> Iterator[str]:
+    """Yield every string in a value that the spec neither lists nor marks harmless, nor a tag."""
+    is_harmless = False in schema.narrow(value).values_of("x-sensitive")
+    if isinstance(value, str) and not is_harmless and not schema.literals:
         yield value
-    elif isinstance(value, list):
+    elif isinstance(value, list) and not is_harmless:
         for index, item in enumerate(value):
-            yield from _unknown_texts(schema.narrow(value).item(index), item)
+            yield from _unmarked_texts(schema.narrow(value).item(index), item)
     elif isinstance(value, dict):
         narrowed = schema.narrow(value)
         for name, item in value.items():
             if name != schema.tag_field:
-                yield from _unknown_texts(narrowed.field(name), item)
+                yield from _unmarked_texts(narrowed.field(name), item)
 
 
 def _possible_tokens_in(document: Any) -> Iterator[str]:
@@ -87,7 +85,7 @@ def _possible_tokens_in(document: Any) -> Iterator[str]:
     """
     for node in walk_objects(RESPONSE, document):
         for name in MASKS_UNKNOWN.intersection(node.value):
-            for text in _unknown_texts(node.schema.field(name), node.value[name]):
+            for text in _unmarked_texts(node.schema.field(name), node.value[name]):
                 if _TOKEN.fullmatch(text) and not is_judge_id(text):
                     yield text
 

@@ -160,7 +160,7 @@ class Request:
         """With the query, if there is one."""
         project_id, judge_id = quote(self.project_id, safe=""), quote(self.judge_id, safe="")
         path = PATH_TEMPLATE.format(project_id=project_id, judge_id=judge_id)
-        query = urlencode(self._sent_in("query"))
+        query = urlencode(self._sent_in("query"), safe=",")
         return f"{path}?{query}" if query else path
 
     def headers(self, values: Mapping[str, str]) -> dict[str, str]:

@@ -3,7 +3,6 @@
 A value that can be nothing but a secret is `harmful`. A name or a pattern alone is a guess.
 """
 
-import base64
 import re
 from collections.abc import Iterator
 from itertools import chain
@@ -11,16 +10,17 @@ from typing import Any
 
 from attrs import evolve
 
+from judge_api import recognition
+
 from .._contract.document import unknown_names
 from .._contract.json_values import Steps, walk_json
-from .._contract.secrets import SECRET_FIELDS, SECRET_NAME
+from .._contract.secrets import SECRET_FIELDS
 from .._engine.exchange import Response
 from .._engine.findings import Finding, Premise
 from .._engine.request import Request
 from .._engine.rules import response_rule
 from .._engine.settings import Target
 
-_SHORTEST_KEY = 8  # A shorter one, as a test server may have, turns up by chance.
 _MAX_TEXT = 2**16  # Of one value. What is looked for stands near the start.
 
 _INTERNALS = {
@@ -34,7 +34,7 @@ _INTERNALS = {
         r"\bSELECT\b[^\n]{1,500}?\bFROM\b|\bselect [\"*][^\n]{0,500}?\bfrom \"|\bSQLSTATE\b"
     ),
     "a signed URL": re.compile(r"(?i)[?&](?:x-amz-|x-goog-)?(?:signature|sig)=[^&\s*]{8}"),
-    "a private key": re.compile(r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY"),
+    "a private key": re.compile(recognition.PRIVATE_KEY),
 }
 _LOGIN = re.compile(r"""://([^\s/:@?#"']{0,200}):([^\s/@?#"']{1,200})@[\w\[]""")
 # What a manual or a careful logger puts where the password would be.
@@ -43,29 +43,8 @@ _STAND_IN = re.compile(
 )
 _EXAMPLE_LOGIN = re.compile(r"(?i)(your_?)?user(name)?:(your_?)?pass(word)?")
 _KEY_MATERIAL = re.compile(r"PRIVATE KEY(?: BLOCK)?-----(?:\s|\\[rn])*[\w+/-]{8}")
-# The formats of bcrypt, Argon2, scrypt, crypt(3), Django and Werkzeug.
-_PASSWORD_HASH = re.compile(
-    r"\$(?:2[abxy]?\$\d\d|argon2(?:id|i|d)|scrypt|pbkdf2[\w-]{0,9}|[156y])\$[\w./+=,$-]{20}"
-    r"|\bpbkdf2_sha\d+\$\d+\$\S{16}|\b(?:pbkdf2|scrypt):[\w:]{1,40}\$\w{1,64}\$\w{16}"
-)
-# Where the name says that it is a password's hash, any hash will do.
-_HASH_NAME = re.compile(
-    r"(?i)(?:hashed|encrypted)?[_-]?(?:passw(?:or)?d|pwd?)[_-]?(?:hash|digest)?"
-)
-_ANY_HASH = re.compile(r"\$?[\w:-]{1,40}\$\S*\w\S*|(?=.*\d)(?=.*[A-Za-z])[\w+/=.:]{20,}")
 _NAMED_SO = "is named like a secret"
-# A name for the secret itself, unlike `secret_name`, `api_key_id` or `next_page_token`.
-_KEY_NAME = re.compile(
-    r"(?i)(?:secret|passw(?:or)?d|credential|(?:api|private|secret|access)_?key"
-    r"|(?:access|api|auth|bearer|bot|refresh|session)_?token)s?$"
-)
 _MASK = re.compile(r"\.{3}|\*{3}|[\u2022\u2026]|[xX]{8}")
-_ANY_KEY = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w+/=.~-]{16,}|[A-Za-z]{24,}")
-# The keys of OpenAI, Anthropic, Stripe, GitHub, Slack, Google and AWS.
-_KEY_WITH_PREFIX = re.compile(
-    r"(?:sk[-_]|gh[opsu]_|github_pat_|xox[abp]-|AIza)(?=[\w-]{0,60}[A-Za-z\d]{16})[\w-]+"
-    r"|AKIA[A-Z\d]{16}"
-)
 _SHORTEST_SECRET = 12
 _SHARED_CACHING = re.compile(r"(?i)\bpublic\b|\bs-maxage=0*[1-9]")
 
@@ -94,13 +73,9 @@ def leaks(response: Response, request: Request, target: Target) -> Iterator[Find
 
 
 def _api_key_in(response: Response, request: Request, target: Target) -> Iterator[Finding]:
-    key = target.api_key
-    if len(key) < _SHORTEST_KEY:
-        return
-    spellings = key, base64.b64encode(key.encode()).decode().rstrip("=")
     headers = {f"the header {name}": value for name, value in response.headers.items()}
     for steps, text in chain(_texts(headers), _texts(_body(response))):
-        if any(spelling in text for spelling in spellings):
+        if recognition.holds_api_key(text, target.api_key):
             # A refusal that quotes a key which we spoiled says nothing of how real keys are kept.
             is_echo = response.status != 200 and not request.has_right_key
             yield _leak(steps, "holds the API key", "the real one", is_certain=not is_echo)
@@ -123,11 +98,11 @@ def _secret_in_unknown_field(steps: Steps, text: str) -> Iterator[Finding]:
     """Yield a finding if a text's name or its form suggests a secret."""
     # An item of a list goes by the list's name.
     name = next(step for step in reversed(steps) if isinstance(step, str))
-    if text.strip("*") and SECRET_NAME.search(name):
+    if text.strip("*") and re.search(recognition.SECRET_NAME, name):
         yield _named_like_a_secret(steps, name, text)
     elif _is_password_hash(steps, text):
         yield Finding.at(steps, "holds a password hash", harmful=True)
-    elif _is_unmasked(_KEY_WITH_PREFIX, text):
+    elif _is_unmasked(recognition.KEY_WITH_PREFIX, text):
         yield Finding.at(steps, "holds a whole key", harmful=True)
 
 
@@ -141,10 +116,11 @@ def _named_like_a_secret(steps: Steps, name: str, text: str) -> Finding:
     if _is_masked(text):
         return Finding.at(steps, _NAMED_SO)
 
-    names_the_secret_itself = _KEY_NAME.search(name) is not None
-    could_be_a_key = _is_unmasked(_ANY_KEY, text)
+    names_the_secret_itself = re.search(recognition.KEY_NAME, name) is not None
+    could_be_a_key = _is_unmasked(recognition.ANY_KEY, text)
+    has_known_prefix = _is_unmasked(recognition.KEY_WITH_PREFIX, text)
     # A known prefix is proof by itself. Otherwise the name and the value must both point to a key.
-    if _is_unmasked(_KEY_WITH_PREFIX, text) or (names_the_secret_itself and could_be_a_key):
+    if has_known_prefix or (names_the_secret_itself and could_be_a_key):
         return Finding.at(steps, f"{_NAMED_SO} (it holds a whole key)", harmful=True)
     if names_the_secret_itself or could_be_a_key:
         return Finding.at(steps, f"{_NAMED_SO} (its value is not masked)")
@@ -156,9 +132,9 @@ def _is_masked(text: str) -> bool:
     return bool(_MASK.search(start) or _STAND_IN.fullmatch(start))
 
 
-def _is_unmasked(form: re.Pattern[str], text: str) -> bool:
+def _is_unmasked(form: str, text: str) -> bool:
     """Return whether a text has this form of a key, with no part of it masked."""
-    return form.fullmatch(text[:_MAX_TEXT]) is not None and not _is_masked(text)
+    return re.fullmatch(form, text[:_MAX_TEXT]) is not None and not _is_masked(text)
 
 
 def _leaks_in_error(response: Response) -> Iterator[Finding]:
@@ -200,10 +176,7 @@ def _is_real_login(login: re.Match[str]) -> bool:
 
 
 def _is_password_hash(steps: Steps, text: str) -> bool:
-    if _PASSWORD_HASH.search(text, endpos=_MAX_TEXT):
-        return True
-    is_named_so = bool(steps) and _HASH_NAME.fullmatch(str(steps[-1])) is not None
-    return is_named_so and _ANY_HASH.fullmatch(text[:1000]) is not None
+    return recognition.is_password_hash(text[:_MAX_TEXT], str(steps[-1]) if steps else "")
 
 
 def _is_distinct(secret: str) -> bool:

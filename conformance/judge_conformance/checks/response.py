@@ -1,12 +1,14 @@
 """Rules on the form of every response that any request brought. They ask nothing themselves."""
 
 import json
+import re
 from collections.abc import Iterator
 from functools import partial
 
 from attrs import evolve
 
 from judge_api.models import DecodeError, LookupResponse
+from judge_api.recognition import SECRET_NAME
 
 from .._contract import corrections
 from .._contract.corrections import Correction
@@ -19,7 +21,6 @@ from .._contract.operation import (
     response_key,
     usual_error_schema,
 )
-from .._contract.secrets import SECRET_NAME
 from .._engine.exchange import Exchange, Response
 from .._engine.findings import Finding, Premise
 from .._engine.request import Request
@@ -182,7 +183,7 @@ def extra_fields(response: Response, request: Request, target: Target) -> Iterat
         for name in unknown_names(node):
             steps = (*node.steps, name)
             # Such a field may be null today, and a secret tomorrow.
-            is_suspect = SECRET_NAME.search(name)
+            is_suspect = re.search(SECRET_NAME, name)
             correction = None if is_suspect else corrections.for_unknown_field(node, name)
             finding = Finding.at(steps, "not in the spec")
             yield evolve(finding, text=format_path(steps), correction=correction)

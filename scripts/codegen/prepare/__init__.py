@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from judge_conformance._openapi import SpecNode
 
-from . import aliases, all_of, document, enums, names, reading, simplify, unions
+from . import aliases, all_of, document, enums, names, reading, simplify, texts, unions
 from .shapes import Table
 
 
@@ -27,6 +27,7 @@ def for_generator(spec: SpecNode) -> Prepared:
     simplify.declare_required_fields(table)
     unions.name_tagged_unions(table)
     unions.note_literals(table)
+    texts.note_unmarked(table)
     enums.note_only_values(table)
     enums.drop_untypable(table)
     enums.admit_new_values(table)

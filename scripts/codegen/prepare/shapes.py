@@ -17,6 +17,7 @@ class Annotations:
     deprecated: bool = False
     read_only: bool = False
     sensitive: bool = False
+    harmless: bool = False
     masked_as_url: bool = False
     masks_unknown: bool = False
     unordered: bool = False
@@ -32,6 +33,7 @@ class Annotations:
             deprecated=bool(written.get("deprecated")),
             read_only=bool(written.get("readOnly")),
             sensitive=written.get("x-sensitive") is True,
+            harmless=written.get("x-sensitive") is False,
             masked_as_url=written.get("x-mask") == "url",
             masks_unknown=written.get("x-mask") == "unknown",
             unordered=bool(written.get("x-unordered")),
@@ -50,6 +52,7 @@ class Annotations:
             deprecated=any(one.deprecated for one in each),
             read_only=any(one.read_only for one in each),
             sensitive=any(one.sensitive for one in each),
+            harmless=any(one.harmless for one in each),
             masked_as_url=any(one.masked_as_url for one in each),
             masks_unknown=any(one.masks_unknown for one in each),
             unordered=any(one.unordered for one in each),
@@ -134,6 +137,10 @@ class Shape:
     cases: list[TagCase] = Factory(list)
     literals: dict[str, list[Any]] = Factory(dict)
     """The listed values of each field, in a member of a union that has no tag."""
+
+    # From `texts`
+    has_unmarked_text: bool = False
+    """Whether it may hold a free text of which no `x-sensitive` says if it is secret."""
 
     # From `unions`, `aliases` and `names`
     alias: Alias | None = None
