@@ -1,11 +1,12 @@
 """The content of a version: what the judge does, apart from which version it is."""
 
+import os
 from collections.abc import Iterator, Mapping
 from functools import reduce
 from operator import getitem
 from typing import Any
 
-from . import _api
+from . import _api, _inputs
 from .models import LookupResponse
 
 
@@ -28,7 +29,7 @@ def without_new_fields(
 
     A field is new if neither the spec nor the earlier response has it, in any item of a list.
     """
-    seen = set(map(_path_without_indexes, _api.unknown_fields(earlier)))
+    seen = unknown_paths(earlier)
     document: Any = response.to_dict()
     new_fields = set()
     for steps in _api.unknown_fields(response):
@@ -38,6 +39,11 @@ def without_new_fields(
             holder = reduce(getitem, steps[:-1], document)
             del holder[steps[-1]]
     return _api.parse_response(document, strict=False), new_fields
+
+
+def unknown_paths(response: LookupResponse) -> set[str]:
+    """Return the path of each field that the spec lacks, without the indexes of lists."""
+    return set(map(_path_without_indexes, _api.unknown_fields(response)))
 
 
 def _path_without_indexes(steps: tuple[str | int, ...]) -> str:
@@ -56,6 +62,13 @@ def number_text(judge: Mapping[str, Any]) -> str:
 
 def is_same_version(one: LookupResponse, other: LookupResponse) -> bool:
     return number_of(one.judge.to_dict()) == number_of(other.judge.to_dict())
+
+
+def masked_json(response: LookupResponse) -> dict[str, Any]:
+    """Return a response's JSON as a command shows it. A command's key is the environment's."""
+    api_key = os.environ.get(_inputs.API_KEY_VARIABLE, "").strip()
+    document: dict[str, Any] = _api.to_masked_json(response, api_key)
+    return document
 
 
 def secrets_of(response: LookupResponse) -> list[str]:

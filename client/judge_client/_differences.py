@@ -1,5 +1,6 @@
 """Finds the places at which two JSON values differ, where either may hold the other's masks."""
 
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -47,6 +48,16 @@ def between(old: Side, new: Side, path: str = "") -> Iterator[Difference]:
             yield from between(old.item(index), new.item(index), f"{path}[{index}]")
     elif not _agree(old, new):
         yield Difference(path, old, new)
+
+
+def without_indexes(path: str) -> str:
+    return re.sub(r"\[\d+\]", "", path)
+
+
+def outwards(path: str) -> set[str]:
+    """Return a path and the paths of the fields around it, without indexes: `a.b` and `a`."""
+    names = without_indexes(path).split(".")
+    return {".".join(names[:length]) for length in range(1, len(names) + 1)}
 
 
 def _agree(old: Side, new: Side) -> bool:

@@ -11,6 +11,7 @@ import httpx
 from . import _api
 from ._errors import InvalidInputError
 
+API_KEY_VARIABLE = "JUDGMENT_API_KEY"
 MAX_LENGTH = 4096
 MAX_TIMEOUT = 86_400
 
@@ -81,7 +82,7 @@ def web_url(text: str, base: httpx.URL | None = None) -> httpx.URL | None:
 
 def account(api_key: object, organization_id: object, base_url: object) -> _api.Client:
     return _api.Client(
-        api_key=credential("api_key", api_key, "JUDGMENT_API_KEY"),
+        api_key=credential("api_key", api_key, API_KEY_VARIABLE),
         organization_id=credential("organization_id", organization_id, "JUDGMENT_ORG_ID"),
         base_url=server_url("base_url", base_url),
     )

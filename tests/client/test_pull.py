@@ -162,7 +162,7 @@ def test_a_pull_with_nothing_in_production_names_the_version(cli, mock, tmp_path
     draft = mock.add_judge("prompt", is_production=False)
     status, text = cli("pull", tmp_path, draft.id)
     assert status == 2
-    assert "`production`, and --version names another" in text
+    assert "`production`; `judge-client pull --version latest" in text
     assert cli("pull", tmp_path, "--version", "latest", draft.id)[0] == 0
 
 
@@ -195,6 +195,21 @@ def test_a_pull_warns_of_what_git_would_drop(cli, code, tmp_path):
     git(tmp_path, "init")
     (tmp_path / ".gitignore").write_text("lib/\n")
     assert "ignores 'lib/'" in cli("pull", tmp_path / "judges", code.id)[1]
+
+
+def test_a_pull_warns_if_git_would_drop_the_record(cli, tmp_path):
+    git(tmp_path, "init")
+    (tmp_path / ".gitignore").write_text(".*\n")
+    assert "1 of the files, as it ignores '.*'" in cli("pull", tmp_path / "judges", AGENT)[1]
+
+
+def test_a_pull_works_on_a_disk_that_refuses_chmod(cli, folder, code, monkeypatch):
+    def refuse(*args, **options):
+        raise PermissionError
+
+    monkeypatch.setattr("os.chmod", refuse)
+    code.edit(files={"s.py": "A = 2\n"})
+    assert cli("pull", folder)[0] == cli("check", folder)[0] == 0
 
 
 def test_a_hosts_ruff_and_pytest_leave_the_source_alone(cli, mock, tmp_path):

@@ -5,7 +5,6 @@ import os
 import re
 import shlex
 import shutil
-import subprocess
 
 import pytest
 
@@ -208,25 +207,6 @@ def test_branches_merge_if_they_pull_the_same_change_or_other_judges(cli, folder
     assert "saved" not in cli("pull", folder)[1]
 
 
-def test_the_advice_for_a_merge_conflict_works(cli, folder, code, on_branch):
-    code.edit(name="Theirs", files={"s.py": "A = 2\n", "lib/old.py": "2", "theirs.py": ""})
-    on_branch("theirs", code.id, CODE)
-    code.edit(name="Ours", files={"s.py": "A = 3\n", "ours.py": ""})
-    on_branch("ours")
-    with pytest.raises(subprocess.CalledProcessError):
-        git(folder, "merge", "theirs")
-
-    status, text = cli("pull", folder)
-    assert status == 2
-    for advice in re.findall(r"`git (.*?)`", text.replace(str(folder), "judges")):
-        assert f"git {advice}" in (ROOT / "docs/ci.md").read_text()
-        git(folder.parent, *advice.split())
-    assert cli("pull", folder)[0] == cli("pull", folder, CODE)[0] == cli("check", folder)[0] == 0
-    git(folder, "add", ".")
-    git(folder, "commit", "-m", "Merge")
-    assert files(folder / code.id).keys() == {"s.py", "ours.py"}
-
-
 @pytest.fixture
 def older(mock, tmp_path):
     """A folder that release 0.4.0 wrote, with a routing key in the clear. The mock serves it."""
@@ -307,6 +287,8 @@ def test_a_repeated_key_is_an_edit(cli, mock, folder):
     path.write_text(path.read_text().replace('"prompt": ', '"prompt": "My draft", "prompt": '))
     assert cli("pull", folder)[0] == 2
     assert "My draft" in path.read_text()
+    assert cli("pull", folder, "--force")[0] == 0
+    assert "My draft" not in path.read_text()
 
 
 def test_a_binary_file_has_no_line_endings(cli, folder, code):

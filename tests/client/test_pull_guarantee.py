@@ -1,7 +1,11 @@
 """The guarantee of a pulled folder, searched for a way to break it.
 
-    No byte that a user wrote is lost without `--force`. No secret is written. `check` exits 0
-    only if the folder agrees with the server, apart from the fields that ci.md lists.
+    It is safe. No byte that a user wrote is lost without `--force`. No secret that can be
+    recognised is written. `check` exits 0 only if the folder agrees with the server, apart from
+    the fields that ci.md lists.
+
+    It stays out of the way. Harmless new fields stay readable. The advice of each error works,
+    and loses nothing.
 
 The expectations come from that text. They know the folder only as a user sees it, and never read
 `.pulled-files`. For a longer search, set EXAMPLES=300.
@@ -12,6 +16,8 @@ import io
 import itertools
 import json
 import os
+import re
+import shlex
 import shutil
 import tempfile
 from contextlib import redirect_stderr, redirect_stdout
@@ -26,6 +32,7 @@ from support import AGENT, BUILT_IN, CODE, GROUP, UNKNOWN, edited, example, exam
 
 IDS = AGENT, CODE, UNKNOWN
 SOURCE_NAMES = "s.py", "lib/a.py", "Lib/a.py", "notes.md"
+HARMLESS = {"region": "eu-west-1", "model_key": "example-3-5-large-20261022", "revision": UNKNOWN}
 
 judge_ids = st.sampled_from(IDS)
 versions = st.sampled_from([None, None, None, "production", "latest", "1.0", "1.1"])
@@ -42,6 +49,12 @@ def action_config(key):
     return example({f"{GROUP}.actions": actions})["judge"]["action_config"]
 
 
+def new_fields(key):
+    """Return a field that the spec lacks, with harmless values and with keys."""
+    keys = [f"Bearer {key}", f"sk-{key}-{'a' * 16}"]
+    return HARMLESS | {"env": [{"name": "A", "value": value} for value in keys]}
+
+
 class ServedJudge:
     """A judge on the mock, and what each of its versions holds."""
 
@@ -49,6 +62,7 @@ class ServedJudge:
         first = {"text": "Right?***", "key": "SECRET-first", "source": {}}
         fields = {"id": judge_id, "judge_major_version": 1, "judge_minor_version": 0}
         fields |= {"name": first["text"], "action_config": action_config(first["key"])}
+        fields["runtime"] = new_fields(first["key"])
         document = example() if judge_id == AGENT else BUILT_IN[CODE][1, 0]
         mock.load(edited(document, {f"judge.{name}": value for name, value in fields.items()}))
         self.on_mock = mock.judge(judge_id)
@@ -184,7 +198,8 @@ class PulledFolder(RuleBasedStateMachine):
         output = io.StringIO()
         with redirect_stdout(output), redirect_stderr(output):
             status = main([words[0], str(self.folder), *words[1:]])
-        assert "SECRET" not in output.getvalue()
+        self.output = output.getvalue()
+        assert "SECRET" not in self.output
         assert not any(b"SECRET" in content for content in files(self.folder).values())
         return status
 
@@ -251,6 +266,7 @@ class PulledFolder(RuleBasedStateMachine):
             return False
         minor, content = served
         judge = json.loads(path.read_bytes())["judge"]
+        assert judge["runtime"].items() >= HARMLESS.items()
         source = {}
         for name, data in files(self.folder / judge_id).items() if content["source"] else ():
             if f"{judge_id}/{name}" not in apart_from:
@@ -266,6 +282,27 @@ class PulledFolder(RuleBasedStateMachine):
         before = files(self.folder)
         assert (self.run("check") == 0) == bool(present and agrees)
         assert files(self.folder) == before
+
+    @rule()
+    def follow_the_advice_of_check(self):
+        """Do as `check` says, and see that the folder then agrees, and no work is lost."""
+        if self.run("check") != 1:
+            return
+        advice = self.output.splitlines()[-1]
+        if "by hand" in advice:  # It has no command, since every judge is gone.
+            return
+        for names in re.findall(r"move (.*?), which pull did not write", advice):
+            for name in names.split(", "):
+                Path(name).unlink()
+                self.own.remove(os.path.relpath(name, self.folder))
+        for name in self.edits:
+            assert re.search(f"copy any work of yours out of [^;]*{name}", advice)
+        for command in re.findall(r"`judge-client pull (.*?)`", advice):
+            words = shlex.split(command)
+            version = words[words.index("--version") + 1] if "--version" in words else None
+            ids = [word for word in words if word in IDS]
+            self.pull(ids, version, "--prune" in words, "--force" in words)
+        assert self.run("check") == 0
 
 
 def test_a_pulled_folder_keeps_its_guarantee(mock, tmp_path):

@@ -45,7 +45,7 @@ def test_a_new_bundle_does_not_overwrite_a_users_file(cli, folder, code, record)
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ("<<<<<<< HEAD", "Restore it from git"),
+        ("<<<<<<< HEAD", "it has git's conflict markers"),
         ('{"format": 1, "sources": {"a": "b"}}', "damaged"),
         ('{"format": 2, "judges": {"a": {"project": 1, "files": []}}}', "damaged"),
         ('{"format": 2, "judges": {"a": {"project": "p", "files": [1]}}}', "damaged"),

@@ -342,24 +342,35 @@ def test_guards_are_written_only_where_needed(pull, tmp_path, mine, source, guar
     assert {name for name, data in files(tmp_path).items() if NOTE.encode() in data} == guards
 
 
-DAMAGED = (
-    "is damaged, by a merge or an edit. Restore it from git. In a merge, take your side of the "
-    "whole folder with `git rm -rfq FOLDER` and `git checkout HEAD -- FOLDER`, and pull again. "
-    "Nothing was written"
+def damaged(how):
+    advice = "Correct that by hand, or take that one file from an earlier commit"
+    return f"is damaged: {how}. {advice}. Nothing was written"
+
+
+def of_a_judge(**fields):
+    return {"format": 3, "judges": {"a": {"project": "p", "files": {}} | fields}}
+
+
+ADDED = "the key 'why' has been added, and the next pull would lose it"
+NO_VERSION = (
+    "this float is not a version; use 'latest', 'production', '2.10', (2, 10) or "
+    "{'major': 2, 'minor': 10}, with whole numbers from 0 to 9007199254740991"
 )
 
 
 @pytest.mark.parametrize(
     ("document", "cause"),
     [
-        ([], DAMAGED),
-        ({"format": 1, "sources": {"a": "b"}}, DAMAGED),
-        ({"format": 2, "judges": {"a": {"project": 1, "files": []}}}, DAMAGED),
-        ({"format": 2, "judges": {"a": {"project": "p", "files": [1]}}}, DAMAGED),
-        ({"format": 3, "judges": {}, "comment": "mine"}, DAMAGED),
-        ({"format": 3, "judges": {"a": {"project": "p", "files": {}, "why": "mine"}}}, DAMAGED),
-        ({"format": 3, "judges": {"a": {"project": "p", "files": {}, "version": 2.1}}}, DAMAGED),
-        ({"format": 3, "judges": {"a": {"project": "p", "files": {"a": 1}}}}, DAMAGED),
+        ([], damaged("the file must be an object")),
+        ({"judges": {}}, damaged("`format` must be a whole number")),
+        ({"format": 3}, damaged("`judges` must be an object")),
+        ({"format": 1, "sources": {"a": "b"}}, damaged("the files of a must be a list")),
+        (of_a_judge(project=1, files=[]) | {"format": 2}, damaged("'project' of a must be a text")),
+        (of_a_judge(files=[1]) | {"format": 2}, damaged("each file of a must be a text")),
+        (of_a_judge() | {"why": "mine"}, damaged(ADDED)),
+        (of_a_judge(why="mine"), damaged(ADDED)),
+        (of_a_judge(version=2.1), damaged(NO_VERSION)),
+        (of_a_judge(files={"b": 1}), damaged("'b' of a must be a text")),
         ({"format": 4}, "was written by a newer judge-client; update this one"),
     ],
 )
@@ -367,7 +378,7 @@ def test_a_record_that_cannot_be_read(tmp_path, document, cause):
     write(tmp_path / RECORD, json.dumps(document))
     with pytest.raises(InvalidInputError) as caught:
         pull_record.read(tmp_path)
-    assert str(caught.value) == f"'{tmp_path / RECORD}' {cause.replace('FOLDER', str(tmp_path))}"
+    assert str(caught.value) == f"'{tmp_path / RECORD}' {cause}"
 
 
 UNRECORDED = ".pulled-files does not say that it was pulled from this project id"
@@ -402,7 +413,8 @@ def test_only_what_is_provably_gone_is_pruned(tmp_path, project, status, served,
     names = ["a, b"] if doubt == NO_WITNESS else "ab"
     assert caught.value.args == (
         "; ".join(f"{name} was not found, but {doubt}" for name in names),
-        "Nothing was removed or written. If a judge really is gone, delete its files by hand:",
+        "Nothing was removed or written. If a judge really is gone, delete its files by hand, "
+        "after you have moved out any work of yours:",
         *(f"  {tmp_path / name}" for name in ("a.json", "b.json", "b")),
     )
 

@@ -188,8 +188,8 @@ def test_a_half_written_folder_that_is_not_provably_ours_is_refused(killed, monk
     with pytest.raises(InvalidInputError) as caught:
         updates.update(folder, lambda: None)
     assert str(caught.value) == (
-        f"'{folder}' is half written, as judge-client was stopped while it changed it. Restore the "
-        f"folder from git, or move back the files in '{scratch}/old'. Then delete '{scratch}', and "
+        f"'{folder}' is half written, as judge-client was stopped while it changed it. Move the "
+        f"files in '{scratch}/old' back to their places. Then delete '{scratch}', and "
         "run this again"
     )
 

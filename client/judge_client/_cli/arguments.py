@@ -80,7 +80,7 @@ def _add_diff(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_pull(parser: argparse.ArgumentParser) -> None:
-    _add_check(parser)
+    _add_folder(parser)
     parser.add_argument(
         "judge_ids", metavar="JUDGE_ID", nargs="*", default=[], help="default: those in FOLDER"
     )
@@ -88,13 +88,18 @@ def _add_pull(parser: argparse.ArgumentParser) -> None:
         "--prune", action="store_true", help="remove the judges that the API says are gone"
     )
     parser.add_argument("--force", action="store_true", help="discard edits to pulled files")
+    _add_server_flags(parser)
 
 
 def _add_check(parser: argparse.ArgumentParser) -> None:
+    _add_folder(parser)
+    _add_server_flags(parser)
+
+
+def _add_folder(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", metavar="FOLDER", type=Path)
     default = "the one that each judge was pulled with, or else production"
     parser.add_argument("--version", help=f"{_VERSIONS}; default: {default}")
-    _add_server_flags(parser)
 
 
 def _add_version(parser: argparse.ArgumentParser) -> None:
@@ -102,7 +107,7 @@ def _add_version(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_server_flags(parser: argparse.ArgumentParser) -> None:
-    """Add the flags that `Server` reads."""
+    """Add the flags that `Server` reads. Do it last, as the spec's flags give way to others."""
     add = parser.add_argument
     add("--project-id", metavar="ID", help="default: JUDGMENT_PROJECT_ID")
     add("--base-url", metavar="URL", help="default: JUDGMENT_API_URL or the vendor's")
@@ -139,10 +144,12 @@ def _add_flag_from_the_spec(
         settings["type"] = partial(_value, keyword)
         settings["metavar"] = "VALUE"
     flag = "--" + name.strip("_").replace("_", "-")
-    try:
-        parser.add_argument(flag, **settings)
-    except argparse.ArgumentError:  # The command has a flag of that name.
-        parser.add_argument(f"{flag}-{keyword.location}", **settings)
+    while True:
+        try:
+            parser.add_argument(flag, **settings)
+            return
+        except argparse.ArgumentError:  # The command has a flag of that name.
+            flag += f"-{keyword.location}"
 
 
 def _value(keyword: _api.Keyword, text: str) -> Any:

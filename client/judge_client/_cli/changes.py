@@ -10,6 +10,7 @@ from .._files.folders import Files, as_committed
 from .._files.pulled import Snapshot
 from ..models import UNSET, LookupResponse
 from .line_diff import unified
+from .saved_masks import PROMPT, WITHHELD, SavedMasks
 from .summary import version_of
 
 _MAX_DIFF_LINES = 200_000
@@ -18,22 +19,34 @@ _NO_ACTIONS = (None, UNSET)
 
 
 def title(old: LookupResponse, new: LookupResponse) -> str:
-    before, after = old.judge.to_dict(), new.judge.to_dict()
+    before, after = old.judge.to_dict(), _content.masked_json(new)["judge"]
     return f"{after.get('name')}: {version_of(before)} -> {version_of(after)}"
 
 
 def describe_changes(old: Snapshot, new: Snapshot, show_secrets: bool) -> list[str]:
     """Return a line for each difference in settings and source. There are none if they agree."""
+    old_settings, new_settings = _settings(old), _settings(new)
+    old_masks, new_masks = SavedMasks(old_settings.real), SavedMasks(new_settings.real)
     lines: list[str] = []
-    for path, before, after in _differences.between(_settings(old), _settings(new)):
+    for path, before, after in _differences.between(old_settings, new_settings):
         if path == "action_config" and before.real in _NO_ACTIONS and after.real in _NO_ACTIONS:
             continue
         if show_secrets:
             lines += _one_change(path, before.real, after.real)
         else:
-            lines += _one_change(path, before.masked, after.masked)
+            shown_before = new_masks.withhold(before.masked, path)
+            shown_after = old_masks.withhold(after.masked, path)
+            lines += _one_change(path, shown_before, shown_after)
     lines += _source_changes(old.source or {}, new.source or {})
     return lines
+
+
+def changed_unknown_fields(old: Snapshot, new: Snapshot) -> set[str]:
+    """Return the paths of the fields that the spec lacks, and in which two versions differ."""
+    changed = set()
+    for difference in _differences.between(_settings(old), _settings(new)):
+        changed |= _differences.outwards(f"judge.{difference.path}")
+    return changed & _content.unknown_paths(old.response)
 
 
 def _settings(snapshot: Snapshot) -> Side:
@@ -43,9 +56,9 @@ def _settings(snapshot: Snapshot) -> Side:
 
 def _one_change(path: str, old: Any, new: Any) -> Iterator[str]:
     are_texts = isinstance(old, str) and isinstance(new, str)
-    if are_texts and old == new:
+    if are_texts and (old == new or WITHHELD in (old, new)):
         yield f"{path}: changed (masked)"
-    elif are_texts and (path == "definition.prompt" or "\n" in old + new):
+    elif are_texts and (path == PROMPT or "\n" in old + new):
         yield f"{path}: changed"
         yield from _text_changes(path, old.split("\n"), new.split("\n"))
     else:

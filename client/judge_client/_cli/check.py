@@ -1,7 +1,6 @@
 """The `check` command, which compares a pulled folder with the server."""
 
 import argparse
-import shlex
 from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -10,10 +9,11 @@ from .. import _api, _content, _differences
 from .._differences import Side
 from .._errors import InvalidInputError, JudgeError
 from .._files import pull_record, pulled
-from .._files.ownership import JudgeFiles
+from .._files.ownership import JudgeFiles, Ownership
 from .._files.pulled import Snapshot
 from ..models import CodeJudge, LookupResponse
-from .changes import describe_changes, title
+from .advice import pull_command, read_record, version_flags
+from .changes import changed_unknown_fields, describe_changes, title
 from .running import show
 from .server import Server
 from .summary import last_edit
@@ -23,6 +23,7 @@ class _Comparison(NamedTuple):
     """How one judge in the folder compares with the server's."""
 
     files: JudgeFiles
+    ownership: Ownership
     differences: list[str]
     """The lines to print. There are none if the server's judge is the saved one."""
     new_fields: Collection[str] = ()
@@ -34,11 +35,11 @@ class _Comparison(NamedTuple):
 def check(args: argparse.Namespace) -> int:
     """Print how the server's judges differ from the folder's. Returns 1 if any does."""
     with pulled.steady(args.folder):
-        record = pull_record.read(args.folder)
+        record = read_record(args)
         paths = pulled.judges_in(args.folder, record)
         if lost := [f"  {path}" for path in paths.values() if not path.exists()]:
             problem = "these files are gone, though their judges' source is there"
-            raise InvalidInputError(f"{problem}; {_pull_command(args)} restores them", *lost)
+            raise InvalidInputError(f"{problem}; {pull_command(args)} restores them", *lost)
         snapshots = pulled.read_snapshots(args.folder, with_source=True)
 
     comparisons = []
@@ -55,7 +56,7 @@ def check(args: argparse.Namespace) -> int:
                 show([*comparison.differences, ""])
             comparisons.append(comparison)
         changed = sum(bool(each.differences) for each in comparisons)
-        advice = f"; {_advice(server, comparisons, args)}" if changed else ""
+        advice = f"; {_advice(_with_proof(server, comparisons), args)}" if changed else ""
 
     for field in sorted({field for each in comparisons for field in each.new_fields}):
         show([f"note: the server has a new field, {field}; it is not compared until a pull"])
@@ -65,56 +66,63 @@ def check(args: argparse.Namespace) -> int:
     return 1 if changed else 0
 
 
-def _advice(server: Server, comparisons: list[_Comparison], args: argparse.Namespace) -> str:
+def _with_proof(server: Server, comparisons: list[_Comparison]) -> list[_Comparison]:
+    """Return the comparisons with all the proof that a pull would have of whose each file is."""
+    proved = []
+    for each in comparisons:
+        ownership = each.files.with_saved_version(each.ownership, server.fetch_saved)
+        proved.append(each._replace(ownership=ownership))
+    return proved
+
+
+def _advice(comparisons: list[_Comparison], args: argparse.Namespace) -> str:
     """Return the steps that make the folder agree with the server, in their order."""
     if all(each.is_gone for each in comparisons):
-        return "check the project id, and if it is right, delete the judges' files by hand"
+        return "check the project id, and if it is right, delete the judges' pulled files by hand"
     steps: list[str] = []
     for each in comparisons:
-        each.files.prove_by_saved_version(server.fetch_saved)
         steps += _steps_before_a_pull(each, args)
     flags = []
     effects = ["accepts the changes"]
     if any(each.is_gone for each in comparisons):
         flags.append("--prune")
         effects.append("removes what is gone")
-    if any(each.files.edited for each in comparisons):
+    if any(each.ownership.edited for each in comparisons):
         flags.append("--force")
         effects.append("discards any edits of yours")
-    if args.version is not None:
-        flags += ["--version", args.version]
-    steps.append(f"{_pull_command(args, *flags)} {', and '.join(effects)}")
+    # A judge that lacks the version which `--version` names would fail a pull of the whole folder.
+    ids = [each.files.path.stem for each in comparisons if not each.lacking_version]
+    if args.version is None or len(ids) == len(comparisons):
+        command = pull_command(args, *flags, *version_flags(args))
+    elif ids:
+        command = pull_command(args, *flags, *version_flags(args), ids=ids)
+    else:
+        return "; then ".join(steps)
+    steps.append(f"{command} {', and '.join(effects)}")
     return "; then ".join(steps)
 
 
 def _steps_before_a_pull(comparison: _Comparison, args: argparse.Namespace) -> Iterator[str]:
     """Yield what the user must do for one judge, since a pull of the whole folder will not."""
-    files = comparison.files
+    files, ownership = comparison.files, comparison.ownership
     folder, judge_id = files.path.parent, files.path.stem
-    if version := comparison.lacking_version:
-        command = _pull_command(args, "--version", "latest", judge_id=judge_id)
-        yield f"give {judge_id} a {version} version, or follow its latest with {command}"
-    is_listed = files.path.name in files.ours | files.listed.keys()
-    if comparison.differences and not is_listed and not comparison.is_gone:
-        yield f"move {files.path}, which no pull is known to have written"
-        yield f"run {_pull_command(args, judge_id=judge_id)}"
-    has_source = files.saved is not None and isinstance(files.saved.judge, CodeJudge)
-    if has_source and files.users and not comparison.is_gone:
-        names = ", ".join(str(folder / name) for name in files.users)
+    if ownership.edited:
+        names = ", ".join(str(folder / name) for name in ownership.edited)
+        yield f"copy any work of yours out of {names}"
+    if comparison.is_gone:
+        return
+    if ownership.users and files.saved and isinstance(files.saved.judge, CodeJudge):
+        names = ", ".join(str(folder / name) for name in ownership.users)
         yield f"move {names}, which pull did not write"
-
-
-def _pull_command(args: argparse.Namespace, *flags: str, judge_id: str = "") -> str:
-    """Return a command that pulls the folder from the server that was just checked."""
-    command = ["judge-client", "pull", *flags, str(args.folder)]
-    if judge_id:
-        command.append(judge_id)
-    for flag, value in ("--project-id", args.project_id), ("--base-url", args.base_url):
-        if value is not None:
-            command += [flag, value]
-    if not args.strict:
-        command.append("--no-strict")
-    return f"`{shlex.join(command)}`"
+    is_listed = files.path.name in ownership.ours | files.listed.keys()
+    if comparison.differences and not is_listed:
+        yield f"move {files.path}, which no pull is known to have written"
+    force = ["--force"] if ownership.edited else []
+    if version := comparison.lacking_version:
+        command = pull_command(args, *force, "--version", "latest", ids=[judge_id])
+        yield f"give {judge_id} a {version} version, or follow its latest with {command}"
+    elif comparison.differences and not is_listed:
+        yield f"run {pull_command(args, *force, *version_flags(args), ids=[judge_id])}"
 
 
 def _check_judge(server: Server, files: JudgeFiles, saved: Snapshot, version: str) -> _Comparison:
@@ -126,34 +134,42 @@ def _check_judge(server: Server, files: JudgeFiles, saved: Snapshot, version: st
             raise
         label = f"{judge_id}  {saved.response.judge.to_dict().get('name')}"
         if server.absence_of(judge_id):
-            return _Comparison(files, [f"{label}: gone from the server", str(error)], is_gone=True)
+            lines = [f"{label}: gone from the server", str(error)]
+            return _Comparison(files, files.ownership(), lines, is_gone=True)
         lines = [f"{label}: its {version} version is gone", str(error)]
-        return _Comparison(files, lines, lacking_version=version)
-    files.prove_by(live)
+        return _Comparison(files, files.ownership(), lines, lacking_version=version)
     return _compare(files, saved, live)
 
 
 def _compare(files: JudgeFiles, saved: Snapshot, live: Snapshot) -> _Comparison:
+    ownership = files.ownership(live)
     response, new_fields = _content.without_new_fields(live.response, saved.response)
-    saved, strays = _without_strays(files, saved, live)
-    lines = describe_changes(saved, live._replace(response=response), show_secrets=False)
+    live = live._replace(response=response)
+    saved, strays = _without_strays(ownership, saved, live)
+    lines = describe_changes(saved, live, show_secrets=False)
     lines += [f"bundle/{name}: not on the server, and not written by pull" for name in strays]
     lines += _broken_in_the_file_alone(saved.response, response)
-    if not lines and _content.is_same_version(saved.response, response):
-        return _Comparison(files, [], new_fields)
+    if _content.is_same_version(saved.response, response):
+        if not lines:
+            return _Comparison(files, ownership, [], new_fields)
+        for path in sorted(changed_unknown_fields(saved, live)):
+            lines.append(
+                f"note: if {path} changes by itself, add it to the spec with "
+                "`x-identifies-version: true`, and check will pass over it"
+            )
     differences = [
         f"{saved.response.judge.id.lower()}  {title(saved.response, response)}",
-        f"Last edited {last_edit(response.judge.to_dict())}",
+        f"Last edited {last_edit(_content.masked_json(response)['judge'])}",
         *(lines or ["Another version, with the same content."]),
     ]
-    return _Comparison(files, differences, new_fields)
+    return _Comparison(files, ownership, differences, new_fields)
 
 
 def _without_strays(
-    files: JudgeFiles, saved: Snapshot, live: Snapshot
+    ownership: Ownership, saved: Snapshot, live: Snapshot
 ) -> tuple[Snapshot, list[str]]:
     """Set a user's own files apart from the saved source. One may be a `.env`, not to be shown."""
-    users = {name.partition("/")[2] for name in files.users}
+    users = {name.partition("/")[2] for name in ownership.users}
     source = saved.source or {}
     strays = sorted((users & source.keys()) - (live.source or {}).keys())
     return saved._replace(source={name: source[name] for name in source.keys() - strays}), strays
@@ -161,12 +177,13 @@ def _without_strays(
 
 def _secrets_in_the_clear(path: Path, saved: LookupResponse) -> Iterator[str]:
     """Yield a line for each place in a saved file that `pull` would mask. None has the value."""
-    document, masked = saved.to_dict(), _api.to_masked_json(saved)
+    document, masked = saved.to_dict(), _content.masked_json(saved)
     for difference in _differences.between(Side(document, document), Side(masked, masked)):
         if difference.old.real != "":  # An empty text gives nothing away.
             yield (
                 f"{path.name} holds a secret in the clear at {difference.path}; pull again to "
-                "mask it, and replace the token, since git's history keeps it"
+                "mask it, and replace the token, since git's history keeps it; or if it is "
+                "harmless, mark it in the spec with `x-sensitive: false`"
             )
 
 

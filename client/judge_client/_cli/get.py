@@ -3,7 +3,7 @@
 import argparse
 import json
 
-from .. import _api
+from .. import _content
 from .running import show
 from .server import Server
 from .summary import summary, version_of
@@ -18,7 +18,7 @@ def get(args: argparse.Namespace) -> int:
             include_code_url=args.include_code_url,
             **server.options,
         )
-    document = response.to_dict() if args.show_secrets else _api.to_masked_json(response)
+    document = response.to_dict() if args.show_secrets else _content.masked_json(response)
     if args.json:
         show(json.dumps(document, indent=2).splitlines())
     else:

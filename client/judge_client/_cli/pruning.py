@@ -45,7 +45,8 @@ def require_prunable(
         paths += [saved[judge_id], source] if source.is_dir() else [saved[judge_id]]
     raise InvalidInputError(
         "; ".join(reasons),
-        "Nothing was removed or written. If a judge really is gone, delete its files by hand:",
+        "Nothing was removed or written. If a judge really is gone, delete its files by hand, "
+        "after you have moved out any work of yours:",
         *(f"  {path}" for path in paths),
     )
 

@@ -7,6 +7,7 @@ from .. import _inputs
 from .._errors import InvalidInputError, JudgeError, StatusError
 from .._files import git, pull_record, pulled, pulling
 from .._files.pulled import Snapshot
+from .advice import pull_command, read_record, version_flags
 from .pruning import require_prunable
 from .running import show, warn
 from .server import Server
@@ -18,7 +19,7 @@ def pull(args: argparse.Namespace) -> int:
     folder = Path(args.folder).resolve()
     named_ids = [_inputs.judge_id(text).lower() for text in args.judge_ids]
     with pulled.steady(folder):
-        record = pull_record.read(folder)
+        record = read_record(args)
         saved = pulled.judges_in(folder, record)
     judge_ids = list(dict.fromkeys(named_ids or saved))
     if not judge_ids:
@@ -31,7 +32,7 @@ def pull(args: argparse.Namespace) -> int:
             recorded = pull_record.version_for(judge_id, record, None)
             version = pull_record.version_for(judge_id, record, args.version)
             try:
-                answer = _fetch(server, judge_id, version, is_saved=judge_id in saved)
+                answer = _fetch(args, server, judge_id, version, is_saved=judge_id in saved)
             except JudgeError as error:
                 raise JudgeError(f"{judge_id}: {error}; nothing was written") from None
             if isinstance(answer, Snapshot):
@@ -41,8 +42,9 @@ def pull(args: argparse.Namespace) -> int:
         if gone:
             require_prunable(gone, project_id, record, saved, server.absence_of)
         if gone and not args.prune:
+            command = pull_command(args, "--prune", *version_flags(args), ids=named_ids)
             raise JudgeError(
-                f"{', '.join(gone)}: gone from the server; `pull --prune` removes such judges "
+                f"{', '.join(gone)}: gone from the server; {command} removes such judges "
                 "and refreshes the rest; nothing was written"
             )
         result = pulling.write(folder, fetched, gone, server.fetch_saved, args.force)
@@ -53,12 +55,14 @@ def pull(args: argparse.Namespace) -> int:
         show([f"{judge_id}  {state:9}  {judge.get('name')} {version_of(judge)}"])
     for judge_id, name in result.removed.items():
         show([f"{judge_id}  {'removed':9}  {name}"])
-    for warning in result.warnings + git.warnings(folder, result.written):
+    for warning in result.warnings + git.warnings(folder, [*result.written, pull_record.NAME]):
         warn(warning)
     return 0
 
 
-def _fetch(server: Server, judge_id: str, version: str, is_saved: bool) -> Snapshot | StatusError:
+def _fetch(
+    args: argparse.Namespace, server: Server, judge_id: str, version: str, is_saved: bool
+) -> Snapshot | StatusError:
     """Fetch one judge. If it was saved before and seems to be gone, return the API's refusal."""
     try:
         return server.fetch_with_source(judge_id, version)
@@ -67,10 +71,8 @@ def _fetch(server: Server, judge_id: str, version: str, is_saved: bool) -> Snaps
             raise
         absence = server.absence_of(judge_id)
         if absence is None:
-            advice = (
-                f"pull asked for the version `{version}`, and --version names another, as in "
-                f"`pull FOLDER {judge_id} --version latest`"
-            )
+            command = pull_command(args, "--version", "latest", ids=[judge_id])
+            advice = f"pull asked for the version `{version}`; {command} follows its latest"
             raise JudgeError(f"{error}; the judge exists, but {advice}") from None
         if not is_saved:
             raise

@@ -43,6 +43,16 @@ def clean_commit(checkout: Path, *folders: str) -> str | None:
     return _git(checkout, "rev-parse", "-q", "--verify", "HEAD").strip() or None
 
 
+def side_of_conflict(folder: Path, name: str, stage: int) -> bytes:
+    """Return a conflicting file as the common ancestor (1), HEAD (2) or the other (3) has it."""
+    return _git(folder, "cat-file", "blob", f":{stage}:./{name}").encode()
+
+
+def committed_files(folder: Path) -> set[str]:
+    """Return the files that HEAD has below a folder, by their paths in that folder."""
+    return set(_git(folder, "ls-tree", "-rz", "--name-only", "HEAD").split("\0"))
+
+
 def _git(folder: Path, *arguments: str, stdin: str = "") -> str:
     data = os.fsencode(stdin)
     try:

@@ -7,6 +7,7 @@ import os
 import unicodedata
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from .. import _api, _content, _differences, _version
 from .._differences import Side
@@ -20,6 +21,17 @@ _FLAGS = [f"is_{name}" for name in _version.NAMES]
 
 FetchSaved = Callable[[LookupResponse], Snapshot | None]
 """Gives what the server now has under a saved version's number, or None if it has nothing."""
+
+
+class Ownership(NamedTuple):
+    """Whose a judge's files are, as far as that has been proved."""
+
+    ours: set[str]
+    """The files that are as a pull wrote them."""
+    edited: list[str]
+    """The other files that the record lists."""
+    users: list[str]
+    """The files among the source that no pull is known to have written, apart from caches."""
 
 
 class JudgeFiles:
@@ -37,18 +49,6 @@ class JudgeFiles:
         self._digests: dict[str, str | None] = {}
         self.listed = self._as_on_disk(recorded.files)
         """The recorded digest of each file that is there."""
-        self.ours = self._matching(recorded.files)
-
-    @property
-    def edited(self) -> list[str]:
-        """The files that the record lists, and that are not proven to be as `pull` wrote them."""
-        return sorted(self.listed.keys() - self.ours)
-
-    @property
-    def users(self) -> list[str]:
-        """The files among the source that no pull is known to have written, apart from caches."""
-        known = self.ours | self.listed.keys()
-        return [name for name in self._source if name not in known and pulled.is_source_file(name)]
 
     def digest(self, name: str) -> str | None:
         """Return a file's digest. None if it is not there, or too large for a pull to write."""
@@ -63,35 +63,47 @@ class JudgeFiles:
         """Return whether a file is there, with exactly these bytes."""
         return self.digest(name) is not None and (self._folder / name).read_bytes() == content
 
-    def prove_by(self, live: Snapshot) -> None:
-        """Count as ours each file that already has the content which the server has sent."""
-        self._prove_source(live)
-        if self._is_response_unproven() and self._is_copy_of(live.response, is_older=False):
-            self.ours.add(self.path.name)
+    def ownership(self, live: Snapshot | None = None) -> Ownership:
+        """Return what the record's digests prove, and what the server has sent as `live`."""
+        ours = self._matching(self.listed)
+        if live is not None:
+            ours |= self._source_matching(live)
+            if self._is_response_unproven(ours) and self._is_copy_of(live.response, is_older=False):
+                ours.add(self.path.name)
+        return self._ownership_given(ours)
 
-    def prove_by_saved_version(self, fetch_saved: FetchSaved) -> None:
-        """Where an older release has recorded no digests, ask the server what was pulled."""
+    def with_saved_version(self, proved: Ownership, fetch_saved: FetchSaved) -> Ownership:
+        """Return what is proved once the server has been asked for the version that was pulled.
+
+        It is asked only where an older release has recorded no digests.
+        """
         if self.saved is None or any(self.listed.values()):
-            return
+            return proved
         is_code_judge = isinstance(self.saved.judge, CodeJudge)
-        has_unproven_source = is_code_judge and bool(self.edited or self.users)
-        if not self._is_response_unproven() and not has_unproven_source:
-            return
+        has_unproven_source = is_code_judge and bool(proved.edited or proved.users)
+        if not self._is_response_unproven(proved.ours) and not has_unproven_source:
+            return proved
         fetched = fetch_saved(self.saved)
         if fetched is None:
-            return
-        self._prove_source(fetched)
+            return proved
+        ours = proved.ours | self._source_matching(fetched)
         as_pulled = _as_it_was_sent(fetched.response, self.saved)
-        if self._is_response_unproven() and self._is_copy_of(as_pulled, is_older=True):
-            self.ours.add(self.path.name)
+        if self._is_response_unproven(ours) and self._is_copy_of(as_pulled, is_older=True):
+            ours.add(self.path.name)
+        return self._ownership_given(ours)
 
-    def _prove_source(self, snapshot: Snapshot) -> None:
+    def _ownership_given(self, ours: set[str]) -> Ownership:
+        known = ours | self.listed.keys()
+        users = [name for name in self._source if name not in known and pulled.is_source_file(name)]
+        return Ownership(ours, sorted(self.listed.keys() - ours), users)
+
+    def _source_matching(self, snapshot: Snapshot) -> set[str]:
         source = pulled.in_source_folder(self.path, snapshot.source or {})
         digests = {name: pull_record.digest(name, content) for name, content in source.items()}
-        self.ours |= self._matching(digests)
+        return self._matching(digests)
 
-    def _is_response_unproven(self) -> bool:
-        return self.path.name in self._plain_files and self.path.name not in self.ours
+    def _is_response_unproven(self, ours: set[str]) -> bool:
+        return self.path.name in self._plain_files and self.path.name not in ours
 
     def _is_copy_of(self, response: LookupResponse, is_older: bool) -> bool:
         """Return whether the saved response is this one, with each secret masked or not."""

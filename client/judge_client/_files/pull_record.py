@@ -12,9 +12,8 @@ Older formats have no versions or digests. Format 1 has no projects either, and 
 import hashlib
 import json
 import os
-import shlex
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from .. import _json, _version
 from .._errors import InvalidInputError
@@ -24,6 +23,14 @@ NAME = ".pulled-files"
 FORMAT = 3
 MAX_BYTES = 32 * 2**20
 DEFAULT_VERSION = "production"
+
+_JSON_TYPES = {dict: "an object", list: "a list", str: "a text", int: "a whole number"}
+
+T = TypeVar("T")
+
+
+class DamagedRecordError(InvalidInputError):
+    """The record cannot be read, as after a merge or an edit."""
 
 
 class PulledJudge(NamedTuple):
@@ -77,17 +84,21 @@ def read(folder: Path) -> Record:
     path = folder / NAME
     if not os.path.lexists(path):
         return {}
-    data = single_files.read(path, MAX_BYTES)
+    return parse(single_files.read(path, MAX_BYTES), path)
+
+
+def parse(data: bytes, path: Path) -> Record:
+    """Return the record in a file's bytes. Raises if it is damaged or newer."""
     try:
         document = _json.parse(data)
-        if document["format"] <= FORMAT:
+        _require(document, dict, "the file")
+        if _require(document.get("format"), int, "`format`") <= FORMAT:
             return _judges_in(document)
-    except (ValueError, LookupError, TypeError, AttributeError):
-        quoted = shlex.quote(str(folder))
-        raise InvalidInputError(
-            f"{str(path)!r} is damaged, by a merge or an edit. Restore it from git. In a merge, "
-            f"take your side of the whole folder with `git rm -rfq {quoted}` and "
-            f"`git checkout HEAD -- {quoted}`, and pull again. Nothing was written"
+    except ValueError as error:
+        how = "it has git's conflict markers" if b"\n<<<<<<< " in b"\n" + data else error
+        raise DamagedRecordError(
+            f"{str(path)!r} is damaged: {how}. Correct that by hand, or take that one file from "
+            "an earlier commit. Nothing was written"
         ) from None
     raise InvalidInputError(f"{str(path)!r} was written by a newer judge-client; update this one")
 
@@ -102,26 +113,42 @@ def to_bytes(record: Record) -> bytes:
     return json.dumps(document, indent=2).encode() + b"\n"
 
 
-def _judges_in(document: Any) -> Record:
-    if not document.keys() <= {"format", "sources", "judges"}:
-        raise ValueError  # Somebody has added a field, which the next pull would lose.
+def _judges_in(document: dict[str, Any]) -> Record:
+    """Return the judges of any format. Raises a `ValueError` that says what is wrong."""
+    _refuse_other_keys(document, ("format", "sources", "judges"))
     record = {}
     if document["format"] == 1:
-        for judge_id, names in document["sources"].items():
-            paths = [f"{judge_id}.json", *(f"{judge_id}/{name}" for name in _texts(names))]
-            record[judge_id] = UNRECORDED._replace(files=dict.fromkeys(paths))
+        for judge_id, names in _require(document.get("sources"), dict, "`sources`").items():
+            source = [f"{judge_id}/{name}" for name in _texts(names, judge_id)]
+            files = dict.fromkeys([f"{judge_id}.json", *source])
+            record[judge_id] = UNRECORDED._replace(files=files)
         return record
-    for judge_id, entry in document["judges"].items():
+    for judge_id, entry in _require(document.get("judges"), dict, "`judges`").items():
+        _refuse_other_keys(_require(entry, dict, judge_id), PulledJudge._fields)
         if document["format"] == 2:
-            entry["files"] = dict.fromkeys(_texts(entry["files"]))
-        judge = PulledJudge(**{"version": DEFAULT_VERSION, **entry})
-        if not all(isinstance(each, str | None) for each in (judge.project, *judge.files.values())):
-            raise TypeError
-        record[judge_id] = judge._replace(version=_version.to_text(judge.version))
+            entry["files"] = dict.fromkeys(_texts(entry.get("files"), judge_id))
+        files = _require(entry.get("files"), dict, f"`files` of {judge_id}")
+        project = entry.get("project")
+        for name, text in {"project": project, **files}.items():
+            if text is not None:
+                _require(text, str, f"{name!r} of {judge_id}")
+        version = _version.to_text(entry.get("version", DEFAULT_VERSION))
+        record[judge_id] = PulledJudge(project, version, files)
     return record
 
 
-def _texts(value: object) -> list[str]:
-    if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
-        raise TypeError
+def _refuse_other_keys(fields: dict[str, Any], known: tuple[str, ...]) -> None:
+    for key in fields:
+        if key not in known:
+            raise ValueError(f"the key {key!r} has been added, and the next pull would lose it")
+
+
+def _texts(value: object, judge_id: str) -> list[str]:
+    names = _require(value, list, f"the files of {judge_id}")
+    return [_require(name, str, f"each file of {judge_id}") for name in names]
+
+
+def _require(value: object, kind: type[T], what: str) -> T:
+    if not isinstance(value, kind):
+        raise ValueError(f"{what} must be {_JSON_TYPES[kind]}")
     return value

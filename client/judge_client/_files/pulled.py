@@ -23,7 +23,7 @@ class Snapshot(NamedTuple):
 
     def masked(self) -> "Snapshot":
         """Return it as it would be saved: without secrets or a signed URL."""
-        document = _content.without_code_url(_api.to_masked_json(self.response))
+        document = _content.without_code_url(_content.masked_json(self.response))
         return self._replace(response=_api.parse_response(document, strict=False))
 
 

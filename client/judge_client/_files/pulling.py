@@ -12,7 +12,7 @@ from .. import _api, _content
 from .._errors import InvalidInputError
 from ..models import LookupResponse
 from . import folders, pull_record, pulled, updates
-from .ownership import FetchSaved, JudgeFiles
+from .ownership import FetchSaved, JudgeFiles, Ownership
 from .pull_record import UNRECORDED, PulledJudge
 from .pulled import Snapshot
 
@@ -94,7 +94,8 @@ class _Planner:
         """Plan the writes and removals that bring one judge's files up to date."""
         files = self._present_files(judge_id, fetched)
         path = files.path
-        replaceable = self._replaceable(files)
+        ownership = files.with_saved_version(files.ownership(fetched.snapshot), self._fetch_saved)
+        replaceable = self._replaceable(files, ownership)
         if path.exists() and path.name not in replaceable:
             raise InvalidInputError(
                 f"{str(path)!r} is in the way, and nothing shows that pull wrote it as it is; "
@@ -104,7 +105,7 @@ class _Planner:
         wanted = pulled.in_source_folder(path, fetched.snapshot.source or {})
         response = fetched.snapshot.masked().response
         digests: dict[str, str | None] = {}
-        if path.name in files.ours and files.saved and _says_the_same(files.saved, response):
+        if path.name in ownership.ours and files.saved and _says_the_same(files.saved, response):
             digests[path.name] = files.digest(path.name)  # The file stays as it is.
         else:
             wanted[path.name] = _to_bytes(response)
@@ -124,7 +125,7 @@ class _Planner:
         self._result.written += sorted(digests)
         if writes or removes:
             self._result.changed.add(judge_id)
-        for name in files.users if fetched.snapshot.source else ():
+        for name in ownership.users if fetched.snapshot.source else ():
             self._result.warnings.append(
                 f"{name} is kept, as pull did not write it; "
                 "`check` counts it as a difference until you move it"
@@ -137,8 +138,9 @@ class _Planner:
         files = JudgeFiles(path, self._record.get(judge_id, UNRECORDED))
         name = files.saved.judge.to_dict().get("name") if files.saved else "(its file was damaged)"
         self._result.removed[judge_id] = str(name)
-        self._removes |= self._replaceable(files)
-        if kept := files.users:
+        ownership = files.ownership()
+        self._removes |= self._replaceable(files, ownership)
+        if kept := ownership.users:
             self._result.warnings.append(
                 f"{path.stem}/ is kept for {len(kept)} of its files, such as {kept[0]}, "
                 f"as {pull_record.NAME} does not say that pull wrote them"
@@ -161,7 +163,7 @@ class _Planner:
         return updates.FolderChange(self._writes, sorted(self._removes))
 
     def _present_files(self, judge_id: str, fetched: Fetched) -> JudgeFiles:
-        """Return a judge's files as they are now, with proof of which ones a pull wrote."""
+        """Return a judge's files as they are now."""
         path = self._paths.setdefault(judge_id, self._folder / f"{judge_id}.json")
         recorded = self._record.get(judge_id, UNRECORDED)
         # The folder was not locked while the judge was being fetched.
@@ -170,17 +172,14 @@ class _Planner:
                 f"another pull has just set {judge_id} to the version {recorded.version}; "
                 "run this one again. Nothing was written"
             )
-        files = JudgeFiles(path, recorded)
-        files.prove_by(fetched.snapshot)
-        files.prove_by_saved_version(self._fetch_saved)
-        return files
+        return JudgeFiles(path, recorded)
 
-    def _replaceable(self, files: JudgeFiles) -> set[str]:
+    def _replaceable(self, files: JudgeFiles, ownership: Ownership) -> set[str]:
         """Return the files that may go, at least with `--force`. Note those that need it."""
-        for name in files.edited:
+        for name in ownership.edited:
             state = "edited" if files.listed[name] else _PERHAPS_EDITED
             self.edits.append(f"  {self._folder / name}: {state}")
-        return files.ours | files.listed.keys()
+        return ownership.ours | files.listed.keys()
 
     def _add_guards(self, record: pull_record.Record) -> None:
         """Keep the host's ruff and pytest out of the source, but never override its settings."""

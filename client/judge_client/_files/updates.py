@@ -80,8 +80,8 @@ def require_whole(folder: Path) -> None:
         if all(os.path.exists(scratch / name) for name in ("journal", "old", "new")):
             raise InvalidInputError(
                 f"{str(folder)!r} is half written, as judge-client was stopped while it changed "
-                "it. Restore the folder from git, or move back the files in "
-                f"{str(scratch / 'old')!r}. Then delete {str(scratch)!r}, and run this again"
+                f"it. Move the files in {str(scratch / 'old')!r} back to their places. "
+                f"Then delete {str(scratch)!r}, and run this again"
             )
 
 
@@ -133,7 +133,8 @@ def _keep_mode(old: Path, new: Path, content: bytes) -> None:
     mode = old.stat().st_mode & 0o666
     if isinstance(content, folders.Executable):
         mode |= (mode & 0o444) >> 2  # Whoever may read it may run it.
-    new.chmod(mode)
+    with suppress(OSError):  # Some SMB and WSL mounts have no permissions to set.
+        new.chmod(mode)
 
 
 def _swap_files(scratch: Path, change: FolderChange) -> None:

@@ -3,6 +3,8 @@
 S.LookupRequest.properties.locale: {type: string, enum: [en, de]}
 S.LookupRequest.properties.legacy: {type: boolean, deprecated: true}
 S.LookupRequest.properties.limit: {anyOf: [{type: integer, maximum: 50}, {type: 'null'}]}
+S.LookupRequest.properties.force: {type: boolean}
+S.LookupRequest.properties.prune: {type: string}
 S.NamedVersion.enum[+]: staging
 OP.parameters[+2]: {name: depth, in: query, schema: {type: integer, minimum: 1, maximum: 5}}
 OP.parameters[+3]: {name: X-Trace, in: header, schema: {type: string, enum: [brief, full]}}
@@ -14,6 +16,7 @@ OP.parameters[+7]:
   in: query
   style: deepObject
   schema: {type: object, properties: {size: {type: integer, maximum: 9}}}
+OP.parameters[+8]: {name: tags, in: query, explode: false, schema: {type: array, items: {type: string}}}
 OP.responses.401:
   description: The key was refused.
   content:

@@ -68,6 +68,19 @@ def test_the_mock_takes_an_empty_list(client):
     assert client.get_judge(None, AGENT, ids=[]) == client.get_judge(None, AGENT, ids=[1, 2])
 
 
+def test_a_comma_between_items_differs_from_one_inside_an_item(judge_mock, client):
+    for tags in ["a", "b"], ["a,b"]:
+        client.get_judge(None, AGENT, tags=tags)
+    assert [sent.query for sent in judge_mock.requests] == ["tags=a,b", "tags=a%2Cb"]
+
+
+def test_a_field_that_is_named_like_a_flag_of_pull_gets_another(judge_mock, tmp_path):
+    assert client_main(["pull", str(tmp_path), AGENT, "--force-body", "--prune-body", "a"]) == 0
+    assert client_main(["pull", str(tmp_path), "--force", "--prune"]) == 0
+    first, second = (sent.json() for sent in judge_mock.requests)
+    assert (first["force"], first["prune"], "force" in second) == (True, "a", False)
+
+
 def test_mypy_checks_the_keywords(tmp_path):
     calls = [f"{name}={value!r}" for name, value in OPTIONS.items()]
     calls += ["locale='fr'", "depth='3'", "dept=3"]
