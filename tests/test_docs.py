@@ -80,6 +80,18 @@ def test_the_page_prunes_a_deleted_judge(mock, tmp_path):
     assert follow(transcript, os.environ, tmp_path) == [0]
 
 
+def test_the_page_serves_the_reviewed_version(mock, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert shell(f"judge-client pull judges {AGENT}", os.environ, tmp_path).returncode == 0
+    mock.judge(AGENT).promote()
+    names = {"JUDGE_ID": AGENT}
+    exec(*blocks("docs/ci.md", "python"), names)
+    names["cache"].close()
+    served = names["entry"].judge
+    assert served.judge_version_id == names["saved"]["judge"]["judge_version_id"]
+    assert not served.is_production
+
+
 def test_the_ci_workflow_calls_the_api_only_when_it_has_a_key():
     (workflow,) = blocks("docs/ci.md", "yaml")
     steps = yaml.safe_load(workflow)["jobs"]["judges"]["steps"]
