@@ -99,8 +99,9 @@ def masked_unmarked(text: str, place: Place, needs_a_mark: bool, api_key: str) -
     as_if_unknown: str = masked_by_name(text, place, api_key)
     if needs_a_mark:
         return as_if_unknown if has_mask_inside(as_if_unknown) else masked_url(text)
-    # A sentence keeps its links, as a prompt does.
-    return as_if_unknown if is_mask(as_if_unknown) else text
+    if is_mask(as_if_unknown) or holds_api_key(text, api_key) or holds_a_key(text, _OUTERMOST):
+        return as_if_unknown
+    return text  # A sentence keeps its links, as a prompt does.
 
 
 def is_mask(text: str, name: str = "") -> bool:

@@ -73,7 +73,7 @@ _ANY_HASH = r"\$?[\w:-]{1,40}\$\S*\w\S*|(?=.*\d)(?=.*[A-Za-z])[\w+/=.:]{20,}"
 
 _LONGEST_HASH: Final = 1000
 _LONGEST_PIN: Final = 10
-_SHORTEST_API_KEY: Final = 8  # A shorter one, as a test server may have, turns up by chance.
+_SHORTEST_KEY: Final = 8  # A shorter one, as a test server may have, turns up by chance.
 
 
 class Secrecy(IntEnum):
@@ -135,7 +135,7 @@ def is_password_hash(text: str, name: str) -> bool:
 
 def holds_api_key(text: str, api_key: str) -> bool:
     """Return whether a text holds the caller's own key, as it is or in Base64."""
-    if len(api_key) < _SHORTEST_API_KEY:
+    if len(api_key) < _SHORTEST_KEY:
         return False
     in_base64 = base64.b64encode(api_key.encode(errors="replace")).decode().rstrip("=")
     return api_key in text or in_base64 in text
@@ -143,6 +143,8 @@ def holds_api_key(text: str, api_key: str) -> bool:
 
 def holds_a_key(text: str, place: Place) -> bool:
     """Return whether a text holds a key or a password's hash, going by its shape and its place."""
+    if len(text) < _SHORTEST_KEY:
+        return False
     for shape in _KEY_IN_A_TEXT, _BEARER_VALUE, _JSON_WEB_TOKEN, PRIVATE_KEY:
         if re.search(shape, text):
             return True

@@ -11,6 +11,7 @@ from .masking import has_mask_inside, is_mask, masked_by_name, masked_secret, ma
 from .recognition import HOLDS_SECRETS, Place, Secrecy
 from .types import UNSET, BrokenField, JsonObject, Steps, models_in, to_json
 
+_SCALARS = {str, int, float, bool, type(None)}
 _LACKING = "the saved copy lacks this value, which was masked when the copy was saved"
 
 
@@ -44,14 +45,18 @@ def _masked(value: Any, place: Place, api_key: str, unmarked: Place | None = Non
 
 
 def _masked_field(model: JsonObject, key: str, value: Any, outer: Place, api_key: str) -> Any:
-    if mask := _marks(model, key).get("mask"):
+    marks = _marks(model, key)
+    if mask := marks.get("mask"):
         return masked_secret(to_json(value), is_url=mask == "url")
-    place = outer.field(key)
     is_broken = key in (model._broken or ())
+    is_listed = key in model._attributes()
+    if is_listed and not is_broken and type(value) in _SCALARS and "unmarked" not in marks:
+        return value  # Most fields are like this, and need no look at their names.
+    place = outer.field(key)
     if is_broken and key in HOLDS_SECRETS and place.secrecy < Secrecy.ALL_TEXTS:
         # Such as a webhook's whole `config`, sent as one string. No name marks the secret in it.
         return masked_secret(value)
-    is_described = key in model._attributes() or model._describes_other_fields
+    is_described = is_listed or model._describes_other_fields
     if is_described and not is_broken:
         return _masked(value, place, api_key, place if _is_unmarked(model, key) else None)
     # A reader needs an unknown variant's id to tell which one it is.

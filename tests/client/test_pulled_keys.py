@@ -5,7 +5,8 @@ import shutil
 
 import pytest
 
-from support import ACTION, AGENT, CODE, GROUP, ROOT, edited, example, files, save
+from judge_api.masking import masked_url
+from support import ACTION, AGENT, CODE, GROUP, ROOT, SECRET, edited, example, files, save
 
 KEY = "sk-proj-hush1aaaaaaaaaaaaaaaa"
 MASK = "redacted:***#1f3a"
@@ -49,6 +50,16 @@ def test_where_a_file_has_a_mask_the_servers_value_is_not_shown(cli, tmp_path, p
         status, text = cli(*command, serving=serving)
         assert (status, path.removeprefix("judge.") in text, "hush" in text) == (1, True, False)
     assert "hush" in cli("diff", AGENT, file, "latest", "--show-secrets", serving=serving)[1]
+
+
+def test_a_mask_with_a_fingerprint_is_no_secret_in_the_clear(cli, tmp_path):
+    """A field gets the bare mask once it is marked `x-sensitive: true`, as `secret` is."""
+    cli("pull", tmp_path, AGENT, serving=[example()])
+    file = tmp_path / f"{AGENT}.json"
+    save(
+        file, edited(json.loads(file.read_text()), {f"{ACTION}.config.secret": masked_url(SECRET)})
+    )
+    assert cli("check", tmp_path, serving=[example()])[0] == 0
 
 
 def test_what_stands_beside_a_mask_is_still_shown(cli, tmp_path):

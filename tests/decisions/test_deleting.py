@@ -362,7 +362,7 @@ NO_VERSION = (
     ("document", "cause"),
     [
         ([], damaged("the file must be an object")),
-        ({"judges": {}}, damaged("`format` must be a whole number")),
+        ({"judges": {}}, damaged("`format` must be a number")),
         ({"format": 3}, damaged("`judges` must be an object")),
         ({"format": 1, "sources": {"a": "b"}}, damaged("the files of a must be a list")),
         (of_a_judge(project=1, files=[]) | {"format": 2}, damaged("'project' of a must be a text")),

@@ -37,6 +37,7 @@ IN_A_JUDGE = {
     "provider_key": (TEXT, KEY),
     "auth": (TEXT, "Bearer hush1"),
     "key_note": (TEXT, "It is at https://vault.example.com/hush1 now."),
+    "hint": (TEXT, f"Call https://example.com/?key={KEY} first."),
     "credentials": (having(user=TEXT), {"user": "hush1"}),
     "env": ({"type": "array", "items": having(value=TEXT)}, [{"value": KEY}, {"value": "on"}]),
     "region": (TEXT, "eu-west-1"),

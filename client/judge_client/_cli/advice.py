@@ -4,6 +4,7 @@ import argparse
 import shlex
 from collections.abc import Sequence
 
+from .. import _inputs
 from .._errors import InvalidInputError
 from .._files import git, pull_record
 from .._files.pull_record import UNRECORDED, PulledJudge, Record
@@ -58,7 +59,7 @@ def _commands_to_merge(
     ids_by_version: dict[str, list[str]] = {}
     for judge_id, judge in other.items():
         before = base.get(judge_id)
-        if judge == before:
+        if judge == before or not _inputs.is_judge_id(judge_id):
             continue
         changed_files |= _changed_files(judge_id, before or UNRECORDED, judge)
         keeps_its_version = before is not None and before.version == judge.version

@@ -179,7 +179,9 @@ def _secrets_in_the_clear(path: Path, saved: LookupResponse) -> Iterator[str]:
     """Yield a line for each place in a saved file that `pull` would mask. None has the value."""
     document, masked = saved.to_dict(), _content.masked_json(saved)
     for difference in _differences.between(Side(document, document), Side(masked, masked)):
-        if difference.old.real != "":  # An empty text gives nothing away.
+        # An empty text gives nothing away. Nor does a mask, which a new mark may shorten.
+        text = str(difference.old.real)
+        if text and not (text.startswith("redacted:") and _api.is_mask(text)):
             yield (
                 f"{path.name} holds a secret in the clear at {difference.path}; pull again to "
                 "mask it, and replace the token, since git's history keeps it; or if it is "

@@ -24,7 +24,7 @@ FORMAT = 3
 MAX_BYTES = 32 * 2**20
 DEFAULT_VERSION = "production"
 
-_JSON_TYPES = {dict: "an object", list: "a list", str: "a text", int: "a whole number"}
+_JSON_TYPES: dict[type, str] = {dict: "an object", list: "a list", str: "a text"}
 
 T = TypeVar("T")
 
@@ -92,7 +92,9 @@ def parse(data: bytes, path: Path) -> Record:
     try:
         document = _json.parse(data)
         _require(document, dict, "the file")
-        if _require(document.get("format"), int, "`format`") <= FORMAT:
+        if not isinstance(document.get("format"), int | float):
+            raise ValueError("`format` must be a number")
+        if document["format"] <= FORMAT:
             return _judges_in(document)
     except ValueError as error:
         how = "it has git's conflict markers" if b"\n<<<<<<< " in b"\n" + data else error
