@@ -28,6 +28,8 @@ SECRET = "example-webhook-secret"
 GROUP = "judge.action_config.action_groups[0]"
 ACTION = f"{GROUP}.actions[0]"
 DROP = object()
+_WORDS = (ROOT / "tests/conformance/words_in_accept_files.txt").read_text()
+WORDS_IN_ACCEPT_FILES = re.findall(r"(?m)^[^#\n].*", _WORDS)
 HANG = 3600
 """Seconds after which a process counts as hung. Only a test that is failing waits this long."""
 

@@ -53,6 +53,13 @@ def test_the_ci_workflow(mock, tmp_path):
     (tmp_path / "acme/__init__.py").write_text("import a_framework_that_the_job_lacks")
     assert [status(script) for script in steps] == [0, 0, 0, 0]
     assert "quick contract check passed" in (tmp_path / "summary.md").read_text()
+    select = mock._service.select
+    mock._service.select = lambda *asked: select(*asked).changed(region="eu")
+    assert status(steps[3]) == 0
+    assert shell(steps[3], env | {"QUICK": ""}, tmp_path).returncode == 1
+    mock._service.select = lambda *asked: select(*asked).changed(name="[object Object]")
+    assert status(steps[3]) == 1
+    mock._service.select = select
     env["SUITE_FORBIDDEN"] = f"sibling/{AGENT}\nother-org/theirs/{CODE}"
     assert status(steps[3]) == 0
     mock._service.check_project = lambda project_id: (
@@ -112,13 +119,13 @@ def test_links_lead_somewhere():
 def test_the_figures_of_a_quick_and_a_full_run():
     """test_suite and test_run hold a run to these limits, and test_faults plants each fault."""
     page = (ROOT / "docs/conformance.md").read_text()
-    row = r"\| at most (\d+) \| at most (\d+) \| (\d+) minutes \| (.*) \|"
+    row = r"\| at most (\d+) \| at most (\d+) \| about (\d+) minutes \| (.*) \|"
     quick, full = re.findall(row, page)
     for figures, limit, per_judge in (
         (quick, QUICK_LIMIT, QUICK_PER_JUDGE),
         (full, FULL_LIMIT, FULL_PER_JUDGE),
     ):
-        assert list(map(int, figures[:3])) == [limit, per_judge, limit / GENTLE_RATE / 60]
+        assert list(map(int, figures[:3])) == [limit, per_judge, round(limit / GENTLE_RATE / 60)]
     share_found = 100 * (1 - len(MISSED_BY_QUICK) / len(FAULTS))
     assert share_found > int(re.fullmatch(r"over (\d+)%", quick[3])[1])
     assert full[3] == "all"

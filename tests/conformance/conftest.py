@@ -1,6 +1,7 @@
 import copy
 import itertools
 import json
+from fnmatch import fnmatchcase
 from xml.etree import ElementTree
 
 import httpx
@@ -14,7 +15,7 @@ from judge_conformance._engine import sender
 from judge_conformance._engine.compression import inflate
 from judge_conformance._engine.exchange import Response
 from judge_conformance._engine.request import Download, credentials
-from support import edited
+from support import WORDS_IN_ACCEPT_FILES, edited
 
 
 class Run:
@@ -23,6 +24,9 @@ class Run:
         junit, report = folder / "report.xml", folder / "report.json"
         self.xml = junit.read_text() if junit.exists() else "<none/>"
         self.json = json.loads(report.read_text()) if report.exists() else {}
+        for finding in self.json.get("findings", ()):
+            for words in filter(None, map(finding.get, ["kind", "seen_in", "instead"])):
+                assert any(fnmatchcase(words, each) for each in WORDS_IN_ACCEPT_FILES), words
         self.cases = {c.get("name"): c for c in ElementTree.fromstring(self.xml).iter("testcase")}
 
     def having(self, element):

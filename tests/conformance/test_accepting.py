@@ -9,7 +9,7 @@ import pytest
 from faults import BCRYPT, FAULTS
 from test_faults import FOUND_BY_GENERATED_INPUTS, THREE, USUAL_EXAMPLES
 
-from support import save
+from support import ROOT, WORDS_IN_ACCEPT_FILES, save
 
 # Their answers change from one request to the next, or they need --forbidden.
 UNPAIRED = ("lookup.repeatable", "lookup.forbidden")
@@ -145,6 +145,17 @@ def test_only_a_whole_full_run_drops_an_entry(run_with, accept, name):
     assert run_with([name], *accept)[0].status == 0
     assert "dropped: " in run_with([], *accept, "--renew")[0].output
     assert json.loads(path.read_text()) == {"format": 4, "findings": []}
+
+
+def test_the_words_that_accept_files_hold_are_not_reworded():
+    """Each run of these tests checks its findings against the list. This finds the rarer words."""
+    folders = ROOT / "conformance", ROOT / "generated"
+    source = "".join(path.read_text() for each in folders for path in each.rglob("*.py"))
+    # A kind may be put together from several texts.
+    joints = r"\*|[()]|\bholds\b|\bcompressed\b|\bits\b"
+    for words in WORDS_IN_ACCEPT_FILES:
+        for part in re.split(joints, words.removeprefix("text/")):
+            assert part.strip() in source, words
 
 
 def test_renew_needs_a_file_and_overwrites_no_other(run, accept):

@@ -134,6 +134,33 @@ def test_accepting_a_fault_fails_nothing_that_rests_on_it(plant, run, no_sockets
     assert "blocked" not in result.output.lower()
 
 
+def test_a_stopped_run_that_was_served_a_judge_shows_its_results(run, mock, no_sockets):
+    mock.judge(CONDITION).delete()
+    result = run("--max-requests", "30", judges=JUDGES)
+    assert (result.status, result.outcome("lookup.found")) == (1, "failed")
+    assert "No judge was served" not in result.output
+    assert re.search("passed +response.schema", result.output)
+
+
+def test_a_version_that_breaks_the_servers_schema_does_not_end_the_search(
+    run, mock, no_sockets, monkeypatch
+):
+    judge = mock.add_judge("prompt")
+    for minor in range(1, 20):
+        judge.publish(definition={"prompt": f"Prompt {minor}"})
+    judge.publish(judge_major_version=2)
+    answer = mock._service.answer
+
+    def with_old_rows_broken(*request):
+        reply = answer(*request)
+        is_old = re.search(rb'"major": 1, "minor": [1-9]}', request[-1])
+        return reply._replace(status=422, body=b'{"on": "response"}') if is_old else reply
+
+    monkeypatch.setattr(mock._service, "answer", with_old_rows_broken)
+    run("--only", "version.unknown", judges=[judge.id])
+    assert '{"version": {"major": 1, "minor": 19}}' in [each.content for each in no_sockets]
+
+
 def test_a_wrong_project_id_gets_a_short_answer(run):
     result = run("--project-id", "another")
     assert result.status == 1

@@ -406,7 +406,7 @@ def test_a_wrong_version_stays_accepted_as_the_latest_and_as_an_older_one(gate, 
     plant("is_production_always_true")
     gate("--renew")
     mock.judge(AGENT).promote()
-    assert gate("--quick").status == 1  # A draft that claimed to be in production would look so.
+    assert gate().status == 1  # A draft that claimed to be in production would look so.
     gate("--renew")
     mock.judge(AGENT).publish()
     assert gate("--quick").status == 0

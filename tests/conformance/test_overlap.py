@@ -3,6 +3,9 @@
 import json
 import os
 import re
+import signal
+import subprocess
+import sys
 import threading
 import time
 from unittest.mock import patch
@@ -75,6 +78,19 @@ class OneAtATime(Overlapping):
         return reply(b"", self.status, retry_after=0)
 
 
+class HangsInABurst(OtherServer):
+    """A quick run sends the body `{}` only in its burst."""
+
+    def __init__(self):
+        super().__init__()
+        self.hanging, self.released = threading.Event(), threading.Event()
+
+    def interfere(self, count, handler):
+        if handler.body == b"{}":
+            self.hanging.set()
+            self.released.wait(300)
+
+
 def test_a_burst_really_overlaps_and_costs_a_quick_run_nothing(run):
     with Overlapping() as server:
         result = run("--quick", url=server.url, judges=JUDGES)
@@ -133,6 +149,19 @@ def test_a_server_that_allows_one_lookup_at_a_time_is_not_failed(run, status):
     with OneAtATime(status) as server:
         result = run("--quick", url=server.url, judges=JUDGES)
     assert (result.status, result.outcome("lookup.overlap")) == (0, "inconclusive")
+
+
+def test_ctrl_c_ends_a_run_whose_burst_hangs(mock):
+    with HangsInABurst() as server:
+        arguments = ["run", "--quick", "--timeout", "600", "--base-url", server.url]
+        command = [sys.executable, "-m", "judge_conformance", *arguments, "--judge-id", *JUDGES]
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+            try:
+                assert server.hanging.wait(120)
+                process.send_signal(signal.SIGINT)
+                assert process.wait(60) == 130
+            finally:
+                server.released.set()
 
 
 def test_one_version_of_one_judge_cannot_be_mixed_up(run):

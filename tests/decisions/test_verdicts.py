@@ -21,7 +21,8 @@ FUZZ = Rule("fuzz", "documented", "")
 NO_EVIDENCE = "a fault that is accepted, or not looked for, has left no answer to judge"
 
 
-def occurrence(place="here", rule=RULE, traits=(), **options):
+def occurrence(place=None, rule=RULE, traits=(), **options):
+    place = place or f"the place of {rule.name}"
     symptom = Symptom("HTTP 500", tuple(traits))
     finding = Finding(place, "wrong", f"{place} is wrong", rule.name, symptom=symptom)
     return Occurrence(finding, Violation(EXCHANGE, "right", **options))

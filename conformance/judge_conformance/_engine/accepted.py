@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from .._accept_files import Json, Layout
+from .._old_entries import Meaning, meanings_of
 from .._text import printable
 from .findings import GENERATED_INPUT, Finding, Scope
-from .old_entries import Meaning, meanings_of
 
 FORMAT = 4
 _NEW_IN_THIS_FORMAT = ("seen_in", "instead", "format")

@@ -101,7 +101,7 @@ class Ledger:
     def test_stability(self, contradiction: Violation, spare_requests: int) -> None:
         """See if a confirmed contradiction comes and goes. This is done once in a run.
 
-        The side that seems wrong is read up to twice running, so two replicas that take turns show up.
+        Its suspect side is read up to twice running, so two replicas that take turns show up.
         """
         if self._has_tested_stability:
             return

@@ -16,7 +16,7 @@ from .._engine.expectations import (
     why_no_version,
 )
 from .._engine.findings import NOT_IN_PRODUCTION, TWO_IN_PRODUCTION, WRONG_VERSION, Premise
-from .._engine.request import LATEST, PRODUCTION, UNKNOWN_NUMBER, WITHOUT_URL, exact
+from .._engine.request import LATEST, PRODUCTION, UNKNOWN_NUMBER, WITHOUT_URL, Request, exact
 from .._engine.rules import Case, Needs, Rank, Verify, rule
 from .._engine.violations import Inconclusive, Skip, Violation
 
@@ -34,6 +34,12 @@ def _once_for_each(judges: list[History], check: Verify) -> Iterator[Case]:
 
 def _history(exchange: Exchange, discovery: Discovery) -> History:
     return discovery.histories[exchange.request.judge_id]
+
+
+def _by_number(history: History, discovery: Discovery) -> list[Request]:
+    """Return the lookups by number that any run sends for a judge."""
+    live = discovery.request(history.id, exact(*history.live_version))
+    return [live, *(probe.request for probe in history.probes)]
 
 
 @_history_rule("version.latest")
@@ -57,8 +63,10 @@ def _verify_latest(latest: Exchange, discovery: Discovery) -> Iterator[Violation
 @_history_rule("version.newest")
 def newest(discovery: Discovery) -> Iterator[Case]:
     """No version is both higher than `latest` and no older. ISO 8601 timestamps are assumed."""
-    yield from _once_for_each(discovery.judges, _verify_newest)
+    # Only a judge whose lookups by number work could show a higher version.
     for history in discovery.judges:
+        for request in _by_number(history, discovery):
+            yield Case(request, _verify_newest, Rank.CONSUMER)
         major, _ = max(history.versions)
         yield Case(discovery.request(history.id, exact(major + 1, 0)), _verify_newest, Rank.IF_ROOM)
 
@@ -66,10 +74,8 @@ def newest(discovery: Discovery) -> Iterator[Case]:
 def _verify_newest(exchange: Exchange, discovery: Discovery) -> None:
     history = _history(exchange, discovery)
     latest, versions = history.latest, history.versions
-    if exchange.request == latest.request:
-        _expect_an_answered_probe(history)
-    elif exchange.version and exchange.version == asked_for(exchange):
-        versions = {exchange.version: exchange}
+    if exchange.version == asked_for(exchange):
+        versions[asked_for(exchange)] = exchange
     for version, other in versions.items():
         if latest.version is None or version <= latest.version:
             continue
@@ -77,13 +83,6 @@ def _verify_newest(exchange: Exchange, discovery: Discovery) -> None:
         if not is_older:
             expected = "version {}.{}, which exists too".format(*version)
             raise Violation(latest, expected, against=other, assumed=is_older is None)
-
-
-def _expect_an_answered_probe(history: History) -> None:
-    """Raise if every lookup by number has failed, so that no higher version could turn up."""
-    failures = [probe.findings_that_break(Premise.ANSWERED) for probe in history.probes]
-    if failures and all(failures):
-        raise Violation(history.probes[0], "a version or a refusal")
 
 
 def _saved_before(first: Exchange, second: Exchange) -> bool | None:
@@ -190,8 +189,8 @@ def unknown(discovery: Discovery) -> Iterator[Case]:
     yield Case(ask_for(exact(major, 0)), _expect_no_other, Rank.IF_ROOM)
     yield Case(ask_for(exact(major + UNKNOWN_NUMBER, minor)), _expect_no_other)
     for history in discovery.judges:
-        for probe in history.probes:
-            yield Case(probe.request, _expect_no_other, Rank.CONSUMER)
+        for request in _by_number(history, discovery):
+            yield Case(request, _expect_no_other, Rank.CONSUMER)
 
 
 def _expect_no_other(exchange: Exchange, discovery: Discovery) -> None:

@@ -66,3 +66,11 @@ S.JudgeBase.properties.foo_bar: {type: integer}
 S.User.properties.password: {type: string, writeOnly: true}
 S.User.required[+]: password
 S.AgentJudge.allOf[1].properties.updated_by: {description: Whoever wrote the prompt.}
+
+OP.responses.200.headers:
+  X-Request-Id: {required: true, schema: {type: string, format: uuid}}
+  X-Remaining: {schema: {$ref: '#/components/schemas/Remaining'}}
+  X-Window: {schema: {type: object, required: [size], properties: {size: {type: integer}}}}
+  X-Regions: {schema: {type: array, minItems: 1, items: {enum: [eu, us]}}}
+  Content-Length: {required: true, schema: {type: integer}}
+S.Remaining: {type: integer, minimum: 0}

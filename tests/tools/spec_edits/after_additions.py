@@ -113,6 +113,34 @@ def test_the_full_run_passes_the_mock():
     assert report.exit_status == 0, str(report)
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "failed"),
+    [
+        ("X-Request-Id", None, ["response.headers"]),
+        ("X-Request-Id", "7", ["response.headers"]),
+        ("X-Remaining", "-1", ["response.headers"]),
+        ("X-Window", "size,large", ["response.headers"]),
+        ("X-Regions", "eu, mars", ["response.headers"]),
+        ("X-Regions", "eu, us", []),
+        ("X-Remaining", None, []),
+    ],
+)
+def test_it_checks_the_declared_headers(judge_mock, monkeypatch, name, text, failed):
+    encode, sent = judge_mock._service.encode, []
+
+    def changing_the_tenth(status, document):
+        reply = encode(status, document)
+        sent.append(status)
+        if status != 200 or sent.count(200) != 10:
+            return reply
+        headers = dict(reply.headers)
+        del headers[name]
+        return reply._replace(headers=headers | ({name: text} if text else {}))
+
+    monkeypatch.setattr(judge_mock._service, "encode", changing_the_tenth)
+    assert failed_rules(judge_mock, quick=True, skip="fuzz") == failed
+
+
 def test_it_fails_a_server_that_takes_any_locale(judge_mock, monkeypatch):
     parse = judge_mock._service.parse
 

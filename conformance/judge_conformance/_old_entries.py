@@ -1,4 +1,4 @@
-"""Reads an entry of formats 1 to 3, which put a version or a detail into its words.
+"""Reads an entry of `run`'s formats 1 to 3, which put a version or a detail into its words.
 
 An entry may have covered findings that are now told apart, so it gets every meaning that it could
 have had.
@@ -8,7 +8,7 @@ import re
 from itertools import product
 from typing import NamedTuple
 
-from .findings import (
+from ._engine.findings import (
     ANOTHER_JUDGE_CAME,
     ANY_VERSION,
     BY_NUMBER,
