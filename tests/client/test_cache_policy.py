@@ -99,7 +99,7 @@ class Cache(RuleBasedStateMachine):
 
     def end(self, request, outcome, source=None):
         minor, slot = self.in_flight.pop(request), request.slot
-        self.policy.heartbeat(request.runner, self.now)
+        self.policy.freezes.heartbeat(request.runner, self.now)
         is_current = slot.request is request and request in self.policy._lanes.running
         counts = request in self.policy._lanes.running and request.number > slot.last_result
         counts = counts and slot in self.policy._slots
@@ -107,7 +107,7 @@ class Cache(RuleBasedStateMachine):
         waiting = list(slot.waiters)
         if outcome == "lost":
             self.has_cut_short = True
-            self.policy.lose(request, self.now)
+            self.policy.freezes.lose(request, self.now)
         else:
             result = ERRORS.get(outcome) or self.loaded(minor)
             self.policy.finish(request, result, self.saved(source), self.now)
@@ -148,7 +148,7 @@ class Cache(RuleBasedStateMachine):
 
     @rule(key=keys, runner=runners, watch=st.booleans(), patience=st.sampled_from([2, math.inf]))
     def get(self, key, runner, watch, patience=math.inf):
-        self.policy.notice_freezes(runner, self.now)
+        self.policy.freezes.notice(runner, self.now)
         deadline = self.now + patience
         outcome = self.policy.get(key, JOB, runner, self.now, watch=watch, deadline=deadline)
         if watch and not self.policy.is_closed:
@@ -163,7 +163,7 @@ class Cache(RuleBasedStateMachine):
 
     @rule(key=keys, runner=runners, patience=st.sampled_from([2, math.inf]))
     def refresh(self, key, runner, patience):
-        self.policy.notice_freezes(runner, self.now)
+        self.policy.freezes.notice(runner, self.now)
         deadline = self.now + patience
         outcome = self.policy.get(key, JOB, runner, self.now, refresh=True, deadline=deadline)
         if isinstance(outcome, Waiter):
@@ -195,7 +195,7 @@ class Cache(RuleBasedStateMachine):
                 self.has_cut_short = True
             else:
                 for runner in RUNNERS:
-                    self.policy.heartbeat(runner, self.now)
+                    self.policy.freezes.heartbeat(runner, self.now)
         for waiter in list(self.waiters):
             if self.policy.seconds_to_wait(waiter, self.now) <= 0:
                 self.policy.time_out(waiter, self.saved(source), self.now)
@@ -238,7 +238,7 @@ class Cache(RuleBasedStateMachine):
     @rule(runner=runners)
     def end_loop(self, runner):
         self.has_cut_short = True
-        self.policy.retire(runner, self.now)
+        self.policy.freezes.retire(runner, self.now)
         self.empty_outbox()
 
     @precondition(lambda self: self.now > 200)

@@ -15,7 +15,7 @@ from driven_cache import Driven, cache_threads, wait_until
 from freezegun import freeze_time
 
 import judge_client as jc
-from judge_client._cache import lanes, policy, threads
+from judge_client._cache import freezes, lanes, policy, threads
 from support import AGENT, BUILT_IN, CODE, HANG, edited, python
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
@@ -88,7 +88,7 @@ def test_a_process_that_is_frozen_between_calls_sees_a_promotion(mock):
             os.waitpid(process.pid, os.WUNTRACED)
             if call == 0:
                 mock.judge(AGENT).promote()
-            time.sleep(policy.FREEZE + 0.2)
+            time.sleep(freezes.FREEZE + 0.2)
             process.send_signal(signal.SIGCONT)
         output, warnings = process.communicate(timeout=HANG)
     assert output.split()[::3] == ["2.9", "2.10"]
@@ -125,7 +125,7 @@ def test_a_slow_refresh_on_one_loop_never_overwrites_a_later_one(mock):
         mock.queue(delay=0.2, body=BUILT_IN[AGENT][2, 9])
         stalled.run(asyncio.wait_for(until_the_refresh_has_arrived(), HANG))
         mock.judge(AGENT).promote()
-        time.sleep(policy.FREEZE + 0.1)
+        time.sleep(freezes.FREEZE + 0.1)
         assert version_of(other.run(cache.get(None, AGENT))) == (2, 10)
         stalled.run(asyncio.sleep(0.1))
         with mock.outage():
@@ -356,7 +356,7 @@ def test_a_loop_that_blocks_on_every_turn_never_waits(mock, turns_between_calls)
             if turn % turns_between_calls == 0:
                 with pytest.raises(StopIteration):  # It returns without giving up the loop.
                     cache.get(None, AGENT).send(None)
-            time.sleep(policy.HEARTBEAT)
+            time.sleep(freezes.HEARTBEAT)
             now += 1
             await asyncio.sleep(0)
         await cache.aclose()

@@ -53,7 +53,7 @@ def test_a_lookup_that_its_caller_has_left_is_queued_only_once():
 
 
 def test_a_new_time_replaces_the_old_one():
-    timetable = Timetable()
+    timetable = Timetable(ttl=10)
     first, second = object(), object()
     for slot, due_at in (first, 1), (second, 2), (first, 2):
         timetable.set(slot, due_at)

@@ -20,7 +20,7 @@ def refreshing(runner=MAIN, **options):
 
 def after_a_missed_refresh(**options):
     told, _ = refreshing(OTHER, **options)
-    told.policy.retire(OTHER, told.now)
+    told.policy.freezes.retire(OTHER, told.now)
     return told
 
 
@@ -129,7 +129,7 @@ def test_a_good_answer_starts_the_count_of_lost_refreshes_again():
     told.look_up(loaded())
     told.now += TTL
     assert told.get(runner=OTHER) == STALE
-    told.policy.lose(told.start(OTHER), told.now)
+    told.policy.freezes.lose(told.start(OTHER), told.now)
     assert told.status().healthy
 
 
@@ -139,7 +139,7 @@ def test_lost_refreshes_do_not_hide_the_servers_own_error():
     told.now += 1
     told.get()
     for _ in range(2):
-        told.policy.lose(told.start(), told.now)
+        told.policy.freezes.lose(told.start(), told.now)
         told.get()
     assert told.status().error is DOWN
 
@@ -151,7 +151,7 @@ def test_the_wait_for_a_missed_refresh_is_short_and_then_grows():
     told, waits = holding(), []
     for _ in range(5):
         told.get(runner=OTHER)
-        told.policy.retire(OTHER, told.now)
+        told.policy.freezes.retire(OTHER, told.now)
         waiter = told.get()
         told.run_for(0.5)
         later = told.get()
@@ -178,7 +178,7 @@ def test_an_ended_loop_gives_up_its_requests_and_no_others():
     told, request = refreshing(OTHER)
     told.get("b")
     own = told.start()
-    told.policy.retire(OTHER, told.now)
+    told.policy.freezes.retire(OTHER, told.now)
     assert (told.abandoned(), told.start()) == ([request], None)
     told.finish(request, loaded(2))
     told.finish(own, loaded(3))
@@ -188,7 +188,7 @@ def test_an_ended_loop_gives_up_its_requests_and_no_others():
 def test_a_loop_that_never_ran_loses_nothing_by_ending():
     told = holding()
     told.get()
-    told.policy.retire(OTHER, told.now)
+    told.policy.freezes.retire(OTHER, told.now)
     assert told.get() == STALE
 
 
@@ -197,7 +197,7 @@ def test_another_loops_caller_gets_a_lookup_when_the_loop_ends():
     told.get(runner=OTHER)
     told.start(OTHER)
     waiter = told.get()
-    told.policy.retire(OTHER, told.now)
+    told.policy.freezes.retire(OTHER, told.now)
     told.finish(told.start(), loaded())
     assert told.answer_to(waiter) == entry_of(1)
 
@@ -224,21 +224,21 @@ def test_the_requests_of_two_ended_loops_are_all_cancelled():
     told.get("b", OTHER)
     second = told.start(OTHER)
     for runner in MAIN, OTHER:
-        told.policy.retire(runner, told.now)
+        told.policy.freezes.retire(runner, told.now)
     assert told.abandoned() == [first, second]
 
 
 def test_a_cache_that_was_never_used_survives_a_fork_and_the_end_of_a_loop():
     told = Told()
     told.policy.after_fork()
-    told.policy.retire(MAIN, told.now)
+    told.policy.freezes.retire(MAIN, told.now)
     assert told.look_up(loaded()) == entry_of(1)
 
 
 def test_a_queued_refresh_that_was_missed_is_left_to_the_next_caller():
     told, _ = refreshing(OTHER)
     told.policy.leave(told.get("b", OTHER))
-    told.policy.retire(OTHER, told.now)
+    told.policy.freezes.retire(OTHER, told.now)
     assert told.start() is None
 
 

@@ -390,7 +390,7 @@ def test_closing_answers_everyone_and_stops_all_work():
         assert (type(error), str(error)) == (jc.JudgeError, "the cache has been closed")
     assert (told.abandoned(), list(told.policy.changes)) == ([request], [])
     assert told.policy.fresh_entry(key_of("a"), told.now) is None
-    told.policy.lose(request, told.now)
+    told.policy.freezes.lose(request, told.now)
     told.finish(request, loaded())
     assert told.status("b").served is None
     assert (told.policy.seconds_until_tick(math.inf), told.start()) == (None, None)

@@ -63,7 +63,7 @@ class Told:
         self._answers, self._warnings, self._abandoned = {}, [], []
 
     def get(self, name="a", runner=MAIN, job=JOB, **options):
-        self.policy.notice_freezes(runner, self.now)
+        self.policy.freezes.notice(runner, self.now)
         return self.policy.get(key_of(name), job, runner, self.now, **options)
 
     def start(self, runner=MAIN):
@@ -72,7 +72,7 @@ class Told:
         return self.policy.start(runner, self.now)
 
     def finish(self, request, result, stand_in=None):
-        self.policy.heartbeat(request.runner, self.now)
+        self.policy.freezes.heartbeat(request.runner, self.now)
         self.policy.finish(request, result, stand_in, self.now)
 
     def look_up(self, result, name="a", stand_in=None, **options):
@@ -87,7 +87,7 @@ class Told:
         while self.now < end:
             self.now = min(self.now + 1, end)
             for runner in runners:
-                self.policy.heartbeat(runner, self.now)
+                self.policy.freezes.heartbeat(runner, self.now)
 
     def status(self, name="a"):
         (status,) = [each for each in self.policy.status(self.now) if each.judge_id == name]

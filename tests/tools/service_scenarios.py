@@ -127,7 +127,7 @@ def test_a_revoked_key(judge_mock, judge):
 @pytest.mark.parametrize("has_entry", [True, False])
 def test_a_minute_of_forged_webhooks(judge_mock, judge, clock, monkeypatch, has_entry):
     # Without the refreshes of `watch`, every lookup is one that a webhook has caused.
-    monkeypatch.setattr("acme._vendor.judges._cache.policy.Policy._schedule", lambda *args: None)
+    monkeypatch.setattr("acme._vendor.judges._cache.lanes.Timetable.schedule", lambda *_: None)
     if not has_entry:  # A judge that git lacks, in an outage.
         monkeypatch.setattr("acme.service.JUDGE_ID", judge_mock.judge_ids[1])
         judge_mock.queue(503, times=1000)

@@ -173,9 +173,11 @@ class BaseCache(Generic[ClientType]):
         with self._lock():
             now = self._now()
             if runner is None:
-                self._policy.heartbeat(runner, now)  # If this thread runs, so do the workers.
+                self._policy.freezes.heartbeat(
+                    runner, now
+                )  # If this thread runs, so do the workers.
             else:
-                self._policy.notice_freezes(runner, now)  # A task can run while its loop stalls.
+                self._policy.freezes.notice(runner, now)  # A task can run while its loop stalls.
             for lookup in lookups:
                 key, job = _key_of(lookup), Job(lookup, copy_context())
                 outcome = self._policy.get(
@@ -254,7 +256,7 @@ class BaseCache(Generic[ClientType]):
             outcome = yield attempt
             with self._lock():
                 # This worker may wake before its supervisor, and so notices the freeze first.
-                self._policy.heartbeat(request.runner, self._now())
+                self._policy.freezes.heartbeat(request.runner, self._now())
             if request.was_interrupted and is_unanswered(outcome):
                 raise outcome
             try:
@@ -337,7 +339,7 @@ class BaseCache(Generic[ClientType]):
         stand_in = self._best_copy(request.slot, copies)
         with self._lock():
             now = self._now()
-            self._policy.heartbeat(request.runner, now)
+            self._policy.freezes.heartbeat(request.runner, now)
             self._policy.finish(request, result, stand_in, now)
 
     def _empty_outbox(self) -> None:

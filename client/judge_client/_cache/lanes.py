@@ -9,6 +9,9 @@ from .slots import CacheRequest, Runner, Slot
 MAX_LOOKUPS = 12
 MAX_BACKGROUND_LOOKUPS = 6
 """The rest are kept free for callers who are waiting."""
+WATCH_SHARE = 0.8
+"""A watched key is refreshed after this share of `ttl`, so that it never turns stale."""
+MIN_WATCH_INTERVAL = 0.25
 
 
 class Lanes:
@@ -90,7 +93,8 @@ class Lanes:
 class Timetable:
     """When each watched slot is next refreshed."""
 
-    def __init__(self) -> None:
+    def __init__(self, ttl: float) -> None:
+        self._interval = max(WATCH_SHARE * ttl, MIN_WATCH_INTERVAL)
         self._due_at: dict[Slot, float] = {}
         self._heap: list[tuple[float, int, Slot]] = []
         """The number only breaks ties. An item stays until its time, even if it was replaced."""
@@ -99,6 +103,15 @@ class Timetable:
     @property
     def next_due(self) -> float:
         return self._heap[0][0] if self._heap else math.inf
+
+    def schedule(self, slot: Slot) -> None:
+        """Set the time of the slot's next refresh, if it is watched."""
+        if not slot.is_watched:
+            return
+        due_at = slot.backoff_until
+        if not slot.failures and slot.loaded and slot.loaded.fetched_at is not None:
+            due_at = slot.loaded.fetched_at + self._interval
+        self.set(slot, due_at)
 
     def set(self, slot: Slot, due_at: float) -> None:
         """Give the slot a time, in place of any that it had."""

@@ -2,11 +2,7 @@
 
 The policy has no clock, lock, thread or socket. A driver tells it each event and the time, one at a
 time. It answers `get` and `start` directly, and leaves whatever else is to be done in its `outbox`.
-
-A background refresh may never finish: its event loop ends, or a serverless host freezes the process
-between two calls. To notice a freeze, each runner sends a heartbeat while there is work. A refresh
-that a freeze or the end of a loop cuts short has been missed. The next caller then waits briefly
-for a refresh of its own, which keeps the runner going.
+Its `freezes` are told of the runners' pauses and ends.
 """
 
 import math
@@ -14,7 +10,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import NamedTuple
 
-from attrs import Factory, define, evolve
+from attrs import evolve
 
 from .._errors import (
     InvalidInputError,
@@ -26,15 +22,23 @@ from .._errors import (
     is_key_refusal,
     is_unanswered,
 )
+from .freezes import HEARTBEAT, Freezes
 from .lanes import Lanes, Timetable
 from .records import CacheEntry, CacheStatus, has_changed
-from .slots import Answer, CacheRequest, Job, Key, Loaded, Runner, Slot, Slots, State, Waiter
+from .slots import (
+    Answer,
+    CacheRequest,
+    Job,
+    Key,
+    Loaded,
+    Outbox,
+    Runner,
+    Slot,
+    Slots,
+    State,
+    Waiter,
+)
 
-HEARTBEAT = 0.1
-FREEZE = 1.5
-"""A longer silence is a freeze. Ordinary services pause for up to a second."""
-TAKE_OVER = 0.3
-"""A waiting caller stops relying on another loop's lookup once that loop is silent this long."""
 CATCH_UP_WAIT = 2.0
 """How long a caller waits after a missed refresh, before it is served the stale entry."""
 MAX_CATCH_UP_WAIT = 16.0
@@ -42,9 +46,6 @@ MAX_BACKOFF = 60
 MAX_RETRY_AFTER = 3600
 MIN_REFUSAL_INTERVAL = 1.0
 """How long a watched key is left alone after an error that a retry would not mend."""
-WATCH_SHARE = 0.8
-"""A watched key is refreshed after this share of `ttl`, so that it never turns stale."""
-MIN_WATCH_INTERVAL = 0.25
 MIN_REFRESH_INTERVAL = 1.0
 """A burst of calls to `refresh` must not become a burst of lookups."""
 OVERDUE = 3.0
@@ -59,14 +60,6 @@ class JudgeChange(NamedTuple):
     old: CacheEntry
     new: CacheEntry
     job: Job
-
-
-@define(eq=False, repr=False)
-class Outbox:
-    answers: list[tuple[Waiter, Answer]] = Factory(list)
-    warnings: list[str] = Factory(list)
-    abandoned: list[CacheRequest] = Factory(list)
-    """Requests to cancel. Their results would be ignored."""
 
 
 class Policy:
@@ -94,9 +87,9 @@ class Policy:
         self._refused: set[Key] = set()
         """Keys that a saved copy must not bring back. Unlike a slot, this is never evicted."""
         self._lanes = Lanes()
-        self._timetable = Timetable()
+        self._timetable = Timetable(self._ttl)
         self._outbox = Outbox()
-        self._last_heartbeat: dict[Runner, float] = {}
+        self.freezes = Freezes(self._lanes, self._timetable, self._outbox, self._ttl)
 
     # Questions
 
@@ -105,13 +98,9 @@ class Policy:
             return State.REFUSED
         if slot.loaded is None:
             return State.EMPTY
-        if slot.error is None and self._is_fresh(slot.loaded, now):
+        if slot.is_fresh(self._ttl, now):
             return State.FRESH
         return State.EXPIRED if self.is_expired(slot.loaded, now) else State.STALE
-
-    def _is_fresh(self, loaded: Loaded, now: float) -> bool:
-        fetched_at = loaded.fetched_at
-        return loaded.source == "server" and fetched_at is not None and now - fetched_at < self._ttl
 
     def is_expired(self, loaded: Loaded, now: float) -> bool:
         return loaded.fetched_at is not None and now - loaded.fetched_at > self._max_stale
@@ -119,9 +108,9 @@ class Policy:
     def fresh_entry(self, key: Key, now: float) -> CacheEntry | None:
         """Return the key's entry if it is fresh. This is the short way through `get`."""
         slot = self._slots.use(key)
-        if slot is None or slot.loaded is None or slot.error or self.is_closed:
+        if slot is None or slot.loaded is None or self.is_closed:
             return None
-        return slot.loaded.entry if self._is_fresh(slot.loaded, now) else None
+        return slot.loaded.entry if slot.is_fresh(self._ttl, now) else None
 
     def status(self, now: float) -> list[CacheStatus]:
         statuses = []
@@ -159,8 +148,7 @@ class Policy:
         return waiter.deadline - now
 
     def take_outbox(self) -> Outbox:
-        outbox, self._outbox = self._outbox, Outbox()
-        return outbox
+        return self._outbox.take()
 
     # What callers do
 
@@ -184,7 +172,7 @@ class Policy:
         if watch and not slot.is_watched:
             slot.is_watched = self.is_watching = True
             self._refile(slot)
-            self._schedule(slot)
+            self._timetable.schedule(slot)
 
         waiter = Waiter(slot, runner, deadline, validating)
         if refresh and self._may_ask_soon(slot, now):
@@ -251,8 +239,8 @@ class Policy:
 
     def tick(self, runner: Runner, now: float) -> None:
         """Queue the lookups that the passing of time has made necessary."""
-        self.heartbeat(runner, now)
-        self._overtake_stalled_requests(runner, now)
+        self.freezes.heartbeat(runner, now)
+        self.freezes.overtake_stalled_requests(runner, now)
         for slot in self._timetable.pop_due(now):
             self._lanes.enqueue(slot)
 
@@ -277,7 +265,7 @@ class Policy:
         """
         slot = request.slot
         if request.was_interrupted and is_unanswered(result):
-            self.lose(request, now)  # The freeze may be why no answer came.
+            self.freezes.lose(request, now)  # The freeze may be why no answer came.
             return
         was_running = self._lanes.end(request)
         if not was_running or request.number < slot.last_result:
@@ -294,53 +282,17 @@ class Policy:
         else:
             self._take_entry(request, result, now)
 
-    def lose(self, request: CacheRequest, now: float) -> None:
-        """End a request that will have no result, as when its task is cancelled."""
-        slot = request.slot
-        is_current = slot.request is request
-        self._lanes.end(request)
-        if is_current and not self.is_closed:
-            self._lose_refresh(slot, now)
-
-    def heartbeat(self, runner: Runner, now: float) -> None:
-        """Note that the runner is getting on with its requests."""
-        self.notice_freezes(runner, now)
-        self._last_heartbeat[runner] = now
-
-    def notice_freezes(self, runner: Runner, now: float) -> None:
-        """Stop counting on the refreshes of each frozen runner. `runner` is the one that asks."""
-        if not self._lanes.is_busy:  # With no work in hand, a freeze has cost nothing.
-            self._last_heartbeat = {runner: now}
-            return
-        for other, last in list(self._last_heartbeat.items()):
-            if now - last <= FREEZE:
-                continue
-            del self._last_heartbeat[other]
-            # A caller who waits on the frozen runner will see its own request through.
-            unattended = [each for each in self._lanes.run_by(other) if not each.is_attended]
-            if other is runner:
-                self._interrupt(unattended, now)
-            else:  # That runner may never come back, so its requests must not keep their places.
-                self._abandon(unattended, now)
-        self._last_heartbeat.setdefault(runner, now)
-
-    def retire(self, runner: Runner, now: float) -> None:
-        """Give up all the requests of a runner that has stopped, as when its event loop ends."""
-        if self._last_heartbeat.pop(runner, None) is not None:
-            self._lose_queued_refreshes(now)
-        self._abandon(self._lanes.run_by(runner), now)
-
     def after_fork(self) -> None:
         """Forget the parent's requests and callers. A child keeps only the entries."""
         self._lanes.clear()
-        self._outbox = Outbox()
-        self._last_heartbeat.clear()
+        self._outbox.take()
+        self.freezes.forget_runners()
         for slot in self._slots:
             slot.request = None
             if slot.waiters:
                 slot.waiters = []
                 self._refile(slot)
-            self._schedule(slot)
+            self._timetable.schedule(slot)
 
     # Serving
 
@@ -399,9 +351,6 @@ class Policy:
         if evicted := self._slots.refile(slot):
             self._lanes.dequeue(evicted)
 
-    def _warn(self, slot: Slot, text: str) -> None:
-        self._outbox.warnings.append(f"judge {slot.judge_id} {text}")
-
     # Results
 
     def _take_entry(self, request: CacheRequest, loaded: Loaded, now: float) -> None:
@@ -414,7 +363,7 @@ class Policy:
         slot.forget_failures()
         if request.was_interrupted and self.state(slot, now) is not State.FRESH:
             self._refile(slot)
-            self._miss_refresh(slot)  # This answer is too old to make up for the missed one.
+            self.freezes.miss_refresh(slot)  # The answer is too old to make up for the missed one.
         else:
             self._conclude(slot, loaded.entry, now)
 
@@ -449,17 +398,19 @@ class Policy:
         has_entry = slot.loaded is not None and not slot.is_refused
         if is_final:
             if has_entry:
-                self._warn(slot, f"was refused, so its entry is dropped: {error}")
+                self._outbox.warn(slot, f"was refused, so its entry is dropped: {error}")
             slot.is_refused = True
         elif has_entry and is_key_refusal(error) and not slot.is_from_server:
             # The server has never accepted this API key for the judge, and a copy would hide that.
             slot.loaded, slot.dropped_copy = None, slot.loaded
-            self._warn(slot, f"loses its saved copy, as the API key was refused: {error}")
+            self._outbox.warn(slot, f"loses its saved copy, as the API key was refused: {error}")
         elif has_entry:
-            self._warn(slot, f"is stale, as it could not be refreshed: {error}")
+            self._outbox.warn(slot, f"is stale, as it could not be refreshed: {error}")
         elif stand_in and self.needs_stand_in(slot) and not is_key_refusal(error):
             self._replace_entry(slot, stand_in)
-            self._warn(slot, f"is stale, and is served from {stand_in.describe(now)}: {error}")
+            self._outbox.warn(
+                slot, f"is stale, and is served from {stand_in.describe(now)}: {error}"
+            )
         self._conclude(slot, self._servable(slot, now) or error, now)
 
     def _back_off(self, slot: Slot, error: Exception, now: float, latest: float) -> None:
@@ -488,66 +439,7 @@ class Policy:
         else:
             self._lanes.dequeue(slot)
         self._refile(slot)
-        self._schedule(slot)
-
-    def _schedule(self, slot: Slot) -> None:
-        """Set the time of a watched slot's next refresh."""
-        if not slot.is_watched:
-            return
-        due_at = slot.backoff_until
-        if not slot.failures and slot.loaded and slot.loaded.fetched_at is not None:
-            due_at = slot.loaded.fetched_at + max(WATCH_SHARE * self._ttl, MIN_WATCH_INTERVAL)
-        self._timetable.set(slot, due_at)
-
-    # Missed refreshes
-
-    def _interrupt(self, requests: list[CacheRequest], now: float) -> None:
-        """Mark a runner's requests as interrupted, after it has been frozen. They go on."""
-        for request in requests:
-            if not request.was_interrupted:
-                request.was_interrupted = request.slot.missed_refresh = True
-        self._lose_queued_refreshes(now)
-
-    def _abandon(self, requests: list[CacheRequest], now: float) -> None:
-        """Free the requests' places, and have the driver cancel them."""
-        for request in requests:
-            self.lose(request, now)
-        self._outbox.abandoned += requests
-
-    def _overtake_stalled_requests(self, runner: Runner, now: float) -> None:
-        """Queue a second lookup where this runner's caller waits for one that may never end."""
-        for request in self._lanes.running:
-            slot = request.slot
-            if slot.request is not request or not slot.has_waiter_on(runner):
-                continue
-            silence = now - self._last_heartbeat.get(request.runner, -math.inf)
-            if request.was_interrupted or silence > TAKE_OVER:
-                request.was_interrupted = True
-                slot.request = None
-                self._lanes.enqueue(slot)
-
-    def _lose_queued_refreshes(self, now: float) -> None:
-        for slot in list(self._lanes.background):
-            self._lose_refresh(slot, now)
-
-    def _lose_refresh(self, slot: Slot, now: float) -> None:
-        """Count a refresh that came to nothing. From the second, a stale slot is unhealthy."""
-        slot.lost_refreshes += 1
-        is_fresh = self.state(slot, now) is State.FRESH
-        if slot.lost_refreshes > 1 and not is_fresh and slot.error is None:
-            # Otherwise regular freezes would hide a server that never answers.
-            slot.error = JudgeTimeoutError("freezes or ending event loops cut its refreshes short")
-            self._warn(slot, f"is stale, as {slot.error}")
-        self._miss_refresh(slot)
-
-    def _miss_refresh(self, slot: Slot) -> None:
-        """Make the slot's next caller wait. Try again now only if it is waited for or watched."""
-        slot.missed_refresh = True
-        if slot.waiters:
-            self._lanes.enqueue(slot)
-        else:
-            self._lanes.dequeue(slot)
-        self._schedule(slot)
+        self._timetable.schedule(slot)
 
 
 def _doubled(first: float, times: int, limit: float) -> float:

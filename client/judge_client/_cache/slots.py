@@ -1,4 +1,4 @@
-"""What the policy knows of each key, and which keys it forgets."""
+"""The policy's records: what it knows of each key, and what it has decided."""
 
 import math
 from collections import OrderedDict
@@ -156,6 +156,13 @@ class Slot:
     def is_from_server(self) -> bool:
         return not self.is_refused and self.loaded is not None and self.loaded.source == "server"
 
+    def is_fresh(self, ttl: float, now: float) -> bool:
+        """Return whether the last lookup confirmed the entry, less than `ttl` ago."""
+        loaded = self.loaded
+        if loaded is None or loaded.fetched_at is None or self.error:
+            return False
+        return loaded.source == "server" and now - loaded.fetched_at < ttl
+
     def forget_failures(self) -> None:
         self.error = self.refused_since = None
         self.failures = self.lost_refreshes = 0
@@ -181,6 +188,25 @@ class Slot:
             return status
         age = None if self.loaded.fetched_at is None else now - self.loaded.fetched_at
         return evolve(status, source=self.loaded.source, age=age)
+
+
+@define(eq=False, repr=False)
+class Outbox:
+    """What the policy has decided, and a driver has yet to do."""
+
+    answers: list[tuple[Waiter, Answer]] = Factory(list)
+    warnings: list[str] = Factory(list)
+    abandoned: list[CacheRequest] = Factory(list)
+    """Requests to cancel. Their results would be ignored."""
+
+    def warn(self, slot: Slot, text: str) -> None:
+        self.warnings.append(f"judge {slot.judge_id} {text}")
+
+    def take(self) -> "Outbox":
+        """Return the contents, and leave this outbox empty."""
+        taken = evolve(self)
+        self.answers, self.warnings, self.abandoned = [], [], []
+        return taken
 
 
 class Slots:

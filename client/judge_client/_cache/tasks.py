@@ -159,7 +159,7 @@ class AsyncJudgeCache(BaseCache[AsyncJudgeClient]):
         elif self._has_work():
             for closed in [each for each in self._supervisors if each.is_closed()]:
                 del self._supervisors[closed]
-                self._policy.retire(closed, self._now())
+                self._policy.freezes.retire(closed, self._now())
             wake = asyncio.Event()
             # Not `create_task`, which a host may have made eager. That would run under our lock.
             task = asyncio.Task(self._supervise(loop, wake))
@@ -168,14 +168,14 @@ class AsyncJudgeCache(BaseCache[AsyncJudgeClient]):
 
     def _heartbeat(self, loop: asyncio.AbstractEventLoop) -> None:
         with self._lock():
-            self._policy.heartbeat(loop, self._now())
+            self._policy.freezes.heartbeat(loop, self._now())
 
     def _retire_stopped_loops(self) -> None:
         """Give up the lookups of loops that have stopped without cancelling their tasks."""
         with self._lock():
             for loop in self._supervisors:
                 if not loop.is_running():
-                    self._policy.retire(loop, self._now())
+                    self._policy.freezes.retire(loop, self._now())
 
     async def _supervise(self, loop: asyncio.AbstractEventLoop, wake: asyncio.Event) -> None:
         while True:
@@ -208,7 +208,7 @@ class AsyncJudgeCache(BaseCache[AsyncJudgeClient]):
             was_cut_short = supervisor is not None and supervisor.task is task
             if was_cut_short:
                 del self._supervisors[loop]
-                self._policy.retire(loop, self._now())
+                self._policy.freezes.retire(loop, self._now())
         self._empty_outbox()
 
     # Workers
@@ -221,7 +221,9 @@ class AsyncJudgeCache(BaseCache[AsyncJudgeClient]):
     def _worker_ended(self, request: CacheRequest, wake: asyncio.Event, task: object) -> None:
         with self._lock():
             self._workers.pop(request, None)
-            self._policy.lose(request, self._now())  # It has no effect once a result is recorded.
+            self._policy.freezes.lose(
+                request, self._now()
+            )  # It has no effect once a result is recorded.
         wake.set()
 
     def _cancel(self, request: CacheRequest) -> None:

@@ -181,7 +181,7 @@ class JudgeCache(BaseCache[JudgeClient]):
             finally:
                 with self._lock():
                     # It has no effect once a result is recorded.
-                    self._policy.lose(request, self._now())
+                    self._policy.freezes.lose(request, self._now())
                 self._wake.set()
             with self._lock():
                 request = self._policy.start(None, self._now())
