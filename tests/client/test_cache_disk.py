@@ -11,8 +11,8 @@ import pytest
 from driven_cache import Driven, cache_threads, is_disk_idle, wait_until
 
 import judge_client as jc
-from judge_client._cache import backup, base, lanes
-from judge_client._cache.background import StepQueue
+from judge_client._cache import backup, lanes, loading
+from judge_client._cache.background import DiskQueue
 from judge_client._files import single_files
 from support import AGENT, CODE, HANG, python
 
@@ -61,7 +61,7 @@ def test_a_busy_default_executor_holds_up_nothing(mock, stack, folders):
 def test_a_stuck_write_keeps_no_answer_from_its_caller(
     make, mock, folders, stick, monkeypatch, judge_id
 ):
-    monkeypatch.setattr(base, "_MAX_SAVE_WAIT", HANG)
+    monkeypatch.setattr(loading, "_MAX_SAVE_WAIT", HANG)
     cache = make(total_timeout=1000, **folders)
     release = stick(os, "fsync")
     # When the answer comes, the caller has a moment left.
@@ -75,7 +75,7 @@ def test_a_stuck_write_keeps_no_answer_from_its_caller(
 def test_a_stuck_write_keeps_no_refusal_from_its_caller(make, mock, folders, stick, monkeypatch):
     cache = make(**folders)
     cache.get()
-    monkeypatch.setattr(base, "_MAX_SAVE_WAIT", 0.01)
+    monkeypatch.setattr(loading, "_MAX_SAVE_WAIT", 0.01)
     stick(os, "fsync")
     mock.judge(AGENT).delete()
     with pytest.raises(jc.NotFoundError):
@@ -85,9 +85,9 @@ def test_a_stuck_write_keeps_no_refusal_from_its_caller(make, mock, folders, sti
 def test_lookups_stop_waiting_for_a_disk_that_is_behind(make, mock, folders, stick, monkeypatch):
     cache = make(**folders)
     stick(os, "fsync")
-    monkeypatch.setattr(base, "_MAX_SAVE_WAIT", 0.01)
+    monkeypatch.setattr(loading, "_MAX_SAVE_WAIT", 0.01)
     cache.watch([mock.add_judge("prompt").id for _ in range(lanes.MAX_LOOKUPS + 2)])
-    monkeypatch.setattr(base, "_MAX_SAVE_WAIT", HANG)
+    monkeypatch.setattr(loading, "_MAX_SAVE_WAIT", HANG)
     assert not cache.get_now().stale
 
 
@@ -106,7 +106,7 @@ def test_a_stuck_read_holds_up_no_working_server(make, folders, stick):
 
 
 def test_a_queue_runs_only_the_last_of_a_keys_waiting_steps():
-    queue, release = StepQueue(), threading.Event()
+    queue, release = DiskQueue(1), threading.Event()
     queue.submit("stuck", lambda: release.wait(HANG))
     futures = [queue.submit("a", lambda: 1), queue.submit("a", lambda: 2)]
     failing = queue.submit("b", lambda: 1 / 0)
@@ -118,7 +118,7 @@ def test_a_queue_runs_only_the_last_of_a_keys_waiting_steps():
 def test_an_overtaken_lookup_does_not_take_the_place_of_a_later_ones_write(
     mock, folders, stick, monkeypatch
 ):
-    monkeypatch.setattr(base, "_MAX_SAVE_WAIT", 0.01)
+    monkeypatch.setattr(loading, "_MAX_SAVE_WAIT", 0.01)
     arrived, overtaken = threading.Event(), threading.Event()
 
     def stall_once(entry):
@@ -147,7 +147,7 @@ def test_an_overtaken_lookup_does_not_take_the_place_of_a_later_ones_write(
 
 
 def test_closing_finishes_a_slow_write(make, mock, folders, stick, monkeypatch):
-    monkeypatch.setattr(base, "_MAX_SAVE_WAIT", 0.01)
+    monkeypatch.setattr(loading, "_MAX_SAVE_WAIT", 0.01)
     cache, release = make(**folders), stick(os, "fsync")
     cache.get_now(CODE)
     threading.Timer(0.1, release.set).start()
@@ -156,8 +156,8 @@ def test_closing_finishes_a_slow_write(make, mock, folders, stick, monkeypatch):
 
 
 def test_closing_gives_up_on_a_stuck_write_and_says_so(make, folders, stick, monkeypatch, caplog):
-    monkeypatch.setattr(base, "_MAX_SAVE_WAIT", 0.01)
-    monkeypatch.setattr(base, "_MAX_CLOSE_WAIT", 0.01)
+    monkeypatch.setattr(loading, "_MAX_SAVE_WAIT", 0.01)
+    monkeypatch.setattr(loading, "_MAX_CLOSE_WAIT", 0.01)
     cache = make(**folders)
     stick(os, "fsync")
     cache.get_now()

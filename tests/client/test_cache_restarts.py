@@ -11,7 +11,7 @@ import pytest
 from driven_cache import wait_until
 
 import judge_client as jc
-from judge_client._cache import base, lanes
+from judge_client._cache import base, lanes, loading
 from judge_client._files import single_files
 from support import AGENT, CODE, UNKNOWN, edited, files, git, save
 
@@ -246,12 +246,14 @@ def test_a_full_disk_gives_one_warning_and_brings_no_refused_judge_back(
     assert list(backup.rglob("*.json")) == []
 
 
-def test_a_server_that_hangs_holds_up_a_start_only_until_total_timeout(make, mock, backup, pulled):
+def test_a_server_that_hangs_holds_up_a_start_only_until_total_timeout(
+    make, mock, backup, pulled, monkeypatch
+):
     make(backup=backup).get(CODE)
     cache = make(backup=backup, fallback=pulled, total_timeout=1000)
     answer = threading.Event()
-    run = cache.cache._lookup_flow
-    cache.cache._lookup_flow = lambda request: held_back(run(request), answer)
+    run = loading.Loader._lookup_flow
+    monkeypatch.setattr(loading.Loader, "_lookup_flow", lambda *args: held_back(run(*args), answer))
     watcher = threading.Thread(target=cache.watch, args=[[AGENT, CODE]])
     watcher.start()
     # A lookup that has not begun would be put off, until a time that this clock never reaches.

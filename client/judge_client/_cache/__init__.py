@@ -1,5 +1,5 @@
 """The two caches.
 
-`policy` decides what is served, and does no I/O. `threads` and `tasks` carry its decisions out,
-each with its own kind of concurrency, and `base` has what those two share.
+`policy` decides what is served, and does no I/O. `loading` has the steps of each request. `threads`
+and `tasks` each wait for those steps in their own way, and `base` has what those two share.
 """

@@ -6,7 +6,9 @@ An event loop's default executor would not do, since the host's own work can fil
 import threading
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future
-from typing import Any, Generic, TypeVar
+from contextvars import copy_context
+from functools import partial
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 
@@ -21,21 +23,14 @@ def start_thread(role: str, work: Callable[..., None], *args: Any) -> threading.
     return thread
 
 
-def in_thread(step: Callable[[], T]) -> Future[T]:
-    """Run a step on a thread of its own, or here if no thread can be started."""
-    future: Future[T] = _running_future()
-    if start_thread("disk", _run, step, future) is None:
-        _run(step, future)
-    return future
+class DiskQueue:
+    """Runs work on a few threads, oldest first. It holds one piece for each key, however slow."""
 
-
-class StepQueue(Generic[T]):
-    """Runs steps in turn on one thread. It holds one step for each key, however slow they are."""
-
-    def __init__(self) -> None:
+    def __init__(self, max_threads: int) -> None:
+        self._max_threads = max_threads
         self._lock = threading.Lock()
-        self._waiting: dict[Hashable, tuple[Callable[[], T], Future[T]]] = {}
-        self._thread: threading.Thread | None = None
+        self._waiting: dict[Hashable, tuple[Callable[[], Any], Future[Any]]] = {}
+        self._threads = 0
 
     @property
     def backlog(self) -> int:
@@ -43,43 +38,41 @@ class StepQueue(Generic[T]):
 
     @property
     def is_idle(self) -> bool:
-        return self._thread is None
+        return not self._threads and not self._waiting
 
-    def wait(self, seconds: float) -> bool:
-        """Wait until every step has run. Returns False if that takes longer than `seconds`."""
-        if thread := self._thread:
-            thread.join(seconds)
-        return self.is_idle
-
-    def submit(self, key: Hashable, step: Callable[[], T]) -> Future[T]:
-        """Queue a step. If one with its key is still waiting, take over its place and future."""
+    def submit(self, key: Hashable, work: Callable[[], T]) -> Future[T]:
+        """Queue work. If some with its key is still waiting, take over its place and future."""
         with self._lock:
             future = self._waiting[key][1] if key in self._waiting else _running_future()
-            self._waiting[key] = step, future
-            if self._thread is None:
-                self._thread = start_thread("disk", self._work)
+            self._waiting[key] = partial(copy_context().run, work), future
+            if self._threads < self._max_threads and start_thread("disk", self._drain):
+                self._threads += 1
         return future
 
-    def _work(self) -> None:
+    def run_here_if_threadless(self) -> None:
+        """Run the waiting work on this thread, if no other could be started for it."""
+        with self._lock:
+            if self._threads:
+                return
+            self._threads += 1
+        self._drain()
+
+    def _drain(self) -> None:
         while True:
             with self._lock:
                 if not self._waiting:
-                    self._thread = None
+                    self._threads -= 1
                     return
                 oldest = next(iter(self._waiting))
-                step, future = self._waiting.pop(oldest)
-            _run(step, future)
+                work, future = self._waiting.pop(oldest)
+            try:
+                future.set_result(work())
+            except Exception as error:
+                future.set_exception(error)
 
 
 def _running_future() -> Future[Any]:
-    """Return a future that a cancelled task cannot cancel, since its step goes on."""
+    """Return a future that a cancelled task cannot cancel, since its work goes on."""
     future: Future[Any] = Future()
     future.set_running_or_notify_cancel()
     return future
-
-
-def _run(step: Callable[[], T], future: Future[T]) -> None:
-    try:
-        future.set_result(step())
-    except Exception as error:
-        future.set_exception(error)

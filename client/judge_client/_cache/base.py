@@ -1,41 +1,28 @@
-"""What the two caches share: their settings, and one lock around the policy."""
+"""What the two caches share: their settings, one lock around the policy, and a caller's steps."""
 
 import copy
 import math
 import os
 import random
 import threading
-import time
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import Future
 from contextvars import copy_context
-from functools import partial
 from typing import Any, Generic, TypeVar
 from uuid import UUID
 
 from .. import _api, _clock, _inputs
 from .._client import BaseClient
-from .._errors import (
-    BundleError,
-    InvalidInputError,
-    JudgeError,
-    is_judge_refusal,
-    is_key_refusal,
-    is_unanswered,
-)
-from .._http.retries import Flow
+from .._errors import InvalidInputError
 from .._log import LOGGER
 from .._lookup import Lookup
-from .._version import Version, to_wire
-from ..models import CodeJudge, LookupResponse
-from .background import StepQueue
-from .bundles import BundleFolder, Lease
-from .lanes import MAX_LOOKUPS
+from .._version import Version
+from .bundles import BundleFolder
+from .loading import Loader
 from .policy import Policy
-from .records import CacheEntry, CacheStatus, without_code_url
-from .slots import Answer, CacheRequest, Job, Key, Loaded, Runner, SavedCopies, Slot, Waiter
-from .stand_ins import StandIns, not_served
-from .validation import Validate, is_plain_function, rejection_of, slot_being_validated
+from .records import CacheEntry, CacheStatus
+from .slots import Answer, CacheRequest, Job, Key, Runner, Waiter
+from .stand_ins import StandIns
+from .validation import Validate, is_plain_function, slot_being_validated
 
 ClientType = TypeVar("ClientType", bound=BaseClient[Any])
 
@@ -43,9 +30,6 @@ WAITER_PATIENCE = 1.0
 """How often a waiting caller makes sure that its supervisor is still there."""
 _HEAD_START = 0.05
 """A lookup's own timeout says more than a caller's, so it is given the time to arrive first."""
-_MAX_SAVE_WAIT = 3.0
-"""How long a result waits for the disk, even if no caller has a deadline."""
-_MAX_CLOSE_WAIT = 30.0
 
 
 class BaseCache(Generic[ClientType]):
@@ -98,7 +82,6 @@ class BaseCache(Generic[ClientType]):
         if validate is not None and not is_plain_function(validate):
             raise InvalidInputError("validate must be a plain function of one entry, and not async")
         self._client: ClientType = client
-        self._validate = validate
         self._on_change = on_change
         self._policy = Policy(
             ttl=_age("ttl", ttl),
@@ -109,10 +92,18 @@ class BaseCache(Generic[ClientType]):
             jitter=random.random,
         )
         self._total_timeout = client._flows.total_timeout or math.inf
-        self._bundles = None if bundles is None else BundleFolder(bundles, self._total_timeout)
-        self._stand_ins = StandIns(backup, fallback, self._bundles, client._flows.account)
         self._now: Callable[[], float] = _clock.now
         self._locks = {os.getpid(): threading.Lock()}
+        bundle_folder = None if bundles is None else BundleFolder(bundles, self._total_timeout)
+        self._loader = Loader(
+            flows=client._flows,
+            policy=self._policy,
+            lock=self._lock,
+            now=lambda: self._now(),  # A test may replace the clock later.
+            bundles=bundle_folder,
+            stand_ins=StandIns(backup, fallback, bundle_folder, client._flows.account),
+            validate=validate,
+        )
         self._forget_workers()
 
     def status(self) -> list[CacheStatus]:
@@ -128,8 +119,7 @@ class BaseCache(Generic[ClientType]):
 
     def _forget_workers(self) -> None:
         """Begin with no thread or task, as a new cache and a forked child do."""
-        self._reads: StepQueue[SavedCopies] = StepQueue()
-        self._saves: StepQueue[None] = StepQueue()
+        self._loader.forget_workers()
 
     def _wake_supervisor(self) -> None:
         """See that a supervisor is running, if there is anything for it to do."""
@@ -185,7 +175,7 @@ class BaseCache(Generic[ClientType]):
                 )
                 outcomes.append(outcome)
                 if isinstance(outcome, Waiter):
-                    self._read_ahead(outcome)
+                    self._loader.read_ahead(outcome)
             self._wake_supervisor()
         return outcomes
 
@@ -195,43 +185,10 @@ class BaseCache(Generic[ClientType]):
             self._wake_supervisor()
             return min(self._policy.seconds_to_wait(waiter, self._now()), WAITER_PATIENCE)
 
-    def _read_ahead(self, waiter: Waiter) -> None:
-        """Begin to read the backup, if the caller may need a saved copy at its deadline."""
-        slot = waiter.slot
-        may_need_a_copy = waiter.deadline < math.inf and self._policy.needs_stand_in(slot)
-        if may_need_a_copy and self._stand_ins.backup:
-            waiter.copies = self._reads.submit(slot.key, partial(self._saved_copies, slot))
-
     def _time_out(self, waiter: Waiter) -> None:
-        """Answer a caller whose time is up. It touches no disk."""
-        copies = SavedCopies()
-        if waiter.copies and waiter.copies.done():
-            copies = waiter.copies.result()
-        elif self._stand_ins.backup is None:  # The fallback is in memory.
-            copies = self._saved_copies(waiter.slot)
-        stand_in = self._best_copy(waiter.slot, copies)
-        with self._lock():
-            self._policy.time_out(waiter, stand_in, self._now())
+        """Answer a caller whose time is up."""
+        self._loader.time_out(waiter)
         self._empty_outbox()
-
-    def _saved_copies(self, slot: Slot) -> SavedCopies:
-        """Read the copies that could stand in for a slot's missing entry."""
-        if not self._policy.needs_stand_in(slot):
-            return SavedCopies()
-        return self._stand_ins.copies_for(slot, self._now())
-
-    def _best_copy(self, slot: Slot, copies: SavedCopies) -> Loaded | None:
-        """Return the first copy that `max_stale` and `validate` allow."""
-        for warning in copies.warnings:
-            self._stand_ins.warn_once(warning)
-        for each in copies.best_first:
-            if self._policy.is_expired(each, self._now()):
-                continue
-            rejection = rejection_of(slot, each.entry, self._validate)
-            if rejection is None:
-                return each
-            self._stand_ins.warn_once(not_served(slot.judge_id, each.source, rejection))
-        return None
 
     def _has_work(self) -> bool:
         has_ticks = self._policy.seconds_until_tick(self._now()) is not None
@@ -242,105 +199,6 @@ class BaseCache(Generic[ClientType]):
             for outcome in outcomes:
                 if isinstance(outcome, Waiter):
                     self._policy.leave(outcome)
-
-    def _lookup_flow(self, request: CacheRequest) -> Flow[LookupResponse]:
-        """Run the client's lookup, but end it if an attempt goes unanswered across a freeze.
-
-        The client would retry that attempt, with a warning that blames the server.
-        """
-        flows = self._client._flows
-        flow = flows.lookup(request.job.lookup, flows.deadline())
-        attempt = next(flow)
-        while True:
-            request.sent_at = time.time() + attempt.wait
-            outcome = yield attempt
-            with self._lock():
-                # This worker may wake before its supervisor, and so notices the freeze first.
-                self._policy.freezes.heartbeat(request.runner, self._now())
-            if request.was_interrupted and is_unanswered(outcome):
-                raise outcome
-            try:
-                attempt = flow.send(outcome)
-            except StopIteration as done:
-                return without_code_url(done.value)
-
-    def _download_flow(
-        self, request: CacheRequest, judge: CodeJudge, has_copy: bool
-    ) -> Flow[bytearray | JudgeError]:
-        """Download a version's archive. A failure is returned, as a copy on disk may do instead."""
-        with self._lock():
-            self._policy.begin_download(request, self._now())
-        # By number, since `production` may have moved on meanwhile.
-        version = to_wire(Version.of(judge))
-        lookup = request.job.lookup.replace(version=version, include_code_url=True)
-        # A download that hangs must fail while the caller is still there to get the copy.
-        seconds = self._total_timeout / 2 if has_copy else self._total_timeout
-        try:
-            _, archive = yield from self._client._flows.download(lookup, _clock.now() + seconds)
-        except JudgeError as error:
-            if is_judge_refusal(error):  # The judge itself was just served, so this is an outage.
-                return BundleError(f"the bundle could not be asked for: {error}")
-            error.__traceback__ = None  # The frames below hold the key and the signed URL.
-            return error
-        return archive
-
-    def _validated(
-        self, request: CacheRequest, response: LookupResponse, lease: Lease | None
-    ) -> Loaded:
-        """Make an entry of an answer. Raises if `validate` rejects it."""
-        entry = CacheEntry(response, False, lease.bundle if lease else None)
-        if rejection := rejection_of(request.slot, entry, self._validate):
-            raise rejection
-        return Loaded(entry, lease)
-
-    def _start_saving(
-        self, request: CacheRequest, result: Loaded | Exception
-    ) -> Future[None] | None:
-        """Send a result to the disk. Returns None if there is nothing to save.
-
-        The worker waits for this before `_record`, so that what a caller sees outlasts a restart.
-        """
-        slot = request.slot
-        has_source = isinstance(result, Loaded) and result.lease is not None
-        if not (self._stand_ins.backup or has_source):
-            return None
-        with self._lock():
-            if request.number < slot.last_saved:
-                return None
-            if isinstance(result, Loaded):
-                step = partial(self._stand_ins.save_answer, request, result)
-            elif self._policy.is_final_refusal(slot, result, self._now()):
-                step = partial(self._stand_ins.save_refusal, request)
-            else:
-                return None
-            slot.last_saved = request.number
-            return self._saves.submit(slot.key, step)
-
-    def _seconds_for_saving(self, slot: Slot) -> float:
-        """Return how long a result may wait for the disk. The saving goes on after that."""
-        if self._saves.backlog > MAX_LOOKUPS:
-            return 0  # Earlier lookups have waited in vain, and others are queued behind this one.
-        with self._lock():
-            now = self._now()
-            # Only half of a caller's time, so that the result is sure to reach it.
-            halves = [self._policy.seconds_to_wait(waiter, now) / 2 for waiter in slot.waiters]
-        return min([_MAX_SAVE_WAIT, *halves])
-
-    def _finish_saving(self) -> None:
-        """Wait for the writes that are under way, since the process may be about to exit."""
-        seconds = min(self._total_timeout, _MAX_CLOSE_WAIT)
-        if not self._saves.wait(seconds):
-            LOGGER.warning("the cache is closed while its backup is still being written")
-
-    def _record(
-        self, request: CacheRequest, result: Loaded | Exception, copies: SavedCopies
-    ) -> None:
-        """Tell the policy how a lookup ended."""
-        stand_in = self._best_copy(request.slot, copies)
-        with self._lock():
-            now = self._now()
-            self._policy.freezes.heartbeat(request.runner, now)
-            self._policy.finish(request, result, stand_in, now)
 
     def _empty_outbox(self) -> None:
         """Do what the policy has decided. Not under the lock, since a log handler may be slow."""
@@ -354,11 +212,6 @@ class BaseCache(Generic[ClientType]):
                 self._cancel(request)
             for waiter, answer in outbox.answers:
                 waiter.answer.set_result(answer)
-
-
-def calls_for_a_copy(result: Loaded | Exception) -> bool:
-    """Return whether the saved copies have any bearing on a lookup that ended like this."""
-    return isinstance(result, Exception) and not is_key_refusal(result)
 
 
 def entry_or_raise(answer: Answer) -> CacheEntry:

@@ -13,6 +13,7 @@ from attrs import Factory, define, evolve
 from .. import _api, _content
 from .._lookup import Lookup
 from .._version import Version
+from .bundles import Lease
 from .records import CacheEntry, CacheStatus, Source, version_of
 
 Key = tuple[str, str, str | Version, str]
@@ -48,7 +49,7 @@ class Loaded(NamedTuple):
     """An entry, and where it came from."""
 
     entry: CacheEntry
-    lease: object = None
+    lease: Lease | None = None
     """Keeps the entry's bundle on disk for as long as something refers to it."""
     source: Source = "server"
     fetched_at: float | None = None
@@ -112,7 +113,7 @@ class Slot:
     key: Key
     job: Job
     loaded: Loaded | None = None
-    previous_lease: object = None
+    previous_lease: Lease | None = None
     """Keeps the version before the present one on disk, for callers who hold the old entry."""
     dropped_copy: Loaded | None = None
     """A saved copy that was served until the API key was refused. `on_change` compares with it."""

@@ -65,7 +65,7 @@ class StandIns:
 
     def save_answer(self, request: CacheRequest, loaded: Loaded) -> None:
         """Sync a good answer's source to the disk, and only then write it to the backup."""
-        if self._bundles and isinstance(loaded.lease, Lease):
+        if self._bundles and loaded.lease:
             try:
                 self._bundles.sync(loaded.lease)
             except OSError as error:
@@ -86,13 +86,15 @@ class StandIns:
             self._warnings.add(text)
             LOGGER.warning("%s", printable(text))
 
-    def _write(self, request: CacheRequest, response: LookupResponse | None, lease: object) -> None:
+    def _write(
+        self, request: CacheRequest, response: LookupResponse | None, lease: Lease | None
+    ) -> None:
         if self.backup is None:
             return
         key = request.slot.key
         try:
             is_written = self.backup.write(key, SavedAnswer(request.sent_at, response))
-            if is_written and self._bundles and isinstance(lease, Lease):
+            if is_written and self._bundles and lease:
                 self._bundles.pin(lease, self.backup.path_of(key))
         except OSError as error:
             folder = str(self.backup.folder)

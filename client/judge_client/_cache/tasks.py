@@ -7,9 +7,8 @@ this thread holds the lock.
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Iterable
 from contextlib import suppress
-from contextvars import copy_context
 from functools import partial
 from typing import NamedTuple, Self, Unpack
 from uuid import UUID
@@ -20,13 +19,11 @@ from .._http.async_connections import running_loop
 from .._log import LOGGER
 from .._lookup import Lookup, checked_lookup
 from .._version import VersionLike
-from ..models import CodeJudge
-from .background import T, in_thread
-from .base import BaseCache, calls_for_a_copy, entry_or_raise, listed, raise_if_unavailable
-from .bundles import Lease
+from .base import BaseCache, entry_or_raise, listed, raise_if_unavailable
+from .loading import DiskWait, Step, Steps
 from .policy import CATCH_UP_WAIT, JudgeChange
 from .records import CacheEntry
-from .slots import Answer, CacheRequest, Loaded, SavedCopies, Waiter
+from .slots import Answer, CacheRequest, Waiter
 
 
 class _Supervisor(NamedTuple):
@@ -103,8 +100,7 @@ class AsyncJudgeCache(BaseCache[AsyncJudgeClient]):
             _cancel_from_any_loop(task)
         here = [task for task in others if task.get_loop() is loop]
         await asyncio.gather(*here, return_exceptions=True)
-        if not self._saves.is_idle:
-            await _off_the_loop(self._finish_saving)
+        await self._run(self._loader.close())
 
     async def __aenter__(self) -> Self:
         return self
@@ -214,7 +210,7 @@ class AsyncJudgeCache(BaseCache[AsyncJudgeClient]):
     # Workers
 
     def _start_worker(self, request: CacheRequest, wake: asyncio.Event) -> None:
-        task = asyncio.Task(self._make(request), context=request.job.context.copy())
+        task = asyncio.Task(self._work(request), context=request.job.context.copy())
         task.add_done_callback(partial(self._worker_ended, request, wake))
         self._workers[request] = task
 
@@ -232,40 +228,27 @@ class AsyncJudgeCache(BaseCache[AsyncJudgeClient]):
         if task is not None:
             _cancel_from_any_loop(task)
 
-    async def _make(self, request: CacheRequest) -> None:
-        result: Loaded | Exception
-        try:
-            result = await self._load(request)
-        except Exception as error:
-            result = error
-        if saving := self._start_saving(request, result):
-            with suppress(TimeoutError):
-                async with asyncio.timeout(self._seconds_for_saving(request.slot)):
-                    await asyncio.wrap_future(saving)
-        copies = await self._read_copies(request) if calls_for_a_copy(result) else SavedCopies()
-        self._record(request, result, copies)
-        if self._bundles and isinstance(result, Loaded) and isinstance(result.lease, Lease):
-            await _off_the_loop(self._bundles.keep, result.lease)
+    async def _work(self, request: CacheRequest) -> None:
+        await self._run(self._loader.carry_out(request))
         with self._lock():
             self._start_notifier()  # Before any caller is woken, as its loop may then end.
         self._empty_outbox()
 
-    async def _read_copies(self, request: CacheRequest) -> SavedCopies:
-        if self._stand_ins.backup is None:  # The fallback is in memory.
-            return self._saved_copies(request.slot)
-        return await _off_the_loop(self._saved_copies, request.slot)
+    async def _run(self, steps: Steps[None]) -> None:
+        """Wait for each step that the loader asks for."""
+        with suppress(StopIteration):
+            step = next(steps)
+            while True:
+                step = steps.send(await self._outcome_of(step))
 
-    async def _load(self, request: CacheRequest) -> Loaded:
-        response = await self._client._run(self._lookup_flow(request))
-        judge = response.judge
-        if self._bundles is None or not isinstance(judge, CodeJudge):
-            return self._validated(request, response, None)
-        lease = await _off_the_loop(self._bundles.find, judge)
-        if lease is None or not self._bundles.is_checked(lease):
-            flow = self._download_flow(request, judge, has_copy=lease is not None)
-            download = await self._client._run(flow)
-            lease = await _off_the_loop(self._bundles.store, judge, download, lease)
-        return self._validated(request, response, lease)
+    async def _outcome_of(self, step: Step[object]) -> object:
+        try:
+            if isinstance(step, DiskWait):
+                async with asyncio.timeout(step.seconds):
+                    return await asyncio.wrap_future(step.future)
+            return await self._client._run(step)
+        except Exception as error:
+            return error
 
     # on_change
 
@@ -318,11 +301,6 @@ class AsyncJudgeCache(BaseCache[AsyncJudgeClient]):
             if task and task.cancelling():
                 raise
             LOGGER.exception("on_change failed for judge %s", change.job.lookup.judge_id)
-
-
-async def _off_the_loop(step: Callable[..., T], *args: object) -> T:
-    """Do as `asyncio.to_thread` does, but without the loop's executor."""
-    return await asyncio.wrap_future(in_thread(partial(copy_context().run, step, *args)))
 
 
 def _cancel_from_any_loop(task: asyncio.Task[None]) -> None:

@@ -1,7 +1,7 @@
 """`JudgeCache`, which carries the policy out with threads.
 
-There is one supervisor, one worker for each lookup in flight, and one thread for `on_change`. Two
-more read and write the backup. Each ends when it is idle, and none keeps the process from exiting.
+There is one supervisor, one worker for each lookup in flight, and one thread for `on_change`.
+Others work on the disk. Each ends when it is idle, and none keeps the process from exiting.
 """
 
 import threading
@@ -17,12 +17,11 @@ from .._errors import JudgeError
 from .._log import LOGGER
 from .._lookup import Lookup, checked_lookup
 from .._version import VersionLike
-from ..models import CodeJudge
 from .background import start_thread
-from .base import BaseCache, calls_for_a_copy, entry_or_raise, listed, raise_if_unavailable
-from .bundles import Lease
+from .base import BaseCache, entry_or_raise, listed, raise_if_unavailable
+from .loading import DiskWait, Step, Steps
 from .records import CacheEntry
-from .slots import Answer, CacheRequest, Loaded, SavedCopies, Waiter
+from .slots import Answer, CacheRequest, Waiter
 from .validation import call_plainly
 
 
@@ -98,7 +97,7 @@ class JudgeCache(BaseCache[JudgeClient]):
             self._stop.set()
             self._wake.set()
         self._empty_outbox()
-        self._finish_saving()
+        self._run(self._loader.close())
 
     def __enter__(self) -> Self:
         return self
@@ -164,7 +163,7 @@ class JudgeCache(BaseCache[JudgeClient]):
                     self._supervisor = None
             for request in unstarted:
                 error = JudgeError("cannot refresh: no thread can be started")
-                self._record(request, error, self._saved_copies(request.slot))
+                self._run(self._loader.finish(request, error))
             self._empty_outbox()
             if delay is None:
                 return
@@ -177,7 +176,8 @@ class JudgeCache(BaseCache[JudgeClient]):
         request: CacheRequest | None = first
         while request is not None:
             try:
-                self._make(request)
+                request.job.context.copy().run(self._run, self._loader.carry_out(request))
+                self._empty_outbox()
             finally:
                 with self._lock():
                     # It has no effect once a result is recorded.
@@ -186,31 +186,20 @@ class JudgeCache(BaseCache[JudgeClient]):
             with self._lock():
                 request = self._policy.start(None, self._now())
 
-    def _make(self, request: CacheRequest) -> None:
-        result: Loaded | Exception
-        try:
-            result = request.job.context.copy().run(self._load, request)
-        except Exception as error:
-            result = error
-        if saving := self._start_saving(request, result):
-            with suppress(TimeoutError):
-                saving.result(self._seconds_for_saving(request.slot))
-        copies = self._saved_copies(request.slot) if calls_for_a_copy(result) else SavedCopies()
-        self._record(request, result, copies)
-        if self._bundles and isinstance(result, Loaded) and isinstance(result.lease, Lease):
-            self._bundles.keep(result.lease)
-        self._empty_outbox()
+    def _run(self, steps: Steps[None]) -> None:
+        """Wait for each step that the loader asks for."""
+        with suppress(StopIteration):
+            step = next(steps)
+            while True:
+                step = steps.send(self._outcome_of(step))
 
-    def _load(self, request: CacheRequest) -> Loaded:
-        response = self._client._run(self._lookup_flow(request), self._stop)
-        judge = response.judge
-        if self._bundles is None or not isinstance(judge, CodeJudge):
-            return self._validated(request, response, None)
-        lease = self._bundles.find(judge)
-        if lease is None or not self._bundles.is_checked(lease):
-            flow = self._download_flow(request, judge, has_copy=lease is not None)
-            lease = self._bundles.store(judge, self._client._run(flow, self._stop), lease)
-        return self._validated(request, response, lease)
+    def _outcome_of(self, step: Step[object]) -> object:
+        try:
+            if isinstance(step, DiskWait):
+                return step.future.result(step.seconds)
+            return self._client._run(step, self._stop)
+        except Exception as error:
+            return error
 
     # on_change
 

@@ -1,0 +1,264 @@
+"""The steps from a request to its entry, for both caches.
+
+The steps are a generator, as a client's flows are. It yields each thing to wait for: a flow for the
+client to run, or work on the disk. A driver waits in its own way, and sends back the result or the
+error. So no deadline and no event loop ever depends on a disk.
+"""
+
+import math
+import threading
+import time
+from collections.abc import Callable, Generator, Hashable
+from concurrent.futures import Future
+from contextlib import suppress
+from functools import partial
+from typing import Any, Generic, TypeAlias
+
+from attrs import define, field, frozen
+
+from .. import _clock
+from .._errors import BundleError, JudgeError, is_judge_refusal, is_key_refusal, is_unanswered
+from .._flows import Flows
+from .._http.retries import Flow, T
+from .._log import LOGGER
+from .._version import Version, to_wire
+from ..models import CodeJudge, LookupResponse
+from .background import DiskQueue
+from .bundles import BundleFolder, Lease
+from .lanes import MAX_LOOKUPS
+from .policy import Policy
+from .records import CacheEntry, without_code_url
+from .slots import CacheRequest, Loaded, SavedCopies, Slot, Waiter
+from .stand_ins import StandIns, not_served
+from .validation import Validate, rejection_of
+
+_MAX_SAVE_WAIT = 3.0
+"""How long a result waits for the disk, even if no caller has a deadline."""
+_MAX_CLOSE_WAIT = 30.0
+
+
+@frozen
+class DiskWait(Generic[T]):
+    """Work on the disk to wait for. After `seconds`, the outcome is a `TimeoutError`."""
+
+    future: Future[T]
+    seconds: float | None
+
+
+Step: TypeAlias = Flow[T] | DiskWait[T]
+Steps: TypeAlias = Generator[Step[Any], Any, T]
+
+
+@define(eq=False, repr=False)
+class Loader:
+    _flows: Flows
+    _policy: Policy
+    _lock: Callable[[], threading.Lock]
+    _now: Callable[[], float]
+    _bundles: BundleFolder | None
+    _stand_ins: StandIns
+    _validate: Validate | None
+    _reads: DiskQueue = field(init=False)
+    _saves: DiskQueue = field(init=False)
+    _bundle_work: DiskQueue = field(init=False)
+
+    def forget_workers(self) -> None:
+        """Begin with empty queues. There are three, so that stuck work holds up no other kind."""
+        self._reads = DiskQueue(MAX_LOOKUPS)
+        self._saves = DiskQueue(max_threads=1)  # So that results are written in order.
+        self._bundle_work = DiskQueue(MAX_LOOKUPS)
+
+    def carry_out(self, request: CacheRequest) -> Steps[None]:
+        """Look a judge up, save the result, and tell the policy."""
+        result: Loaded | Exception
+        try:
+            result = yield from self._load(request)
+        except Exception as error:
+            result = error
+        yield from self.finish(request, result)
+
+    def finish(self, request: CacheRequest, result: Loaded | Exception) -> Steps[None]:
+        """Save a request's result, and tell the policy. After a failure, offer a saved copy."""
+        yield from self._save(request, result)
+        stand_in = None
+        if isinstance(result, Exception) and not is_key_refusal(result):
+            copies = yield from self._read_copies(request.slot)
+            stand_in = self._best_copy(request.slot, copies)
+        with self._lock():
+            now = self._now()
+            self._policy.freezes.heartbeat(request.runner, now)
+            self._policy.finish(request, result, stand_in, now)
+        if self._bundles and isinstance(result, Loaded) and result.lease:
+            keep = partial(self._bundles.keep, result.lease)
+            yield from _on_disk(self._bundle_work, request, keep)
+
+    def read_ahead(self, waiter: Waiter) -> None:
+        """Begin to read the backup, if the caller may need a saved copy at its deadline."""
+        slot = waiter.slot
+        may_need_a_copy = waiter.deadline < math.inf and self._policy.needs_stand_in(slot)
+        if may_need_a_copy and self._stand_ins.backup:
+            waiter.copies = self._reads.submit(slot.key, partial(self._saved_copies, slot))
+
+    def time_out(self, waiter: Waiter) -> None:
+        """Tell the policy that a caller's time is up. It touches no disk."""
+        copies = SavedCopies()
+        if waiter.copies and waiter.copies.done():
+            copies = waiter.copies.result()
+        elif self._stand_ins.backup is None:  # The fallback is in memory.
+            copies = self._saved_copies(waiter.slot)
+        stand_in = self._best_copy(waiter.slot, copies)
+        with self._lock():
+            self._policy.time_out(waiter, stand_in, self._now())
+
+    def close(self) -> Steps[None]:
+        """Wait for the writes that are under way, since the process may be about to exit."""
+        if self._saves.is_idle:
+            return
+        seconds = min(self._total_timeout, _MAX_CLOSE_WAIT)
+        try:
+            # The queue keeps its order, so this ends after all that is in it.
+            yield from _on_disk(self._saves, "last", lambda: None, seconds)
+        except TimeoutError:
+            LOGGER.warning("the cache is closed while its backup is still being written")
+
+    @property
+    def _total_timeout(self) -> float:
+        return self._flows.total_timeout or math.inf
+
+    # Making an entry
+
+    def _load(self, request: CacheRequest) -> Steps[Loaded]:
+        """Return the server's answer as an entry. Raises if there is none, or `validate` does."""
+        response = yield from _wait_for(self._lookup_flow(request))
+        lease = None
+        if self._bundles and isinstance(response.judge, CodeJudge):
+            lease = yield from self._fetch_source(request, response.judge, self._bundles)
+        entry = CacheEntry(response, False, lease.bundle if lease else None)
+        if rejection := rejection_of(request.slot, entry, self._validate):
+            raise rejection
+        return Loaded(entry, lease)
+
+    def _lookup_flow(self, request: CacheRequest) -> Flow[LookupResponse]:
+        """Run the client's lookup, but end it if an attempt goes unanswered across a freeze.
+
+        The client would retry that attempt, with a warning that blames the server.
+        """
+        flow = self._flows.lookup(request.job.lookup, self._flows.deadline())
+        attempt = next(flow)
+        while True:
+            request.sent_at = time.time() + attempt.wait
+            outcome = yield attempt
+            with self._lock():
+                # This worker may wake before its supervisor, and so notices the freeze first.
+                self._policy.freezes.heartbeat(request.runner, self._now())
+            if request.was_interrupted and is_unanswered(outcome):
+                raise outcome
+            try:
+                attempt = flow.send(outcome)
+            except StopIteration as done:
+                return without_code_url(done.value)
+
+    def _fetch_source(
+        self, request: CacheRequest, judge: CodeJudge, bundles: BundleFolder
+    ) -> Steps[Lease]:
+        """Return a version's source. Each cache downloads it once, even if a copy is on disk."""
+        copy = yield from _on_disk(self._bundle_work, request, partial(bundles.find, judge))
+        if copy is not None and bundles.is_checked(copy):
+            return copy
+        download = yield from self._download(request, judge, has_copy=copy is not None)
+        store = partial(bundles.store, judge, download, copy)
+        return (yield from _on_disk(self._bundle_work, request, store))
+
+    def _download(
+        self, request: CacheRequest, judge: CodeJudge, has_copy: bool
+    ) -> Steps[bytearray | JudgeError]:
+        """Download a version's archive. A failure is returned, as a copy on disk may do instead."""
+        with self._lock():
+            self._policy.begin_download(request, self._now())
+        # By number, since `production` may have moved on meanwhile.
+        version = to_wire(Version.of(judge))
+        lookup = request.job.lookup.replace(version=version, include_code_url=True)
+        # A download that hangs must fail while the caller is still there to get the copy.
+        seconds = self._total_timeout / 2 if has_copy else self._total_timeout
+        try:
+            _, archive = yield from _wait_for(self._flows.download(lookup, _clock.now() + seconds))
+        except JudgeError as error:
+            if is_judge_refusal(error):  # The judge itself was just served, so this is an outage.
+                return BundleError(f"the bundle could not be asked for: {error}")
+            return error
+        return archive
+
+    # Saving
+
+    def _save(self, request: CacheRequest, result: Loaded | Exception) -> Steps[None]:
+        """Write a result to the disk first, so that what a caller sees outlasts a restart."""
+        slot = request.slot
+        has_source = isinstance(result, Loaded) and result.lease is not None
+        if not (self._stand_ins.backup or has_source):
+            return
+        with self._lock():
+            if request.number < slot.last_saved:
+                return
+            if isinstance(result, Loaded):
+                write = partial(self._stand_ins.save_answer, request, result)
+            elif self._policy.is_final_refusal(slot, result, self._now()):
+                write = partial(self._stand_ins.save_refusal, request)
+            else:
+                return
+            slot.last_saved = request.number
+            saving = self._saves.submit(slot.key, write)
+        with suppress(TimeoutError):
+            yield from _wait_for(DiskWait(saving, self._seconds_for_saving(slot)))
+
+    def _seconds_for_saving(self, slot: Slot) -> float:
+        """Return how long a result may wait for the disk. The saving goes on after that."""
+        if self._saves.backlog > MAX_LOOKUPS:
+            return 0  # Earlier lookups have waited in vain, and others are queued behind this one.
+        with self._lock():
+            now = self._now()
+            # Only half of a caller's time, so that the result is sure to reach it.
+            halves = [self._policy.seconds_to_wait(waiter, now) / 2 for waiter in slot.waiters]
+        return min([_MAX_SAVE_WAIT, *halves])
+
+    # Saved copies
+
+    def _read_copies(self, slot: Slot) -> Steps[SavedCopies]:
+        if self._stand_ins.backup is None:  # The fallback is in memory.
+            return self._saved_copies(slot)
+        return (yield from _on_disk(self._reads, slot.key, partial(self._saved_copies, slot)))
+
+    def _saved_copies(self, slot: Slot) -> SavedCopies:
+        """Read the copies that could stand in for a slot's missing entry."""
+        if not self._policy.needs_stand_in(slot):
+            return SavedCopies()
+        return self._stand_ins.copies_for(slot, self._now())
+
+    def _best_copy(self, slot: Slot, copies: SavedCopies) -> Loaded | None:
+        """Return the first copy that `max_stale` and `validate` allow."""
+        for warning in copies.warnings:
+            self._stand_ins.warn_once(warning)
+        for each in copies.best_first:
+            if self._policy.is_expired(each, self._now()):
+                continue
+            rejection = rejection_of(slot, each.entry, self._validate)
+            if rejection is None:
+                return each
+            self._stand_ins.warn_once(not_served(slot.judge_id, each.source, rejection))
+        return None
+
+
+def _wait_for(step: Step[T]) -> Steps[T]:
+    """Have the driver wait for a step. Returns the step's result, or raises its error."""
+    outcome: T | Exception = yield step
+    if isinstance(outcome, Exception):
+        raise outcome
+    return outcome
+
+
+def _on_disk(
+    queue: DiskQueue, key: Hashable, work: Callable[[], T], seconds: float | None = None
+) -> Steps[T]:
+    """Queue work on the disk, and return its result. Raises `TimeoutError` after `seconds`."""
+    future = queue.submit(key, work)
+    queue.run_here_if_threadless()
+    return (yield from _wait_for(DiskWait(future, seconds)))
