@@ -79,7 +79,7 @@ class Cache(RuleBasedStateMachine):
             return
         if id(answer.response) not in self.arrived_at:
             assert answer.stale, "a saved copy is never fresh"
-            assert not self.policy.is_expired(slot.loaded, self.now)
+            assert not self.policy.is_expired(slot.loaded.fetched_at, self.now)
             return
         assert minor_of(answer) >= self.newest_served.get(slot, 0), "an older version came back"
         self.newest_served[slot] = minor_of(answer)
@@ -138,7 +138,8 @@ class Cache(RuleBasedStateMachine):
             assert slot.backoff_until >= slot.retry_after >= self.now + 20
         elif outcome == "bad key":
             assert slot.is_refused == was_refused
-            assert self.status_of(slot).source in ("server", None)
+            source = self.status_of(slot).source
+            assert source in ("server", None) or (source == "backup" and self.grace > 0)
         elif outcome == "refusal":
             refused_for = self.now - self.first_refusal.setdefault(slot, self.now)
             if not math.isclose(refused_for, self.grace) or not self.grace:

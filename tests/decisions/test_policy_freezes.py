@@ -171,6 +171,32 @@ def test_a_download_gets_the_longest_wait_within_total_timeout():
     assert [told.policy.seconds_to_wait(each, told.now) for each in (patient, hurried)] == [16, 5]
 
 
+def test_a_forked_child_waits_briefly_for_a_stale_entry_and_only_once():
+    told = holding()
+    told.policy.after_fork(told.now)
+    waiter = told.get()
+    assert told.policy.seconds_to_wait(waiter, told.now) == 2
+    told.finish(told.start(), loaded(2))
+    assert told.answer_to(waiter) == entry_of(2)
+    told.now += TTL
+    assert told.get() == entry_of(2, stale=True)
+
+
+def test_a_child_does_not_wait_for_a_server_that_has_failed_its_parent():
+    told = holding()
+    told.look_up(DOWN)
+    told.now = 1000
+    told.policy.after_fork(told.now)
+    assert told.get() == STALE
+
+
+def test_a_child_that_began_with_a_fresh_entry_never_waits_for_it():
+    told = holding(at=1)
+    told.policy.after_fork(told.now)
+    told.now = 1000
+    assert told.get() == STALE
+
+
 # Several loops
 
 
@@ -230,7 +256,7 @@ def test_the_requests_of_two_ended_loops_are_all_cancelled():
 
 def test_a_cache_that_was_never_used_survives_a_fork_and_the_end_of_a_loop():
     told = Told()
-    told.policy.after_fork()
+    told.policy.after_fork(told.now)
     told.policy.freezes.retire(MAIN, told.now)
     assert told.look_up(loaded()) == entry_of(1)
 

@@ -139,10 +139,31 @@ def test_a_refused_key_leaves_the_servers_entry_until_max_stale(bad_key, grace):
 
 
 @bad_keys
-@pytest.mark.parametrize("grace", [0, math.inf])
-def test_a_refused_key_brings_in_no_saved_copy_and_bars_none(bad_key, grace):
+def test_with_any_grace_a_refused_key_brings_in_the_backup_until_max_stale(bad_key):
+    told = Told(refusal_grace=0.5, max_stale=50)
+    assert told.look_up(bad_key, stand_in=saved(fetched_at=0)) == SAVED
+    told.now = 50
+    assert told.look_up(bad_key, refresh=True) == SAVED
+    told.now = 51
+    assert told.look_up(bad_key) is bad_key
+
+
+@pytest.mark.parametrize(
+    ("grace", "copy", "is_wanted"),
+    [(0, None, False), (5, None, True), (5, saved(), True), (5, saved(fetched_at=0), False)],
+)
+def test_a_refused_key_has_the_backup_read_only_if_it_would_be_served(grace, copy, is_wanted):
     told = Told(refusal_grace=grace)
-    assert told.look_up(bad_key, stand_in=saved()) is bad_key
+    told.look_up(DOWN, stand_in=copy)
+    (slot,) = told.policy._slots
+    assert told.policy.needs_stand_in(slot, http_error(401)) == is_wanted
+
+
+@bad_keys
+@pytest.mark.parametrize(("grace", "copy"), [(0, saved()), (math.inf, saved()), (0, saved(0))])
+def test_a_refused_key_brings_in_no_other_copy_and_bars_none(bad_key, grace, copy):
+    told = Told(refusal_grace=grace)
+    assert told.look_up(bad_key, stand_in=copy) is bad_key
     assert told.warnings() == []
     assert told.look_up(DOWN, stand_in=saved()) == SAVED
 

@@ -402,7 +402,7 @@ def test_a_forked_child_keeps_only_the_entries():
     told.start()
     parents = [told.get(name) for name in "bc"]
     told.policy.time_out(told.get("b", deadline=0), None, told.now)
-    told.policy.after_fork()
+    told.policy.after_fork(told.now)
     assert told.policy.take_outbox().answers == []
     assert told.names() == {"a", "c"}
     assert told.start().slot.key == key_of("a")

@@ -68,6 +68,7 @@ class BaseCache(Generic[ClientType]):
             bundles: A folder in which to keep Code judges' source, for each entry's `bundle`.
             validate: Gets each new entry. If it raises, the last good entry is served instead.
             refusal_grace: Seconds for which the API's refusals of a judge count as an outage.
+                Above 0, it also lets a refused API key bring in the backup.
             backup: A folder in which to save each good entry, with its secrets, for a restart.
 
         Raises:
@@ -137,7 +138,7 @@ class BaseCache(Generic[ClientType]):
             mine = threading.Lock()
             with mine:
                 if self._locks.setdefault(pid, mine) is mine:
-                    self._policy.after_fork()
+                    self._policy.after_fork(self._now())
                     self._forget_workers()
         return self._locks[pid]
 

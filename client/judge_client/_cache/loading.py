@@ -17,7 +17,7 @@ from typing import Any, Generic, TypeAlias
 from attrs import define, field, frozen
 
 from .. import _clock
-from .._errors import BundleError, JudgeError, is_judge_refusal, is_key_refusal, is_unanswered
+from .._errors import BundleError, JudgeError, is_judge_refusal, is_unanswered
 from .._flows import Flows
 from .._http.retries import Flow, T
 from .._log import LOGGER
@@ -81,9 +81,9 @@ class Loader:
         """Save a request's result, and tell the policy. After a failure, offer a saved copy."""
         yield from self._save(request, result)
         stand_in = None
-        if isinstance(result, Exception) and not is_key_refusal(result):
+        if isinstance(result, Exception) and self._policy.needs_stand_in(request.slot, result):
             copies = yield from self._read_copies(request.slot)
-            stand_in = self._best_copy(request.slot, copies)
+            stand_in = self._best_copy(request.slot, copies, result)
         with self._lock():
             now = self._now()
             self._policy.freezes.heartbeat(request.runner, now)
@@ -101,12 +101,12 @@ class Loader:
 
     def time_out(self, waiter: Waiter) -> None:
         """Tell the policy that a caller's time is up. It touches no disk."""
-        copies = SavedCopies()
+        slot, copies = waiter.slot, SavedCopies()
         if waiter.copies and waiter.copies.done():
             copies = waiter.copies.result()
         elif self._stand_ins.backup is None:  # The fallback is in memory.
-            copies = self._saved_copies(waiter.slot)
-        stand_in = self._best_copy(waiter.slot, copies)
+            copies = self._saved_copies(slot)
+        stand_in = self._best_copy(slot, copies) if self._policy.needs_stand_in(slot) else None
         with self._lock():
             self._policy.time_out(waiter, stand_in, self._now())
 
@@ -228,22 +228,26 @@ class Loader:
         return (yield from _on_disk(self._reads, slot.key, partial(self._saved_copies, slot)))
 
     def _saved_copies(self, slot: Slot) -> SavedCopies:
-        """Read the copies that could stand in for a slot's missing entry."""
-        if not self._policy.needs_stand_in(slot):
-            return SavedCopies()
         return self._stand_ins.copies_for(slot, self._now())
 
-    def _best_copy(self, slot: Slot, copies: SavedCopies) -> Loaded | None:
-        """Return the first copy that `max_stale` and `validate` allow."""
+    def _best_copy(
+        self, slot: Slot, copies: SavedCopies, error: Exception | None = None
+    ) -> Loaded | None:
+        """Return the first copy that the lookup's error, `max_stale` and `validate` allow."""
         for warning in copies.warnings:
             self._stand_ins.warn_once(warning)
-        for each in copies.best_first:
-            if self._policy.is_expired(each, self._now()):
+        for copy in copies.best_first:
+            if not self._policy.may_serve(copy.source, error):
                 continue
-            rejection = rejection_of(slot, each.entry, self._validate)
-            if rejection is None:
-                return each
-            self._stand_ins.warn_once(not_served(slot.judge_id, each.source, rejection))
+            if self._policy.is_expired(copy.fetched_at, self._now()):
+                continue
+            if self._policy.is_expired(copy.superseded_at, self._now()):
+                reason = "the backup has a higher version, and even that is older than max_stale"
+            elif rejection := rejection_of(slot, copy.entry, self._validate):
+                reason = str(rejection)
+            else:
+                return copy
+            self._stand_ins.warn_once(not_served(slot.judge_id, copy.source, reason))
         return None
 
 

@@ -24,7 +24,7 @@ from .._errors import (
 )
 from .freezes import HEARTBEAT, Freezes
 from .lanes import Lanes, Timetable
-from .records import CacheEntry, CacheStatus, has_changed
+from .records import CacheEntry, CacheStatus, Source, has_changed
 from .slots import (
     Answer,
     CacheRequest,
@@ -100,10 +100,11 @@ class Policy:
             return State.EMPTY
         if slot.is_fresh(self._ttl, now):
             return State.FRESH
-        return State.EXPIRED if self.is_expired(slot.loaded, now) else State.STALE
+        return State.EXPIRED if self.is_expired(slot.loaded.fetched_at, now) else State.STALE
 
-    def is_expired(self, loaded: Loaded, now: float) -> bool:
-        return loaded.fetched_at is not None and now - loaded.fetched_at > self._max_stale
+    def is_expired(self, fetched_at: float | None, now: float) -> bool:
+        """Return whether an answer of that time is past `max_stale`. An unknown time never is."""
+        return fetched_at is not None and now - fetched_at > self._max_stale
 
     def fresh_entry(self, key: Key, now: float) -> CacheEntry | None:
         """Return the key's entry if it is fresh. This is the short way through `get`."""
@@ -119,9 +120,22 @@ class Policy:
             statuses.append(slot.status(served, self._trouble_with(slot, now), now))
         return statuses
 
-    def needs_stand_in(self, slot: Slot) -> bool:
-        """Return whether a saved copy would be served for this slot in an outage."""
-        return slot.loaded is None and not slot.is_refused and slot.key not in self._refused
+    def may_serve(self, source: Source, error: Exception | None) -> bool:
+        """Return whether an entry from that source may be served after a lookup's error."""
+        if error is None or not is_key_refusal(error):
+            return True
+        # A saved copy would hide a key that has never worked. Only a grace asks for that.
+        if source == "backup":
+            return self._refusal_grace > 0
+        return source == "server"
+
+    def needs_stand_in(self, slot: Slot, error: Exception | None = None) -> bool:
+        """Return whether a saved copy is wanted after this error or, with none, in an outage."""
+        if slot.is_refused or slot.key in self._refused:
+            return False
+        if slot.loaded and self.may_serve(slot.loaded.source, error):
+            return False
+        return self.may_serve("backup", error) or self.may_serve("fallback", error)
 
     def is_final_refusal(self, slot: Slot, error: Exception, now: float) -> bool:
         """Return whether an error refuses the judge, and no longer counts as an outage."""
@@ -282,7 +296,7 @@ class Policy:
         else:
             self._take_entry(request, result, now)
 
-    def after_fork(self) -> None:
+    def after_fork(self, now: float) -> None:
         """Forget the parent's requests and callers. A child keeps only the entries."""
         self._lanes.clear()
         self._outbox.take()
@@ -292,6 +306,8 @@ class Policy:
             if slot.waiters:
                 slot.waiters = []
                 self._refile(slot)
+            if slot.error is None and self.state(slot, now) is State.STALE:
+                slot.missed_refresh = True  # The parent may have lain idle for any length of time.
             self._timetable.schedule(slot)
 
     # Serving
@@ -395,23 +411,26 @@ class Policy:
         self._back_off(slot, error, now, math.inf if is_final else grace_ends)
 
         slot.is_refusal_unreported = is_final and not slot.waiters
-        has_entry = slot.loaded is not None and not slot.is_refused
         if is_final:
-            if has_entry:
+            if slot.loaded and not slot.is_refused:
                 self._outbox.warn(slot, f"was refused, so its entry is dropped: {error}")
             slot.is_refused = True
-        elif has_entry and is_key_refusal(error) and not slot.is_from_server:
-            # The server has never accepted this API key for the judge, and a copy would hide that.
+        elif not slot.is_refused:
+            self._bridge(slot, error, stand_in, now)
+        self._conclude(slot, self._servable(slot, now) or error, now)
+
+    def _bridge(self, slot: Slot, error: Exception, stand_in: Loaded | None, now: float) -> None:
+        """Choose what to serve while lookups fail: the slot's entry, a saved copy, or nothing."""
+        if slot.loaded and self.may_serve(slot.loaded.source, error):
+            self._outbox.warn(slot, f"is stale, as it could not be refreshed: {error}")
+            return
+        if slot.loaded:
             slot.loaded, slot.dropped_copy = None, slot.loaded
             self._outbox.warn(slot, f"loses its saved copy, as the API key was refused: {error}")
-        elif has_entry:
-            self._outbox.warn(slot, f"is stale, as it could not be refreshed: {error}")
-        elif stand_in and self.needs_stand_in(slot) and not is_key_refusal(error):
+        if stand_in and self.needs_stand_in(slot) and self.may_serve(stand_in.source, error):
             self._replace_entry(slot, stand_in)
-            self._outbox.warn(
-                slot, f"is stale, and is served from {stand_in.describe(now)}: {error}"
-            )
-        self._conclude(slot, self._servable(slot, now) or error, now)
+            copy = stand_in.describe(now)
+            self._outbox.warn(slot, f"is stale, and is served from {copy}: {error}")
 
     def _back_off(self, slot: Slot, error: Exception, now: float, latest: float) -> None:
         """Put off the next refresh by half to all of 1 s, 2 s, 4 s and so on.

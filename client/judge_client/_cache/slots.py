@@ -54,6 +54,8 @@ class Loaded(NamedTuple):
     source: Source = "server"
     fetched_at: float | None = None
     """When the server last confirmed it. Nobody knows that of the fallback folder."""
+    superseded_at: float | None = None
+    """For the fallback: when the server confirmed the backup's version, if that is higher."""
 
     def describe(self, now: float) -> str:
         """Return a text for the log, such as `the backup (version 2.9, 40 s old)`."""
@@ -133,7 +135,7 @@ class Slot:
     """A refusal came in the background. The next `get` raises it, and makes no request."""
     failures: int = 0
     missed_refresh: bool = False
-    """A freeze or the end of a loop has held up a refresh, so the next caller waits for one."""
+    """A freeze, a fork or a loop's end has held up a refresh, so the next caller waits for one."""
     lost_refreshes: int = 0
     """How many refreshes in a row have come to nothing in that way."""
 

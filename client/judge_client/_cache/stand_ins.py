@@ -56,6 +56,8 @@ class StandIns:
                 record = f"{str(self.backup.path_of(slot.key))!r} records that the API refused it"
                 return SavedCopies([], [f"judge {slot.judge_id} gets no saved copy, as {record}"])
             confirmed_at = now - max(time.time() - saved.sent_at, 0)
+            if entry and _is_lower_version(entry.response, saved.response):
+                fallback = [Loaded(entry, source="fallback", superseded_at=confirmed_at)]
             backup = self._from_backup(slot, saved.response, confirmed_at)
         except JudgeError as error:
             return SavedCopies(fallback, [not_served(slot.judge_id, "backup", error)])
@@ -137,9 +139,13 @@ class StandIns:
         return Loaded(entry, lease, "backup", fetched_at)
 
 
-def not_served(judge_id: str, source: Source, error: Exception) -> str:
+def not_served(judge_id: str, source: Source, reason: Exception | str) -> str:
     """Return the warning for a saved copy that cannot be used."""
-    return f"judge {judge_id} in the {source} folder will not be served: {error}"
+    return f"judge {judge_id} in the {source} folder will not be served: {reason}"
+
+
+def _is_lower_version(one: LookupResponse, other: LookupResponse) -> bool:
+    return _content.number_of(one.judge.to_dict()) < _content.number_of(other.judge.to_dict())
 
 
 def _is_newer_than_backup(fallback: LookupResponse, backup: LookupResponse, sent_at: float) -> bool:
