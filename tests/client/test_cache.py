@@ -2,6 +2,7 @@
 
 import threading
 from contextvars import ContextVar
+from pathlib import Path
 
 import pytest
 from driven_cache import wait_until
@@ -177,6 +178,31 @@ def test_a_broken_fallback_or_setting_is_an_error_at_once(make, pulled):
             make(**options)
     with pytest.raises(jc.InvalidInputError, match="needs a JudgeClient"):
         jc.JudgeCache(jc.AsyncJudgeClient())
+
+
+@pytest.mark.parametrize("name", ["backup", "fallback", "bundles"])
+@pytest.mark.parametrize("path", ["", " \n", "~no-such-user-7/acme", "a\0", b"var", 7])
+def test_an_unusable_folder_is_refused_and_nothing_is_written(
+    make, pulled, monkeypatch, name, path
+):
+    monkeypatch.chdir(pulled)
+    before = set(pulled.iterdir())
+    with pytest.raises(jc.InvalidInputError, match=f"^{name} "):
+        make(**{"bundles": "var", name: path})
+    assert set(pulled.iterdir()) == before
+
+
+@pytest.mark.parametrize("kind", [str, Path])
+def test_a_tilde_means_the_home_folder(make, mock, cli, tmp_path, monkeypatch, kind):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    cli("pull", tmp_path / "home/fallback", AGENT)
+    monkeypatch.chdir(tmp_path)
+    cache = make(**{name: kind(f"~/{name}") for name in ("backup", "fallback", "bundles")})
+    assert cache.get(CODE).bundle.path.is_relative_to(tmp_path / "home/bundles")
+    assert any(tmp_path.glob("home/backup/*/*.json"))
+    with mock.outage():
+        assert cache.get(AGENT).stale
+    assert [path.name for path in tmp_path.iterdir()] == ["home"]
 
 
 def test_an_error_in_on_change_harms_nothing(make, mock, caplog):

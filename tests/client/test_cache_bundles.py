@@ -1,6 +1,9 @@
 """A cache with `bundles=`."""
 
+import copy
 import gc
+import os
+import pickle
 
 import pytest
 
@@ -34,10 +37,10 @@ def test_the_previous_version_stays_and_older_ones_go(make, code, tmp_path):
     cache.get(code.id)
     for text in "123":
         release(code, text)
-        old = cache.get(code.id, after=60)
+        old = cache.get(code.id, after=60).bundle.entrypoint  # A path alone holds nothing.
         gc.collect()
         assert cache.get(code.id).bundle.entrypoint.read_text() == text
-        assert old.bundle.entrypoint.read_text() == str(int(text) - 1)
+        assert old.read_text() == str(int(text) - 1)
     assert versions_on_disk(tmp_path) == ["2", "3"]
 
 
@@ -49,6 +52,109 @@ def test_a_version_that_another_cache_serves_is_never_cleared(make, code, tmp_pa
         busy.get(code.id, after=60)
     assert held.bundle.entrypoint.read_text() == "0"
     assert versions_on_disk(tmp_path) == ["0", "3", "4"]
+
+
+@pytest.mark.parametrize("what", ["entry", "stale entry", "bundle", "backup's entry"])
+def test_source_stays_for_as_long_as_a_caller_holds_it(make, mock, code, tmp_path, what):
+    folders = {"backup": tmp_path / "backup", "bundles": tmp_path / "bundles"}
+    cache = make(**folders)
+    if what == "backup's entry":
+        cache.get(code.id)
+        cache.close()
+        cache = make(**folders)
+        mock.queue(503)
+    held = cache.get(code.id)
+    if what == "stale entry":
+        held = cache.get(code.id, after=60)
+    if what == "bundle":
+        held = held.bundle
+    for text in "123":
+        release(code, text)
+        gc.collect()
+        cache.get(code.id, after=60)
+    assert versions_on_disk(tmp_path) == ["0", "2", "3"]
+    del held
+    gc.collect()
+    cache.get(code.id, after=60)
+    assert versions_on_disk(tmp_path) == ["2", "3"]
+
+
+def test_a_closed_cache_keeps_no_source(make, code, tmp_path):
+    closed, held = make(bundles=tmp_path), []
+    for text in "12":
+        release(code, text)
+        held.append(closed.refresh(code.id))
+    closed.settle()
+    closed.close()
+    busy = make(bundles=tmp_path)
+    for text in "34":
+        release(code, text)
+        busy.get(code.id, after=60)
+    assert versions_on_disk(tmp_path) == ["3", "4"]
+
+
+def test_held_entries_of_one_version_share_one_open_file(make, code, tmp_path):
+    cache = make(bundles=tmp_path)
+    held = [cache.refresh(code.id) for _ in range(5)]
+    cache.settle()
+    opened = [os.path.realpath(f"/proc/self/fd/{name}") for name in os.listdir("/proc/self/fd")]
+    assert sum(path.startswith(str(tmp_path)) for path in opened) == 1
+    assert pickle.loads(pickle.dumps(held[0])) == copy.deepcopy(held[0]) == held[0]
+
+
+def test_a_lease_file_that_was_deleted_protects_its_copy_again(make, code, tmp_path):
+    cache = make(bundles=tmp_path)
+    held = [cache.get(code.id)]
+    next(tmp_path.rglob("*.lease")).unlink()
+    held.append(cache.refresh(code.id))
+    for text in "123":
+        release(code, text)
+        cache.get(code.id, after=60)
+    assert held[1].bundle.entrypoint.read_text() == "0"
+
+
+def test_each_backup_folder_keeps_its_own_source(make, mock, code, tmp_path):
+    def short_job(backup):
+        cache = make(backup=tmp_path / backup, bundles=tmp_path / "bundles")
+        text = cache.get(code.id).bundle.entrypoint.read_text()
+        cache.close()
+        gc.collect()
+        return text
+
+    short_job("nightly")
+    for text in "123":
+        release(code, text)
+        short_job("web")
+    with mock.outage():
+        assert (short_job("nightly"), short_job("web")) == ("0", "3")
+    assert versions_on_disk(tmp_path) == ["0", "2", "3"]
+
+    for pin in tmp_path.rglob("*.pin"):  # As the manual says, after a backup has been deleted.
+        pin.unlink()
+    short_job("web")
+    assert versions_on_disk(tmp_path) == ["2", "3"]
+    assert len(list(tmp_path.rglob("*.pin"))) == 1
+
+
+@pytest.mark.parametrize("start", ["server", "backup", "fallback"])
+@pytest.mark.parametrize("source", [{"s.py": "0"}, {"s.py": "1"}, {"s.py": "0", "more.py": ""}])
+def test_on_change_hears_of_new_source_and_not_of_a_new_folder(
+    make, mock, cli, code, tmp_path, start, source
+):
+    options, heard = {"bundles": tmp_path / "bundles"}, []
+    if start != "server":
+        options[start] = tmp_path / start
+        cli("pull", tmp_path / "fallback", code.id)
+        make(**options).get(code.id)
+        mock.queue(503)
+    cache = make(on_change=lambda old, new: heard.append(files(new.bundle.path)), **options)
+    first = cache.get(code.id)
+    code.edit(files=source)
+    for _ in range(2):
+        assert cache.refresh(code.id).bundle.path != first.bundle.path
+    cache.settle()
+    wanted = {name: text.encode() for name, text in source.items()}
+    assert heard == ([] if source == {"s.py": "0"} else [wanted])
 
 
 def downloads(mock):

@@ -7,14 +7,15 @@ import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import httpx
 import pytest
 from driven_cache import Driven, cache_threads, is_disk_idle, wait_until
 
 import judge_client as jc
-from judge_client._cache import backup, lanes, loading
+from judge_client._cache import background, backup, lanes, loading
 from judge_client._cache.background import DiskQueue
 from judge_client._files import single_files
-from support import AGENT, CODE, HANG, python
+from support import AGENT, BUILT_IN, CODE, HANG, UNKNOWN, edited, files, python, save
 
 
 @pytest.fixture
@@ -95,8 +96,51 @@ def test_a_stuck_read_does_not_outlast_the_deadline(make, mock, folders, stick):
     make(**folders).get()
     cache = make(total_timeout=0.1, real_clock=True, **folders)
     stick(backup.Backup, "read")
-    with mock.outage(), pytest.raises(jc.JudgeTimeoutError):
+    with mock.outage(), pytest.raises(jc.JudgeTimeoutError) as caught:
         cache.get_now()
+    assert f"{folders['backup']}/judge-client-backup' is still being read" in str(caught.value)
+
+
+def test_a_stuck_read_ends_without_a_deadline_too_and_the_server_is_heard_again(
+    make, mock, cli, folders, stick, monkeypatch, tmp_path, caplog
+):
+    monkeypatch.setattr(loading, "_MAX_READ_WAIT", 0.01)
+    cli("pull", tmp_path / "judges", AGENT)
+    cache = make(fallback=tmp_path / "judges", **folders)
+    stick(backup.Backup, "read")
+    # The backup may record a refusal, or a later version, so the fallback is not safe.
+    with mock.outage(), pytest.raises(jc.ServerError, match="its disk may hang"):
+        cache.get_now()
+    assert "its disk may hang" in caplog.text
+    assert not cache.get_now().stale
+
+
+def test_one_stuck_read_holds_up_no_other_judge(make, mock, folders, monkeypatch, stack):
+    make(**folders).watch([AGENT, CODE])
+    read, release = backup.Backup.read, threading.Event()
+
+    def hang_for_agent(self, key):
+        if AGENT in key:
+            release.wait(HANG)
+        return read(self, key)
+
+    monkeypatch.setattr(backup.Backup, "read", hang_for_agent)
+    cache = make(total_timeout=1000, **folders)
+    stack.callback(release.set)
+    cache.get_now(AGENT)  # It has begun to read ahead.
+    with mock.outage():
+        assert cache.get_now(CODE).stale
+
+
+def test_with_no_thread_for_the_disk_a_worker_does_that_work_itself(
+    make, mock, folders, monkeypatch
+):
+    monkeypatch.setattr(background, "start_thread", lambda *args: None)
+    monkeypatch.setattr(loading, "_MAX_SAVE_WAIT", 0.01)
+    cache = make(**folders)
+    assert cache.get(CODE).bundle.entrypoint.is_file()
+    cache.close()
+    assert in_an_outage(make, mock, CODE, **folders).stale
 
 
 def test_a_stuck_read_holds_up_no_working_server(make, folders, stick):
@@ -163,6 +207,33 @@ def test_closing_gives_up_on_a_stuck_write_and_says_so(make, folders, stick, mon
     cache.get_now()
     cache.close()
     assert "its backup is still being written" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("judge_id", "closed_at"), [(AGENT, 1), (UNKNOWN, 1), (CODE, 1), (CODE, 3), (AGENT, "validate")]
+)
+def test_what_arrives_after_close_is_not_written(mock, folders, tmp_path, judge_id, closed_at):
+    """`closed_at` is the request during which the cache is closed. The third is the download."""
+
+    def close_at(moment):
+        if moment == closed_at:
+            cache.close()
+
+    class Closing(httpx.HTTPTransport):
+        def handle_request(self, request):
+            response = super().handle_request(request)
+            close_at(len(mock.requests))
+            return response
+
+    save(tmp_path / f"{UNKNOWN}.json", edited(BUILT_IN[AGENT][2, 9], {"judge.id": UNKNOWN}))
+    options = {"fallback": tmp_path, "validate": lambda entry: close_at("validate"), **folders}
+    before, others = files(tmp_path), set(cache_threads())
+    with jc.JudgeClient(transport=Closing()) as client:
+        cache = jc.JudgeCache(client, **options)
+        with pytest.raises(jc.JudgeError, match="closed"):
+            cache.get(None, judge_id)
+        wait_until(lambda: set(cache_threads()) <= others)
+    assert files(tmp_path) == before
 
 
 def test_source_stays_for_as_long_as_the_backup_names_it(mock, code, folders):

@@ -95,7 +95,7 @@ class Cache(RuleBasedStateMachine):
 
     def saved(self, source):
         fetched_at = self.now - 3 if source == "backup" else None
-        return source and Loaded(CacheEntry(entry_of(0).response, True), None, source, fetched_at)
+        return source and Loaded(CacheEntry(entry_of(0).response, True), source, fetched_at)
 
     def end(self, request, outcome, source=None):
         minor, slot = self.in_flight.pop(request), request.slot

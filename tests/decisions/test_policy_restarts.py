@@ -180,19 +180,6 @@ def test_a_refused_key_drops_a_saved_copy_which_on_change_still_compares_with(ba
     told.now = 2
     assert told.look_up(loaded()) == entry_of(1)
     assert [change[:2] for change in told.policy.changes] == [(SAVED, entry_of(1))]
-    (slot,) = told.policy._slots
-    assert slot.dropped_copy is None
-
-
-def test_closing_lets_go_of_a_dropped_copy():
-    told = Told()
-    told.look_up(DOWN, stand_in=saved())
-    told.now = 1
-    told.look_up(http_error(401))
-    (slot,) = told.policy._slots
-    assert slot.dropped_copy == saved()
-    told.policy.close()
-    assert slot.dropped_copy is None
 
 
 @bad_keys

@@ -2,7 +2,6 @@
 
 import math
 from contextvars import Context
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -93,22 +92,35 @@ def test_a_change_is_queued_only_if_there_is_one_and_somebody_listens(minor, rep
     assert not told.policy.changes
 
 
-def test_the_previous_bundle_keeps_its_lease_until_the_cache_closes():
-    def with_bundle(path, lease):
-        return Loaded(entry_of(1, bundle=path and SimpleNamespace(path=Path(path))), lease)
+def with_bundle(path, same_source_in=None):
+    bundle = path and SimpleNamespace(path=path)
+    return Loaded(entry_of(1, bundle=bundle), same_source_in=same_source_in)
 
+
+def test_the_previous_bundle_is_held_until_the_source_moves_again():
     told = Told()
-    leases = []
-    for path, lease in ("one", 1), ("two", 2), ("two", 3), (None, 4), ("three", 5):
-        told.look_up(with_bundle(path, lease))
+    previous = []
+    for path in "one", "two", "two", None, "three":
+        told.look_up(with_bundle(path))
         (slot,) = told.policy._slots
-        leases.append(slot.previous_lease)
+        previous.append(slot.previous_bundle and slot.previous_bundle.path)
         told.now += TTL
-    assert leases == [None, 1, 1, 1, 1]
-    assert told.get().bundle.path == Path("three")
+    assert previous == [None, "one", "one", "one", "one"]
+    assert told.get().bundle.path == "three"
     told.policy.close()
-    assert (slot.previous_lease, slot.loaded.lease) == (None, None)
     assert (told.status().age, told.status().served) == (TTL, None)
+
+
+@pytest.mark.parametrize(
+    ("new", "changes"),
+    [(with_bundle("one"), 0), (with_bundle("two"), 1), (with_bundle("two", "one"), 0)],
+)
+def test_another_folder_is_a_change_unless_it_holds_the_same_source(new, changes):
+    told = Told()
+    told.look_up(with_bundle("one"))
+    told.now += TTL
+    told.look_up(new)
+    assert len(told.policy.changes) == changes
 
 
 # Outages
@@ -277,6 +289,13 @@ def test_a_caller_times_out_alone():
     assert (told.status().error, told.answer_to(second)) == (error, None)
     told.finish(request, loaded())
     assert told.answer_to(second) == entry_of(1)
+
+
+def test_a_timeout_names_its_cause_if_that_is_known():
+    told = Told()
+    waiter = told.get(deadline=0)
+    told.policy.time_out(waiter, None, told.now, "the disk hangs")
+    assert str(told.answer_to(waiter)).endswith("within total_timeout: the disk hangs")
 
 
 def test_a_caller_who_times_out_gets_the_fallback_unless_the_entry_has_expired():

@@ -34,9 +34,14 @@ class SavedAnswer(NamedTuple):
 
 
 class Backup:
-    def __init__(self, folder: str | os.PathLike[str], account: _api.Client) -> None:
-        self.folder = Path(folder).absolute() / "judge-client-backup"
+    def __init__(self, folder: Path, account: _api.Client) -> None:
+        self.folder = folder.absolute() / "judge-client-backup"
         self._server = [account.base_url, account.organization_id]
+
+    @property
+    def still_reading(self) -> str:
+        """The text for a read that has not ended in time."""
+        return f"the backup in {str(self.folder)!r} is still being read; its disk may hang"
 
     def path_of(self, key: Key) -> Path:
         request = json.dumps([*self._server, *map(str, key)])

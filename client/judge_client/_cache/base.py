@@ -7,6 +7,7 @@ import random
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from contextvars import copy_context
+from pathlib import Path
 from typing import Any, Generic, TypeVar
 from uuid import UUID
 
@@ -63,7 +64,7 @@ class BaseCache(Generic[ClientType]):
             ttl: Seconds for which an entry is fresh.
             max_stale: The greatest age, in seconds, at which an entry is still served.
             fallback: A folder written by `judge-client pull`, for an outage with no entry yet.
-            on_change: Gets the old and the new entry when the version or the settings change.
+            on_change: Gets the old and the new entry when the version, settings or source change.
             max_entries: Past this many, the least recently used entry goes, unless it is watched.
             bundles: A folder in which to keep Code judges' source, for each entry's `bundle`.
             validate: Gets each new entry. If it raises, the last good entry is served instead.
@@ -95,6 +96,9 @@ class BaseCache(Generic[ClientType]):
         self._total_timeout = client._flows.total_timeout or math.inf
         self._now: Callable[[], float] = _clock.now
         self._locks = {os.getpid(): threading.Lock()}
+        backup = _folder("backup", backup)
+        fallback = _folder("fallback", fallback)
+        bundles = _folder("bundles", bundles)
         bundle_folder = None if bundles is None else BundleFolder(bundles, self._total_timeout)
         self._loader = Loader(
             flows=client._flows,
@@ -252,6 +256,21 @@ def _key_of(lookup: Lookup) -> Key:
     if has_options:
         options = repr(sorted(_api.to_json(values).items()))
     return lookup.project_id, lookup.judge_id.lower(), version, options
+
+
+def _folder(name: str, value: object) -> Path | None:
+    """Check a folder's path, and expand a leading `~`. A slip would put secrets in a checkout."""
+    if value is None:
+        return None
+    text = os.fspath(value) if isinstance(value, os.PathLike) else value
+    if not isinstance(text, str) or "\0" in text:
+        raise InvalidInputError(f"{name} must be the path of a folder")
+    if not text.strip():
+        raise InvalidInputError(f"{name} is empty: give a folder, or None to do without one")
+    expanded = os.path.expanduser(text)
+    if expanded.startswith("~"):
+        raise InvalidInputError(f"{name} is {text!r}, but that home folder is not known")
+    return Path(expanded)
 
 
 def _age(name: str, value: float) -> float:

@@ -4,12 +4,16 @@
     <judge id>/2.9-1f3a9c0e.1/       the same version, after the server has sent another archive
     <judge id>/.2.9-1f3a9c0e.lease   locked, shared, by every cache that still needs that copy;
                                      it lists the copy's files, each name ending in NUL
-    <judge id>/.<digest>.pin         names the copy that the backup's file of that digest needs
+    <judge id>/.<digest>.pin         names the copy that one file of one backup folder needs
 
 The system drops a lock when its process dies, so a crash never leaves a copy behind for good. A
 lease file's modification time says when its copy was last served.
+
+A pin's digest is of the backup file's path. In 0.5.0 it was that file's own name, which all backup
+folders share. Nothing tells whose such a pin is, so it is obeyed and never replaced.
 """
 
+import filecmp
 import hashlib
 import itertools
 import json
@@ -36,31 +40,36 @@ _WRONG_ARCHIVE = 0
 _NOT_SERVED_YET = 1
 
 
-class Lease:
+class _Lease:
     """Keeps one copy from being cleared, for as long as this object lives."""
 
-    def __init__(self, folder: Path, judge: CodeJudge) -> None:
-        self.bundle = Bundle(folder, folder / entrypoint_of(judge), judge)
+    def __init__(self, folder: Path) -> None:
         descriptor = os.open(_lease_file(folder), os.O_RDONLY | os.O_CREAT, 0o666)
         weakref.finalize(self, os.close, descriptor)
         locks.share(descriptor)
+        self.file = folder, os.fstat(descriptor).st_ino  # A deleted file's successor is another.
 
 
 class BundleFolder:
-    def __init__(self, path: str | os.PathLike[str], total_timeout: float) -> None:
+    """Hands out bundles. Each keeps its source until nothing refers to it, or until `close`."""
+
+    def __init__(self, path: Path, total_timeout: float) -> None:
         self._lock_wait = min(total_timeout, locks.MAX_LOCK_WAIT)
         self._checked: set[Path] = set()
         """The copies that this cache has found to be the same as a download."""
         self._synced: set[Path] = set()
         """The copies that this cache has made sure would outlast a power cut."""
+        self._leases: dict[int, _Lease] = {}
+        """By the `id` of each bundle that is still in use."""
+        self._by_file = weakref.WeakValueDictionary[tuple[Path, int], _Lease]()
         try:
             self._path = Path(os.path.realpath(path))
             self._path.mkdir(parents=True, exist_ok=True)
-        except (TypeError, ValueError, OSError) as error:
+        except (ValueError, OSError) as error:
             raise InvalidInputError(f"bundles is not a usable folder: {error}") from None
 
-    def find(self, judge: CodeJudge) -> Lease | None:
-        """Lease the best whole copy of a version's source, if there is one on disk."""
+    def find(self, judge: CodeJudge) -> Bundle | None:
+        """Return the best whole copy of a version's source, if there is one on disk."""
         with self._locked(judge) as judge_folder:
             copies = _copies_of(judge, judge_folder)
             checked = [each for each in copies if each in self._checked]
@@ -68,16 +77,16 @@ class BundleFolder:
             for folder in reversed(checked or trusted):
                 names = [entrypoint_of(judge), *_listed_source(folder)]
                 if all((folder / name).is_file() for name in names):
-                    return Lease(folder, judge)
+                    return self._leased(folder, judge)
         return None
 
-    def is_checked(self, lease: Lease) -> bool:
-        return lease.bundle.path in self._checked
+    def is_checked(self, bundle: Bundle) -> bool:
+        return bundle.path in self._checked
 
     def store(
-        self, judge: CodeJudge, download: bytearray | JudgeError, copy: Lease | None
-    ) -> Lease:
-        """Lease a copy of a downloaded archive. If the download has failed, rely on `copy`."""
+        self, judge: CodeJudge, download: bytearray | JudgeError, copy: Bundle | None
+    ) -> Bundle:
+        """Return a copy of a downloaded archive. If the download has failed, rely on `copy`."""
         try:
             if isinstance(download, JudgeError):
                 raise download
@@ -93,16 +102,16 @@ class BundleFolder:
                 self._checked.discard(other)
                 _set_last_served(other, _WRONG_ARCHIVE)
             last_served = max(_last_served(folder), _NOT_SERVED_YET)
-            lease = Lease(folder, judge)
+            bundle = self._leased(folder, judge)
             _fill(folder, files)
             _set_last_served(folder, last_served)  # `validate` may yet reject it.
             self._checked.add(folder)
             self._synced.discard(folder)
-            return lease
+            return bundle
 
-    def sync(self, lease: Lease) -> None:
+    def sync(self, bundle: Bundle) -> None:
         """Make a copy outlast a power cut, whoever extracted it. Raises `OSError`."""
-        folder = lease.bundle.path
+        folder = bundle.path
         if folder in self._synced:
             return
         names = _listed_source(folder) or folders.walk(folder)
@@ -114,17 +123,18 @@ class BundleFolder:
             single_files.sync(path)
         self._synced.add(folder)
 
-    def pin(self, lease: Lease, backup_file: Path) -> None:
+    def pin(self, bundle: Bundle, backup_file: Path) -> None:
         """Keep a copy until a file of the backup names another. Raises `OSError`."""
-        folder = lease.bundle.path
-        path = folder.with_name(f".{backup_file.stem}.pin")
+        folder = bundle.path
+        digest = hashlib.sha256(os.fsencode(os.path.realpath(backup_file))).hexdigest()
+        path = folder.with_name(f".{digest}.pin")
         name = os.fsencode(folder.name)
         if not path.exists() or path.read_bytes() != name:
             single_files.replace(path, name)
 
-    def keep(self, lease: Lease) -> None:
+    def keep(self, bundle: Bundle) -> None:
         """Make a served copy its judge's newest, and remove those that nothing needs any more."""
-        served = lease.bundle.path
+        served = bundle.path
         if _last_served(served) != _WRONG_ARCHIVE:
             _set_last_served(served, time.time())
         judge_folder = served.parent
@@ -136,6 +146,19 @@ class BundleFolder:
                         _remove_if_unused(folder)
         except OSError as error:
             LOGGER.warning("cannot clear old bundles in %r: %s", str(judge_folder), error.strerror)
+
+    def close(self) -> None:
+        """End the leases, so that other caches may clear these copies."""
+        self._leases.clear()
+
+    def _leased(self, folder: Path, judge: CodeJudge) -> Bundle:
+        """Return a bundle that keeps its copy from being cleared."""
+        bundle = Bundle(folder, folder / entrypoint_of(judge), judge)
+        lease = _Lease(folder)
+        # Bundles share a lease, or a host that keeps every entry would run out of open files.
+        self._leases[id(bundle)] = self._by_file.setdefault(lease.file, lease)
+        weakref.finalize(bundle, self._leases.pop, id(bundle), None)
+        return bundle
 
     @contextmanager
     def _locked(self, judge: CodeJudge) -> Iterator[Path]:
@@ -151,6 +174,16 @@ class BundleFolder:
             raise BundleError(f"cannot write to {str(judge_folder)!r}: {error.strerror}") from None
         except InvalidInputError as error:  # A cache would take that for a refusal.
             raise BundleError(str(error)) from None
+
+
+def has_same_files(one: Path, other: Path) -> bool:
+    """Return whether two folders surely hold the same source."""
+    try:
+        names = {*folders.walk(one), *folders.walk(other)}
+    except OSError:
+        return False
+    same, _, _ = filecmp.cmpfiles(one, other, names, shallow=False)
+    return len(same) == len(names)
 
 
 def _folder_name(judge: CodeJudge) -> str:

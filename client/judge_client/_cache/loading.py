@@ -12,19 +12,21 @@ from collections.abc import Callable, Generator, Hashable
 from concurrent.futures import Future
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import Any, Generic, TypeAlias
 
 from attrs import define, field, frozen
 
 from .. import _clock
 from .._errors import BundleError, JudgeError, is_judge_refusal, is_unanswered
+from .._files.bundle import Bundle
 from .._flows import Flows
 from .._http.retries import Flow, T
 from .._log import LOGGER
 from .._version import Version, to_wire
 from ..models import CodeJudge, LookupResponse
 from .background import DiskQueue
-from .bundles import BundleFolder, Lease
+from .bundles import BundleFolder, has_same_files
 from .lanes import MAX_LOOKUPS
 from .policy import Policy
 from .records import CacheEntry, without_code_url
@@ -34,6 +36,7 @@ from .validation import Validate, rejection_of
 
 _MAX_SAVE_WAIT = 3.0
 """How long a result waits for the disk, even if no caller has a deadline."""
+_MAX_READ_WAIT = 30.0
 _MAX_CLOSE_WAIT = 30.0
 
 
@@ -82,15 +85,15 @@ class Loader:
         yield from self._save(request, result)
         stand_in = None
         if isinstance(result, Exception) and self._policy.needs_stand_in(request.slot, result):
-            copies = yield from self._read_copies(request.slot)
+            copies = yield from self._read_copies(request.slot, result)
             stand_in = self._best_copy(request.slot, copies, result)
         with self._lock():
             now = self._now()
             self._policy.freezes.heartbeat(request.runner, now)
             self._policy.finish(request, result, stand_in, now)
-        if self._bundles and isinstance(result, Loaded) and result.lease:
-            keep = partial(self._bundles.keep, result.lease)
-            yield from _on_disk(self._bundle_work, request, keep)
+        bundle = _bundle_of(result)
+        if self._bundles and bundle and not self._policy.is_closed:
+            yield from _on_disk(self._bundle_work, request, partial(self._bundles.keep, bundle))
 
     def read_ahead(self, waiter: Waiter) -> None:
         """Begin to read the backup, if the caller may need a saved copy at its deadline."""
@@ -101,25 +104,29 @@ class Loader:
 
     def time_out(self, waiter: Waiter) -> None:
         """Tell the policy that a caller's time is up. It touches no disk."""
-        slot, copies = waiter.slot, SavedCopies()
-        if waiter.copies and waiter.copies.done():
-            copies = waiter.copies.result()
-        elif self._stand_ins.backup is None:  # The fallback is in memory.
-            copies = self._saved_copies(slot)
-        stand_in = self._best_copy(slot, copies) if self._policy.needs_stand_in(slot) else None
+        slot, backup = waiter.slot, self._stand_ins.backup
+        stand_in, cause = None, ""
+        if self._policy.needs_stand_in(slot):
+            if backup is None:  # The fallback is in memory.
+                stand_in = self._best_copy(slot, self._saved_copies(slot))
+            elif waiter.copies and waiter.copies.done():
+                stand_in = self._best_copy(slot, waiter.copies.result())
+            elif waiter.copies:
+                cause = backup.still_reading
         with self._lock():
-            self._policy.time_out(waiter, stand_in, self._now())
+            self._policy.time_out(waiter, stand_in, self._now(), cause)
 
     def close(self) -> Steps[None]:
-        """Wait for the writes that are under way, since the process may be about to exit."""
-        if self._saves.is_idle:
-            return
+        """Finish the writes, since the process may be about to exit, and end the leases."""
         seconds = min(self._total_timeout, _MAX_CLOSE_WAIT)
         try:
-            # The queue keeps its order, so this ends after all that is in it.
-            yield from _on_disk(self._saves, "last", lambda: None, seconds)
+            if not self._saves.is_idle:
+                # The queue keeps its order, so this ends after all that is in it.
+                yield from _on_disk(self._saves, "last", lambda: None, seconds)
         except TimeoutError:
             LOGGER.warning("the cache is closed while its backup is still being written")
+        if self._bundles:
+            self._bundles.close()
 
     @property
     def _total_timeout(self) -> float:
@@ -130,13 +137,14 @@ class Loader:
     def _load(self, request: CacheRequest) -> Steps[Loaded]:
         """Return the server's answer as an entry. Raises if there is none, or `validate` does."""
         response = yield from _wait_for(self._lookup_flow(request))
-        lease = None
+        bundle = None
         if self._bundles and isinstance(response.judge, CodeJudge):
-            lease = yield from self._fetch_source(request, response.judge, self._bundles)
-        entry = CacheEntry(response, False, lease.bundle if lease else None)
+            bundle = yield from self._fetch_source(request, response.judge, self._bundles)
+        entry = CacheEntry(response, False, bundle)
         if rejection := rejection_of(request.slot, entry, self._validate):
             raise rejection
-        return Loaded(entry, lease)
+        same_source_in = yield from self._compare_source(request, bundle)
+        return Loaded(entry, same_source_in=same_source_in)
 
     def _lookup_flow(self, request: CacheRequest) -> Flow[LookupResponse]:
         """Run the client's lookup, but end it if an attempt goes unanswered across a freeze.
@@ -160,14 +168,13 @@ class Loader:
 
     def _fetch_source(
         self, request: CacheRequest, judge: CodeJudge, bundles: BundleFolder
-    ) -> Steps[Lease]:
+    ) -> Steps[Bundle]:
         """Return a version's source. Each cache downloads it once, even if a copy is on disk."""
-        copy = yield from _on_disk(self._bundle_work, request, partial(bundles.find, judge))
+        copy = yield from self._in_bundles(request, partial(bundles.find, judge))
         if copy is not None and bundles.is_checked(copy):
             return copy
         download = yield from self._download(request, judge, has_copy=copy is not None)
-        store = partial(bundles.store, judge, download, copy)
-        return (yield from _on_disk(self._bundle_work, request, store))
+        return (yield from self._in_bundles(request, partial(bundles.store, judge, download, copy)))
 
     def _download(
         self, request: CacheRequest, judge: CodeJudge, has_copy: bool
@@ -188,19 +195,33 @@ class Loader:
             return error
         return archive
 
+    def _compare_source(self, request: CacheRequest, new: Bundle | None) -> Steps[Path | None]:
+        """Return the last entry's folder if the source has only moved, which is no change."""
+        last = request.slot.last_entry if self._policy.reports_changes else None
+        old = last.bundle if last else None
+        if old is None or new is None or old.path == new.path:
+            return None
+        is_same = yield from self._in_bundles(request, partial(has_same_files, old.path, new.path))
+        return old.path if is_same else None
+
+    def _in_bundles(self, request: CacheRequest, work: Callable[[], T]) -> Steps[T]:
+        """Do some work on source, and return its result. Raises if the cache is closed."""
+        if self._policy.is_closed:
+            raise JudgeError("the cache has been closed")
+        return (yield from _on_disk(self._bundle_work, request, work))
+
     # Saving
 
     def _save(self, request: CacheRequest, result: Loaded | Exception) -> Steps[None]:
         """Write a result to the disk first, so that what a caller sees outlasts a restart."""
         slot = request.slot
-        has_source = isinstance(result, Loaded) and result.lease is not None
-        if not (self._stand_ins.backup or has_source):
+        if not (self._stand_ins.backup or _bundle_of(result)):
             return
         with self._lock():
-            if request.number < slot.last_saved:
+            if self._policy.is_closed or request.number < slot.last_saved:
                 return
             if isinstance(result, Loaded):
-                write = partial(self._stand_ins.save_answer, request, result)
+                write = partial(self._stand_ins.save_answer, request, result.entry)
             elif self._policy.is_final_refusal(slot, result, self._now()):
                 write = partial(self._stand_ins.save_refusal, request)
             else:
@@ -222,10 +243,20 @@ class Loader:
 
     # Saved copies
 
-    def _read_copies(self, slot: Slot) -> Steps[SavedCopies]:
-        if self._stand_ins.backup is None:  # The fallback is in memory.
+    def _read_copies(self, slot: Slot, error: Exception) -> Steps[SavedCopies]:
+        """Read a slot's saved copies. If the disk hangs, say so in a note on the lookup's error."""
+        backup = self._stand_ins.backup
+        if backup is None:  # The fallback is in memory.
             return self._saved_copies(slot)
-        return (yield from _on_disk(self._reads, slot.key, partial(self._saved_copies, slot)))
+        # Longer than a caller waits, so that its own timeout always comes first.
+        seconds = min(self._total_timeout + 1, _MAX_READ_WAIT)
+        read = partial(self._saved_copies, slot)
+        try:
+            return (yield from _on_disk(self._reads, slot.key, read, seconds))
+        except TimeoutError:
+            error.add_note(backup.still_reading)
+            # Not even the fallback is safe, since the backup may record a refusal.
+            return SavedCopies(warnings=[backup.still_reading])
 
     def _saved_copies(self, slot: Slot) -> SavedCopies:
         return self._stand_ins.copies_for(slot, self._now())
@@ -249,6 +280,10 @@ class Loader:
                 return copy
             self._stand_ins.warn_once(not_served(slot.judge_id, copy.source, reason))
         return None
+
+
+def _bundle_of(result: Loaded | Exception) -> Bundle | None:
+    return result.entry.bundle if isinstance(result, Loaded) else None
 
 
 def _wait_for(step: Step[T]) -> Steps[T]:

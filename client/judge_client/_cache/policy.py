@@ -76,12 +76,12 @@ class Policy:
         """Start with no entries. `jitter` gives a number from 0 to 1."""
         self.changes: deque[JudgeChange] = deque()
         """Those that `on_change` has yet to hear of, oldest first."""
+        self.reports_changes = reports_changes
         self.is_watching = False
         self.is_closed = False
         self._ttl = min(ttl, max_stale)
         self._max_stale = max_stale
         self._refusal_grace = refusal_grace
-        self._reports_changes = reports_changes
         self._jitter = jitter
         self._slots = Slots(max_entries)
         self._refused: set[Key] = set()
@@ -131,7 +131,7 @@ class Policy:
 
     def needs_stand_in(self, slot: Slot, error: Exception | None = None) -> bool:
         """Return whether a saved copy is wanted after this error or, with none, in an outage."""
-        if slot.is_refused or slot.key in self._refused:
+        if self.is_closed or slot.is_refused or slot.key in self._refused:
             return False
         if slot.loaded and self.may_serve(slot.loaded.source, error):
             return False
@@ -214,10 +214,12 @@ class Policy:
             self._lanes.enqueue(slot)
             self._refile(slot)
 
-    def time_out(self, waiter: Waiter, stand_in: Loaded | None, now: float) -> None:
+    def time_out(
+        self, waiter: Waiter, stand_in: Loaded | None, now: float, cause: str = ""
+    ) -> None:
         """Answer a caller whose time is up: with an entry if there is one, or else with an error.
 
-        `stand_in` is a saved copy for this key, if there is one.
+        `stand_in` is a saved copy for this key, if there is one. `cause` is added to the error.
         """
         slot = waiter.slot
         if waiter not in slot.waiters:
@@ -226,8 +228,8 @@ class Policy:
         if entry is None and now < waiter.deadline:
             return  # The entry has expired meanwhile, so the caller waits on for the server.
         limit = "total_timeout" if now >= waiter.deadline else "the time that a caller waits"
-        error = JudgeTimeoutError(f"judge {slot.judge_id} was not loaded within {limit}")
-        slot.error = error
+        text = f"judge {slot.judge_id} was not loaded within {limit}"
+        slot.error = error = JudgeTimeoutError(f"{text}: {cause}" if cause else text)
         if entry or (stand_in and self.needs_stand_in(slot)):
             # This backs off, which keeps a server that hangs from slowing every later call too.
             self._take_failure(slot, error, stand_in, now)
@@ -244,10 +246,6 @@ class Policy:
         self._timetable.clear()
         for slot in self._slots:
             self._answer_waiters(slot, JudgeError("the cache has been closed"), math.inf)
-            # Dropping the leases lets other processes clear these bundles.
-            slot.previous_lease = slot.dropped_copy = None
-            if slot.loaded:
-                slot.loaded = slot.loaded._replace(lease=None)
 
     # What runners do
 
@@ -385,14 +383,15 @@ class Policy:
 
     def _replace_entry(self, slot: Slot, loaded: Loaded) -> None:
         """Replace the slot's entry, and queue the change for `on_change`."""
-        previous = slot.loaded or slot.dropped_copy
-        slot.loaded, slot.dropped_copy = loaded, None
-        if previous is None:
+        old, new = slot.last_entry, loaded.entry
+        slot.loaded, slot.last_entry = loaded, new
+        if old is None:
             return
-        old, new = previous.entry, loaded.entry
+        has_new_source = False
         if old.bundle and new.bundle and old.bundle.path != new.bundle.path:
-            slot.previous_lease = previous.lease
-        if self._reports_changes and has_changed(old, new):
+            slot.previous_bundle = old.bundle
+            has_new_source = old.bundle.path != loaded.same_source_in
+        if self.reports_changes and (has_new_source or has_changed(old, new)):
             self.changes.append(JudgeChange(old, new, slot.job))
 
     def _take_failure(
@@ -425,7 +424,7 @@ class Policy:
             self._outbox.warn(slot, f"is stale, as it could not be refreshed: {error}")
             return
         if slot.loaded:
-            slot.loaded, slot.dropped_copy = None, slot.loaded
+            slot.loaded = None
             self._outbox.warn(slot, f"loses its saved copy, as the API key was refused: {error}")
         if stand_in and self.needs_stand_in(slot) and self.may_serve(stand_in.source, error):
             self._replace_entry(slot, stand_in)

@@ -6,14 +6,15 @@ from collections.abc import Hashable, Iterator, Sequence
 from concurrent.futures import Future
 from contextvars import Context
 from enum import Enum, auto
+from pathlib import Path
 from typing import NamedTuple
 
 from attrs import Factory, define, evolve
 
 from .. import _api, _content
+from .._files.bundle import Bundle
 from .._lookup import Lookup
 from .._version import Version
-from .bundles import Lease
 from .records import CacheEntry, CacheStatus, Source, version_of
 
 Key = tuple[str, str, str | Version, str]
@@ -49,13 +50,13 @@ class Loaded(NamedTuple):
     """An entry, and where it came from."""
 
     entry: CacheEntry
-    lease: Lease | None = None
-    """Keeps the entry's bundle on disk for as long as something refers to it."""
     source: Source = "server"
     fetched_at: float | None = None
     """When the server last confirmed it. Nobody knows that of the fallback folder."""
     superseded_at: float | None = None
     """For the fallback: when the server confirmed the backup's version, if that is higher."""
+    same_source_in: Path | None = None
+    """The folder of the entry before this one, if that holds the same files as this bundle."""
 
     def describe(self, now: float) -> str:
         """Return a text for the log, such as `the backup (version 2.9, 40 s old)`."""
@@ -115,10 +116,10 @@ class Slot:
     key: Key
     job: Job
     loaded: Loaded | None = None
-    previous_lease: Lease | None = None
-    """Keeps the version before the present one on disk, for callers who hold the old entry."""
-    dropped_copy: Loaded | None = None
-    """A saved copy that was served until the API key was refused. `on_change` compares with it."""
+    previous_bundle: Bundle | None = None
+    """Keeps the version before the present one on disk, for callers who kept only its path."""
+    last_entry: CacheEntry | None = None
+    """What `on_change` compares the next entry with. It stays if a saved copy is dropped."""
     is_watched: bool = False
 
     # How the last lookup went.

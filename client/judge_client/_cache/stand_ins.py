@@ -1,22 +1,19 @@
 """The saved copies that stand in for the server when a cache has no entry in an outage."""
 
-import os
 import time
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
 from .. import _api, _content
-from .._errors import BundleError, InvalidInputError, JudgeError, printable
+from .._errors import BundleError, JudgeError, printable
 from .._files import pulled
 from .._files.bundle import Bundle, entrypoint_of
 from .._log import LOGGER
 from ..models import CodeJudge, LookupResponse
 from .backup import Backup, SavedAnswer
-from .bundles import BundleFolder, Lease
+from .bundles import BundleFolder
 from .records import CacheEntry, Source, without_code_url
 from .slots import CacheRequest, Loaded, SavedCopies, Slot
-
-Folder = str | os.PathLike[str]
 
 _EARLIEST_ZONE = timezone(timedelta(hours=14))
 """A timestamp with no zone is read as the earliest moment that it can mean."""
@@ -27,20 +24,17 @@ class StandIns:
 
     def __init__(
         self,
-        backup: Folder | None,
-        fallback: Folder | None,
+        backup: Path | None,
+        fallback: Path | None,
         bundles: BundleFolder | None,
         account: _api.Client,
     ) -> None:
-        for name, folder in ("backup", backup), ("fallback", fallback):
-            if not isinstance(folder, str | os.PathLike | None) or "\0" in str(folder):
-                raise InvalidInputError(f"{name} must be the path of a folder")
         self.backup = None if backup is None else Backup(backup, account)
         self._bundles = bundles
         self._warnings: set[str] = set()
         self._fallback: dict[str, CacheEntry] = {}
         if fallback is not None:
-            self._read_fallback(Path(fallback))  # Now, to find a broken one before it is needed.
+            self._read_fallback(fallback)  # Now, to find a broken one before it is needed.
 
     def copies_for(self, slot: Slot, now: float) -> SavedCopies:
         """Return the saved copies of a slot's entry, with the one to prefer first."""
@@ -65,16 +59,16 @@ class StandIns:
             return SavedCopies([*fallback, backup])
         return SavedCopies([backup, *fallback])
 
-    def save_answer(self, request: CacheRequest, loaded: Loaded) -> None:
+    def save_answer(self, request: CacheRequest, entry: CacheEntry) -> None:
         """Sync a good answer's source to the disk, and only then write it to the backup."""
-        if self._bundles and loaded.lease:
+        if self._bundles and entry.bundle:
             try:
-                self._bundles.sync(loaded.lease)
+                self._bundles.sync(entry.bundle)
             except OSError as error:
-                folder = str(loaded.lease.bundle.path)
+                folder = str(entry.bundle.path)
                 self.warn_once(f"cannot sync {folder!r}, so no backup names it: {error.strerror}")
                 return
-        self._write(request, loaded.entry.response, loaded.lease)
+        self._write(request, entry.response, entry.bundle)
 
     def save_refusal(self, request: CacheRequest) -> None:
         """Record in the backup that the API has refused a judge."""
@@ -89,15 +83,15 @@ class StandIns:
             LOGGER.warning("%s", printable(text))
 
     def _write(
-        self, request: CacheRequest, response: LookupResponse | None, lease: Lease | None
+        self, request: CacheRequest, response: LookupResponse | None, bundle: Bundle | None
     ) -> None:
         if self.backup is None:
             return
         key = request.slot.key
         try:
             is_written = self.backup.write(key, SavedAnswer(request.sent_at, response))
-            if is_written and self._bundles and lease:
-                self._bundles.pin(lease, self.backup.path_of(key))
+            if is_written and self._bundles and bundle:
+                self._bundles.pin(bundle, self.backup.path_of(key))
         except OSError as error:
             folder = str(self.backup.folder)
             self.warn_once(f"cannot write the backup in {folder!r}: {error.strerror}")
@@ -130,13 +124,12 @@ class StandIns:
     def _from_backup(self, slot: Slot, response: LookupResponse, fetched_at: float) -> Loaded:
         if error := slot.job.lookup.wrong_answer(response.judge.to_dict()):
             raise error
-        lease = None
+        bundle = None
         if self._bundles and isinstance(response.judge, CodeJudge):
-            lease = self._bundles.find(response.judge)
-            if lease is None:
+            bundle = self._bundles.find(response.judge)
+            if bundle is None:
                 raise JudgeError("its source is not in the bundles folder")
-        entry = CacheEntry(response, True, lease.bundle if lease else None)
-        return Loaded(entry, lease, "backup", fetched_at)
+        return Loaded(CacheEntry(response, True, bundle), "backup", fetched_at)
 
 
 def not_served(judge_id: str, source: Source, reason: Exception | str) -> str:
