@@ -54,6 +54,8 @@ Steps: TypeAlias = Generator[Step[Any], Any, T]
 
 @define(eq=False, repr=False)
 class Loader:
+    """Does a cache's I/O, and tells the policy of each result under the cache's lock."""
+
     _flows: Flows
     _policy: Policy
     _lock: Callable[[], threading.Lock]
@@ -104,8 +106,10 @@ class Loader:
 
     def time_out(self, waiter: Waiter) -> None:
         """Tell the policy that a caller's time is up. It touches no disk."""
-        slot, backup = waiter.slot, self._stand_ins.backup
-        stand_in, cause = None, ""
+        slot = waiter.slot
+        backup = self._stand_ins.backup
+        stand_in = None
+        cause = ""
         if self._policy.needs_stand_in(slot):
             if backup is None:  # The fallback is in memory.
                 stand_in = self._best_copy(slot, self._saved_copies(slot))
@@ -122,7 +126,7 @@ class Loader:
         try:
             if not self._saves.is_idle:
                 # The queue keeps its order, so this ends after all that is in it.
-                yield from _on_disk(self._saves, "last", lambda: None, seconds)
+                yield from _on_disk(self._saves, "close", lambda: None, seconds)
         except TimeoutError:
             LOGGER.warning("the cache is closed while its backup is still being written")
         if self._bundles:

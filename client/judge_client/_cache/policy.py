@@ -135,7 +135,7 @@ class Policy:
             return False
         if slot.loaded and self.may_serve(slot.loaded.source, error):
             return False
-        return self.may_serve("backup", error) or self.may_serve("fallback", error)
+        return self.may_serve("backup", error)  # An error that bars the backup bars both copies.
 
     def is_final_refusal(self, slot: Slot, error: Exception, now: float) -> bool:
         """Return whether an error refuses the judge, and no longer counts as an outage."""
@@ -229,7 +229,8 @@ class Policy:
             return  # The entry has expired meanwhile, so the caller waits on for the server.
         limit = "total_timeout" if now >= waiter.deadline else "the time that a caller waits"
         text = f"judge {slot.judge_id} was not loaded within {limit}"
-        slot.error = error = JudgeTimeoutError(f"{text}: {cause}" if cause else text)
+        error = JudgeTimeoutError(f"{text}: {cause}" if cause else text)
+        slot.error = error
         if entry or (stand_in and self.needs_stand_in(slot)):
             # This backs off, which keeps a server that hangs from slowing every later call too.
             self._take_failure(slot, error, stand_in, now)
