@@ -183,6 +183,18 @@ def test_an_interrupt_as_get_starts_its_supervisor_harms_no_later_get(mock, monk
         assert not cache.get(None, AGENT).stale
 
 
+def test_a_process_that_cannot_start_a_worker_serves_its_backup(mock, stack, tmp_path, monkeypatch):
+    def start_no_worker(role, *args):
+        return None if role == "worker" else start_thread(role, *args)
+
+    Driven("sync", stack, backup=tmp_path).get()
+    start_thread = threads.start_thread
+    monkeypatch.setattr(threads, "start_thread", start_no_worker)
+    cache = Driven("sync", stack, backup=tmp_path)
+    assert cache.get().stale
+    assert "no thread can be started" in str(cache.cache.status()[0].error)
+
+
 def test_under_freezegun(make, mock):
     with freeze_time("2030-01-01") as frozen:
         cache = make(real_clock=True)

@@ -2,10 +2,11 @@
 
 import hmac
 import os
+from functools import partial
 from types import SimpleNamespace
 
 import pytest
-from acme.service import JUDGE_ID, app
+from acme.service import JUDGE_ID, AsyncJudgeCache, app
 from fastapi.testclient import TestClient
 
 from judge_client import JudgeClient
@@ -121,6 +122,15 @@ def test_a_revoked_key(judge_mock, judge):
     with judge_mock.outage(401), TestClient(app) as service:
         assert state_of(service, "real") == (503, 503, 503)
     with judge_mock.outage(), TestClient(app) as service:
+        assert state_of(service, "real") == (200, 200, "degraded")
+
+
+def test_with_a_grace_a_start_outlasts_a_revoked_key(judge_mock, judge, monkeypatch):
+    monkeypatch.setattr("acme.service.AsyncJudgeCache", partial(AsyncJudgeCache, refusal_grace=1))
+    set_secret(judge, "real")
+    with TestClient(app):
+        pass
+    with judge_mock.outage(401), TestClient(app) as service:
         assert state_of(service, "real") == (200, 200, "degraded")
 
 

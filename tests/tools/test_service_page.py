@@ -25,7 +25,7 @@ def host(mock, tmp_path):
 def test_the_service(host):
     shutil.copy(Path(__file__).with_name("service_scenarios.py"), host / "test_service.py")
     result = python("-m", "pytest", "-q", "-pno:schemathesis", cwd=host)
-    assert "11 passed" in result.stdout, result.stdout
+    assert "12 passed" in result.stdout, result.stdout
     assert result.returncode == 0
 
 

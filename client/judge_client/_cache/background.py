@@ -24,7 +24,7 @@ def start_thread(role: str, work: Callable[..., None], *args: Any) -> threading.
 
 
 class DiskQueue:
-    """Runs work on a few threads, oldest first. It holds one piece for each key, however slow."""
+    """Runs work on a few threads, oldest first. At most one piece of work waits for each key."""
 
     def __init__(self, max_threads: int) -> None:
         self._max_threads = max_threads

@@ -47,7 +47,8 @@ class _Lease:
         descriptor = os.open(_lease_file(folder), os.O_RDONLY | os.O_CREAT, 0o666)
         weakref.finalize(self, os.close, descriptor)
         locks.share(descriptor)
-        self.file = folder, os.fstat(descriptor).st_ino  # A deleted file's successor is another.
+        # With the inode, since a lease file that was deleted and made again needs a new lock.
+        self.file = folder, os.fstat(descriptor).st_ino
 
 
 class BundleFolder:

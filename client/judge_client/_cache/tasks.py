@@ -217,9 +217,8 @@ class AsyncJudgeCache(BaseCache[AsyncJudgeClient]):
     def _worker_ended(self, request: CacheRequest, wake: asyncio.Event, task: object) -> None:
         with self._lock():
             self._workers.pop(request, None)
-            self._policy.freezes.lose(
-                request, self._now()
-            )  # It has no effect once a result is recorded.
+            # It has no effect once a result is recorded.
+            self._policy.freezes.lose(request, self._now())
         wake.set()
 
     def _cancel(self, request: CacheRequest) -> None:
