@@ -314,7 +314,8 @@ class Story:
         process.driven.settle()
         answers, self.gateway.answers = self.gateway.answers, []
         for answer in answers:
-            self.hear(process, judge_id, answer)
+            # A download asks again, by number, which does not confirm what is in production.
+            self.hear(process, judge_id, answer._replace(asked_at=answers[0].asked_at))
         self.check_status(process, judge_id)
         return bool(answers)
 

@@ -168,9 +168,8 @@ class BaseCache(Generic[ClientType]):
         with self._lock():
             now = self._now()
             if runner is None:
-                self._policy.freezes.heartbeat(
-                    runner, now
-                )  # If this thread runs, so do the workers.
+                # If this thread runs, so do the workers.
+                self._policy.freezes.heartbeat(runner, now)
             else:
                 self._policy.freezes.notice(runner, now)  # A task can run while its loop stalls.
             for lookup in lookups:
