@@ -79,7 +79,7 @@ class Cache(RuleBasedStateMachine):
             return
         if id(answer.response) not in self.arrived_at:
             assert answer.stale, "a saved copy is never fresh"
-            assert not self.policy.is_expired(slot.loaded, self.now)
+            assert not self.policy.is_expired(slot.loaded.fetched_at, self.now)
             return
         assert minor_of(answer) >= self.newest_served.get(slot, 0), "an older version came back"
         self.newest_served[slot] = minor_of(answer)
@@ -95,11 +95,11 @@ class Cache(RuleBasedStateMachine):
 
     def saved(self, source):
         fetched_at = self.now - 3 if source == "backup" else None
-        return source and Loaded(CacheEntry(entry_of(0).response, True), None, source, fetched_at)
+        return source and Loaded(CacheEntry(entry_of(0).response, True), source, fetched_at)
 
     def end(self, request, outcome, source=None):
         minor, slot = self.in_flight.pop(request), request.slot
-        self.policy.heartbeat(request.runner, self.now)
+        self.policy.freezes.heartbeat(request.runner, self.now)
         is_current = slot.request is request and request in self.policy._lanes.running
         counts = request in self.policy._lanes.running and request.number > slot.last_result
         counts = counts and slot in self.policy._slots
@@ -107,7 +107,7 @@ class Cache(RuleBasedStateMachine):
         waiting = list(slot.waiters)
         if outcome == "lost":
             self.has_cut_short = True
-            self.policy.lose(request, self.now)
+            self.policy.freezes.lose(request, self.now)
         else:
             result = ERRORS.get(outcome) or self.loaded(minor)
             self.policy.finish(request, result, self.saved(source), self.now)
@@ -138,7 +138,8 @@ class Cache(RuleBasedStateMachine):
             assert slot.backoff_until >= slot.retry_after >= self.now + 20
         elif outcome == "bad key":
             assert slot.is_refused == was_refused
-            assert self.status_of(slot).source in ("server", None)
+            source = self.status_of(slot).source
+            assert source in ("server", None) or (source == "backup" and self.grace > 0)
         elif outcome == "refusal":
             refused_for = self.now - self.first_refusal.setdefault(slot, self.now)
             if not math.isclose(refused_for, self.grace) or not self.grace:
@@ -148,7 +149,7 @@ class Cache(RuleBasedStateMachine):
 
     @rule(key=keys, runner=runners, watch=st.booleans(), patience=st.sampled_from([2, math.inf]))
     def get(self, key, runner, watch, patience=math.inf):
-        self.policy.notice_freezes(runner, self.now)
+        self.policy.freezes.notice(runner, self.now)
         deadline = self.now + patience
         outcome = self.policy.get(key, JOB, runner, self.now, watch=watch, deadline=deadline)
         if watch and not self.policy.is_closed:
@@ -163,7 +164,7 @@ class Cache(RuleBasedStateMachine):
 
     @rule(key=keys, runner=runners, patience=st.sampled_from([2, math.inf]))
     def refresh(self, key, runner, patience):
-        self.policy.notice_freezes(runner, self.now)
+        self.policy.freezes.notice(runner, self.now)
         deadline = self.now + patience
         outcome = self.policy.get(key, JOB, runner, self.now, refresh=True, deadline=deadline)
         if isinstance(outcome, Waiter):
@@ -195,7 +196,7 @@ class Cache(RuleBasedStateMachine):
                 self.has_cut_short = True
             else:
                 for runner in RUNNERS:
-                    self.policy.heartbeat(runner, self.now)
+                    self.policy.freezes.heartbeat(runner, self.now)
         for waiter in list(self.waiters):
             if self.policy.seconds_to_wait(waiter, self.now) <= 0:
                 self.policy.time_out(waiter, self.saved(source), self.now)
@@ -238,7 +239,7 @@ class Cache(RuleBasedStateMachine):
     @rule(runner=runners)
     def end_loop(self, runner):
         self.has_cut_short = True
-        self.policy.retire(runner, self.now)
+        self.policy.freezes.retire(runner, self.now)
         self.empty_outbox()
 
     @precondition(lambda self: self.now > 200)

@@ -2,10 +2,11 @@
 
 import hmac
 import os
+from functools import partial
 from types import SimpleNamespace
 
 import pytest
-from acme.service import JUDGE_ID, app
+from acme.service import JUDGE_ID, AsyncJudgeCache, app
 from fastapi.testclient import TestClient
 
 from judge_client import JudgeClient
@@ -124,10 +125,19 @@ def test_a_revoked_key(judge_mock, judge):
         assert state_of(service, "real") == (200, 200, "degraded")
 
 
+def test_with_a_grace_a_start_outlasts_a_revoked_key(judge_mock, judge, monkeypatch):
+    monkeypatch.setattr("acme.service.AsyncJudgeCache", partial(AsyncJudgeCache, refusal_grace=1))
+    set_secret(judge, "real")
+    with TestClient(app):
+        pass
+    with judge_mock.outage(401), TestClient(app) as service:
+        assert state_of(service, "real") == (200, 200, "degraded")
+
+
 @pytest.mark.parametrize("has_entry", [True, False])
 def test_a_minute_of_forged_webhooks(judge_mock, judge, clock, monkeypatch, has_entry):
     # Without the refreshes of `watch`, every lookup is one that a webhook has caused.
-    monkeypatch.setattr("acme._vendor.judges._cache.policy.Policy._schedule", lambda *args: None)
+    monkeypatch.setattr("acme._vendor.judges._cache.lanes.Timetable.schedule", lambda *_: None)
     if not has_entry:  # A judge that git lacks, in an outage.
         monkeypatch.setattr("acme.service.JUDGE_ID", judge_mock.judge_ids[1])
         judge_mock.queue(503, times=1000)

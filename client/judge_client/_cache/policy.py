@@ -2,11 +2,7 @@
 
 The policy has no clock, lock, thread or socket. A driver tells it each event and the time, one at a
 time. It answers `get` and `start` directly, and leaves whatever else is to be done in its `outbox`.
-
-A background refresh may never finish: its event loop ends, or a serverless host freezes the process
-between two calls. To notice a freeze, each runner sends a heartbeat while there is work. A refresh
-that a freeze or the end of a loop cuts short has been missed. The next caller then waits briefly
-for a refresh of its own, which keeps the runner going.
+Its `freezes` are told of the runners' pauses and ends.
 """
 
 import math
@@ -14,7 +10,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import NamedTuple
 
-from attrs import Factory, define, evolve
+from attrs import evolve
 
 from .._errors import (
     InvalidInputError,
@@ -26,15 +22,23 @@ from .._errors import (
     is_key_refusal,
     is_unanswered,
 )
+from .freezes import HEARTBEAT, Freezes
 from .lanes import Lanes, Timetable
-from .records import CacheEntry, CacheStatus, has_changed
-from .slots import Answer, CacheRequest, Job, Key, Loaded, Runner, Slot, Slots, State, Waiter
+from .records import CacheEntry, CacheStatus, Source, has_changed
+from .slots import (
+    Answer,
+    CacheRequest,
+    Job,
+    Key,
+    Loaded,
+    Outbox,
+    Runner,
+    Slot,
+    Slots,
+    State,
+    Waiter,
+)
 
-HEARTBEAT = 0.1
-FREEZE = 1.5
-"""A longer silence is a freeze. Ordinary services pause for up to a second."""
-TAKE_OVER = 0.3
-"""A waiting caller stops relying on another loop's lookup once that loop is silent this long."""
 CATCH_UP_WAIT = 2.0
 """How long a caller waits after a missed refresh, before it is served the stale entry."""
 MAX_CATCH_UP_WAIT = 16.0
@@ -42,9 +46,6 @@ MAX_BACKOFF = 60
 MAX_RETRY_AFTER = 3600
 MIN_REFUSAL_INTERVAL = 1.0
 """How long a watched key is left alone after an error that a retry would not mend."""
-WATCH_SHARE = 0.8
-"""A watched key is refreshed after this share of `ttl`, so that it never turns stale."""
-MIN_WATCH_INTERVAL = 0.25
 MIN_REFRESH_INTERVAL = 1.0
 """A burst of calls to `refresh` must not become a burst of lookups."""
 OVERDUE = 3.0
@@ -61,14 +62,6 @@ class JudgeChange(NamedTuple):
     job: Job
 
 
-@define(eq=False, repr=False)
-class Outbox:
-    answers: list[tuple[Waiter, Answer]] = Factory(list)
-    warnings: list[str] = Factory(list)
-    abandoned: list[CacheRequest] = Factory(list)
-    """Requests to cancel. Their results would be ignored."""
-
-
 class Policy:
     def __init__(
         self,
@@ -83,20 +76,20 @@ class Policy:
         """Start with no entries. `jitter` gives a number from 0 to 1."""
         self.changes: deque[JudgeChange] = deque()
         """Those that `on_change` has yet to hear of, oldest first."""
+        self.reports_changes = reports_changes
         self.is_watching = False
         self.is_closed = False
         self._ttl = min(ttl, max_stale)
         self._max_stale = max_stale
         self._refusal_grace = refusal_grace
-        self._reports_changes = reports_changes
         self._jitter = jitter
         self._slots = Slots(max_entries)
         self._refused: set[Key] = set()
         """Keys that a saved copy must not bring back. Unlike a slot, this is never evicted."""
         self._lanes = Lanes()
-        self._timetable = Timetable()
+        self._timetable = Timetable(self._ttl)
         self._outbox = Outbox()
-        self._last_heartbeat: dict[Runner, float] = {}
+        self.freezes = Freezes(self._lanes, self._timetable, self._outbox, self._ttl)
 
     # Questions
 
@@ -105,23 +98,20 @@ class Policy:
             return State.REFUSED
         if slot.loaded is None:
             return State.EMPTY
-        if slot.error is None and self._is_fresh(slot.loaded, now):
+        if slot.is_fresh(self._ttl, now):
             return State.FRESH
-        return State.EXPIRED if self.is_expired(slot.loaded, now) else State.STALE
+        return State.EXPIRED if self.is_expired(slot.loaded.fetched_at, now) else State.STALE
 
-    def _is_fresh(self, loaded: Loaded, now: float) -> bool:
-        fetched_at = loaded.fetched_at
-        return loaded.source == "server" and fetched_at is not None and now - fetched_at < self._ttl
-
-    def is_expired(self, loaded: Loaded, now: float) -> bool:
-        return loaded.fetched_at is not None and now - loaded.fetched_at > self._max_stale
+    def is_expired(self, fetched_at: float | None, now: float) -> bool:
+        """Return whether an answer of that time is past `max_stale`. An unknown time never is."""
+        return fetched_at is not None and now - fetched_at > self._max_stale
 
     def fresh_entry(self, key: Key, now: float) -> CacheEntry | None:
         """Return the key's entry if it is fresh. This is the short way through `get`."""
         slot = self._slots.use(key)
-        if slot is None or slot.loaded is None or slot.error or self.is_closed:
+        if slot is None or slot.loaded is None or self.is_closed:
             return None
-        return slot.loaded.entry if self._is_fresh(slot.loaded, now) else None
+        return slot.loaded.entry if slot.is_fresh(self._ttl, now) else None
 
     def status(self, now: float) -> list[CacheStatus]:
         statuses = []
@@ -130,9 +120,22 @@ class Policy:
             statuses.append(slot.status(served, self._trouble_with(slot, now), now))
         return statuses
 
-    def needs_stand_in(self, slot: Slot) -> bool:
-        """Return whether a saved copy would be served for this slot in an outage."""
-        return slot.loaded is None and not slot.is_refused and slot.key not in self._refused
+    def may_serve(self, source: Source, error: Exception | None) -> bool:
+        """Return whether an entry from that source may be served after a lookup's error."""
+        if error is None or not is_key_refusal(error):
+            return True
+        # A saved copy would hide a key that has never worked. Only a grace asks for that.
+        if source == "backup":
+            return self._refusal_grace > 0
+        return source == "server"
+
+    def needs_stand_in(self, slot: Slot, error: Exception | None = None) -> bool:
+        """Return whether a saved copy is wanted after this error or, with none, in an outage."""
+        if self.is_closed or slot.is_refused or slot.key in self._refused:
+            return False
+        if slot.loaded and self.may_serve(slot.loaded.source, error):
+            return False
+        return self.may_serve("backup", error)  # An error that bars the backup bars both copies.
 
     def is_final_refusal(self, slot: Slot, error: Exception, now: float) -> bool:
         """Return whether an error refuses the judge, and no longer counts as an outage."""
@@ -159,8 +162,7 @@ class Policy:
         return waiter.deadline - now
 
     def take_outbox(self) -> Outbox:
-        outbox, self._outbox = self._outbox, Outbox()
-        return outbox
+        return self._outbox.take()
 
     # What callers do
 
@@ -184,7 +186,7 @@ class Policy:
         if watch and not slot.is_watched:
             slot.is_watched = self.is_watching = True
             self._refile(slot)
-            self._schedule(slot)
+            self._timetable.schedule(slot)
 
         waiter = Waiter(slot, runner, deadline, validating)
         if refresh and self._may_ask_soon(slot, now):
@@ -212,10 +214,12 @@ class Policy:
             self._lanes.enqueue(slot)
             self._refile(slot)
 
-    def time_out(self, waiter: Waiter, stand_in: Loaded | None, now: float) -> None:
+    def time_out(
+        self, waiter: Waiter, stand_in: Loaded | None, now: float, cause: str = ""
+    ) -> None:
         """Answer a caller whose time is up: with an entry if there is one, or else with an error.
 
-        `stand_in` is a saved copy for this key, if there is one.
+        `stand_in` is a saved copy for this key, if there is one. `cause` is added to the error.
         """
         slot = waiter.slot
         if waiter not in slot.waiters:
@@ -224,7 +228,8 @@ class Policy:
         if entry is None and now < waiter.deadline:
             return  # The entry has expired meanwhile, so the caller waits on for the server.
         limit = "total_timeout" if now >= waiter.deadline else "the time that a caller waits"
-        error = JudgeTimeoutError(f"judge {slot.judge_id} was not loaded within {limit}")
+        text = f"judge {slot.judge_id} was not loaded within {limit}"
+        error = JudgeTimeoutError(f"{text}: {cause}" if cause else text)
         slot.error = error
         if entry or (stand_in and self.needs_stand_in(slot)):
             # This backs off, which keeps a server that hangs from slowing every later call too.
@@ -242,17 +247,13 @@ class Policy:
         self._timetable.clear()
         for slot in self._slots:
             self._answer_waiters(slot, JudgeError("the cache has been closed"), math.inf)
-            # Dropping the leases lets other processes clear these bundles.
-            slot.previous_lease = slot.dropped_copy = None
-            if slot.loaded:
-                slot.loaded = slot.loaded._replace(lease=None)
 
     # What runners do
 
     def tick(self, runner: Runner, now: float) -> None:
         """Queue the lookups that the passing of time has made necessary."""
-        self.heartbeat(runner, now)
-        self._overtake_stalled_requests(runner, now)
+        self.freezes.heartbeat(runner, now)
+        self.freezes.overtake_stalled_requests(runner, now)
         for slot in self._timetable.pop_due(now):
             self._lanes.enqueue(slot)
 
@@ -277,7 +278,7 @@ class Policy:
         """
         slot = request.slot
         if request.was_interrupted and is_unanswered(result):
-            self.lose(request, now)  # The freeze may be why no answer came.
+            self.freezes.lose(request, now)  # The freeze may be why no answer came.
             return
         was_running = self._lanes.end(request)
         if not was_running or request.number < slot.last_result:
@@ -294,53 +295,19 @@ class Policy:
         else:
             self._take_entry(request, result, now)
 
-    def lose(self, request: CacheRequest, now: float) -> None:
-        """End a request that will have no result, as when its task is cancelled."""
-        slot = request.slot
-        is_current = slot.request is request
-        self._lanes.end(request)
-        if is_current and not self.is_closed:
-            self._lose_refresh(slot, now)
-
-    def heartbeat(self, runner: Runner, now: float) -> None:
-        """Note that the runner is getting on with its requests."""
-        self.notice_freezes(runner, now)
-        self._last_heartbeat[runner] = now
-
-    def notice_freezes(self, runner: Runner, now: float) -> None:
-        """Stop counting on the refreshes of each frozen runner. `runner` is the one that asks."""
-        if not self._lanes.is_busy:  # With no work in hand, a freeze has cost nothing.
-            self._last_heartbeat = {runner: now}
-            return
-        for other, last in list(self._last_heartbeat.items()):
-            if now - last <= FREEZE:
-                continue
-            del self._last_heartbeat[other]
-            # A caller who waits on the frozen runner will see its own request through.
-            unattended = [each for each in self._lanes.run_by(other) if not each.is_attended]
-            if other is runner:
-                self._interrupt(unattended, now)
-            else:  # That runner may never come back, so its requests must not keep their places.
-                self._abandon(unattended, now)
-        self._last_heartbeat.setdefault(runner, now)
-
-    def retire(self, runner: Runner, now: float) -> None:
-        """Give up all the requests of a runner that has stopped, as when its event loop ends."""
-        if self._last_heartbeat.pop(runner, None) is not None:
-            self._lose_queued_refreshes(now)
-        self._abandon(self._lanes.run_by(runner), now)
-
-    def after_fork(self) -> None:
+    def after_fork(self, now: float) -> None:
         """Forget the parent's requests and callers. A child keeps only the entries."""
         self._lanes.clear()
-        self._outbox = Outbox()
-        self._last_heartbeat.clear()
+        self._outbox.take()
+        self.freezes.forget_runners()
         for slot in self._slots:
             slot.request = None
             if slot.waiters:
                 slot.waiters = []
                 self._refile(slot)
-            self._schedule(slot)
+            if slot.error is None and self.state(slot, now) is State.STALE:
+                slot.missed_refresh = True  # The parent may have lain idle for any length of time.
+            self._timetable.schedule(slot)
 
     # Serving
 
@@ -399,9 +366,6 @@ class Policy:
         if evicted := self._slots.refile(slot):
             self._lanes.dequeue(evicted)
 
-    def _warn(self, slot: Slot, text: str) -> None:
-        self._outbox.warnings.append(f"judge {slot.judge_id} {text}")
-
     # Results
 
     def _take_entry(self, request: CacheRequest, loaded: Loaded, now: float) -> None:
@@ -414,20 +378,21 @@ class Policy:
         slot.forget_failures()
         if request.was_interrupted and self.state(slot, now) is not State.FRESH:
             self._refile(slot)
-            self._miss_refresh(slot)  # This answer is too old to make up for the missed one.
+            self.freezes.miss_refresh(slot)  # The answer is too old to make up for the missed one.
         else:
             self._conclude(slot, loaded.entry, now)
 
     def _replace_entry(self, slot: Slot, loaded: Loaded) -> None:
         """Replace the slot's entry, and queue the change for `on_change`."""
-        previous = slot.loaded or slot.dropped_copy
-        slot.loaded, slot.dropped_copy = loaded, None
-        if previous is None:
+        old, new = slot.last_entry, loaded.entry
+        slot.loaded, slot.last_entry = loaded, new
+        if old is None:
             return
-        old, new = previous.entry, loaded.entry
+        has_new_source = False
         if old.bundle and new.bundle and old.bundle.path != new.bundle.path:
-            slot.previous_lease = previous.lease
-        if self._reports_changes and has_changed(old, new):
+            slot.previous_bundle = old.bundle
+            has_new_source = old.bundle.path != loaded.same_source_in
+        if self.reports_changes and (has_new_source or has_changed(old, new)):
             self.changes.append(JudgeChange(old, new, slot.job))
 
     def _take_failure(
@@ -446,21 +411,26 @@ class Policy:
         self._back_off(slot, error, now, math.inf if is_final else grace_ends)
 
         slot.is_refusal_unreported = is_final and not slot.waiters
-        has_entry = slot.loaded is not None and not slot.is_refused
         if is_final:
-            if has_entry:
-                self._warn(slot, f"was refused, so its entry is dropped: {error}")
+            if slot.loaded and not slot.is_refused:
+                self._outbox.warn(slot, f"was refused, so its entry is dropped: {error}")
             slot.is_refused = True
-        elif has_entry and is_key_refusal(error) and not slot.is_from_server:
-            # The server has never accepted this API key for the judge, and a copy would hide that.
-            slot.loaded, slot.dropped_copy = None, slot.loaded
-            self._warn(slot, f"loses its saved copy, as the API key was refused: {error}")
-        elif has_entry:
-            self._warn(slot, f"is stale, as it could not be refreshed: {error}")
-        elif stand_in and self.needs_stand_in(slot) and not is_key_refusal(error):
-            self._replace_entry(slot, stand_in)
-            self._warn(slot, f"is stale, and is served from {stand_in.describe(now)}: {error}")
+        elif not slot.is_refused:
+            self._bridge(slot, error, stand_in, now)
         self._conclude(slot, self._servable(slot, now) or error, now)
+
+    def _bridge(self, slot: Slot, error: Exception, stand_in: Loaded | None, now: float) -> None:
+        """Choose what to serve while lookups fail: the slot's entry, a saved copy, or nothing."""
+        if slot.loaded and self.may_serve(slot.loaded.source, error):
+            self._outbox.warn(slot, f"is stale, as it could not be refreshed: {error}")
+            return
+        if slot.loaded:
+            slot.loaded = None
+            self._outbox.warn(slot, f"loses its saved copy, as the API key was refused: {error}")
+        if stand_in and self.needs_stand_in(slot) and self.may_serve(stand_in.source, error):
+            self._replace_entry(slot, stand_in)
+            copy = stand_in.describe(now)
+            self._outbox.warn(slot, f"is stale, and is served from {copy}: {error}")
 
     def _back_off(self, slot: Slot, error: Exception, now: float, latest: float) -> None:
         """Put off the next refresh by half to all of 1 s, 2 s, 4 s and so on.
@@ -488,66 +458,7 @@ class Policy:
         else:
             self._lanes.dequeue(slot)
         self._refile(slot)
-        self._schedule(slot)
-
-    def _schedule(self, slot: Slot) -> None:
-        """Set the time of a watched slot's next refresh."""
-        if not slot.is_watched:
-            return
-        due_at = slot.backoff_until
-        if not slot.failures and slot.loaded and slot.loaded.fetched_at is not None:
-            due_at = slot.loaded.fetched_at + max(WATCH_SHARE * self._ttl, MIN_WATCH_INTERVAL)
-        self._timetable.set(slot, due_at)
-
-    # Missed refreshes
-
-    def _interrupt(self, requests: list[CacheRequest], now: float) -> None:
-        """Mark a runner's requests as interrupted, after it has been frozen. They go on."""
-        for request in requests:
-            if not request.was_interrupted:
-                request.was_interrupted = request.slot.missed_refresh = True
-        self._lose_queued_refreshes(now)
-
-    def _abandon(self, requests: list[CacheRequest], now: float) -> None:
-        """Free the requests' places, and have the driver cancel them."""
-        for request in requests:
-            self.lose(request, now)
-        self._outbox.abandoned += requests
-
-    def _overtake_stalled_requests(self, runner: Runner, now: float) -> None:
-        """Queue a second lookup where this runner's caller waits for one that may never end."""
-        for request in self._lanes.running:
-            slot = request.slot
-            if slot.request is not request or not slot.has_waiter_on(runner):
-                continue
-            silence = now - self._last_heartbeat.get(request.runner, -math.inf)
-            if request.was_interrupted or silence > TAKE_OVER:
-                request.was_interrupted = True
-                slot.request = None
-                self._lanes.enqueue(slot)
-
-    def _lose_queued_refreshes(self, now: float) -> None:
-        for slot in list(self._lanes.background):
-            self._lose_refresh(slot, now)
-
-    def _lose_refresh(self, slot: Slot, now: float) -> None:
-        """Count a refresh that came to nothing. From the second, a stale slot is unhealthy."""
-        slot.lost_refreshes += 1
-        is_fresh = self.state(slot, now) is State.FRESH
-        if slot.lost_refreshes > 1 and not is_fresh and slot.error is None:
-            # Otherwise regular freezes would hide a server that never answers.
-            slot.error = JudgeTimeoutError("freezes or ending event loops cut its refreshes short")
-            self._warn(slot, f"is stale, as {slot.error}")
-        self._miss_refresh(slot)
-
-    def _miss_refresh(self, slot: Slot) -> None:
-        """Make the slot's next caller wait. Try again now only if it is waited for or watched."""
-        slot.missed_refresh = True
-        if slot.waiters:
-            self._lanes.enqueue(slot)
-        else:
-            self._lanes.dequeue(slot)
-        self._schedule(slot)
+        self._timetable.schedule(slot)
 
 
 def _doubled(first: float, times: int, limit: float) -> float:

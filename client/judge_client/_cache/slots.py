@@ -1,4 +1,4 @@
-"""What the policy knows of each key, and which keys it forgets."""
+"""The policy's records: what it knows of each key, and what it has decided."""
 
 import math
 from collections import OrderedDict
@@ -6,11 +6,13 @@ from collections.abc import Hashable, Iterator, Sequence
 from concurrent.futures import Future
 from contextvars import Context
 from enum import Enum, auto
+from pathlib import Path
 from typing import NamedTuple
 
 from attrs import Factory, define, evolve
 
 from .. import _api, _content
+from .._files.bundle import Bundle
 from .._lookup import Lookup
 from .._version import Version
 from .records import CacheEntry, CacheStatus, Source, version_of
@@ -48,11 +50,13 @@ class Loaded(NamedTuple):
     """An entry, and where it came from."""
 
     entry: CacheEntry
-    lease: object = None
-    """Keeps the entry's bundle on disk for as long as something refers to it."""
     source: Source = "server"
     fetched_at: float | None = None
     """When the server last confirmed it. Nobody knows that of the fallback folder."""
+    superseded_at: float | None = None
+    """For the fallback: when the server confirmed the backup's version, if that is higher."""
+    same_source_in: Path | None = None
+    """The folder of the entry before this one, if that holds the same files as this bundle."""
 
     def describe(self, now: float) -> str:
         """Return a text for the log, such as `the backup (version 2.9, 40 s old)`."""
@@ -112,10 +116,10 @@ class Slot:
     key: Key
     job: Job
     loaded: Loaded | None = None
-    previous_lease: object = None
-    """Keeps the version before the present one on disk, for callers who hold the old entry."""
-    dropped_copy: Loaded | None = None
-    """A saved copy that was served until the API key was refused. `on_change` compares with it."""
+    previous_bundle: Bundle | None = None
+    """Keeps the version before the present one on disk, for callers who kept only its path."""
+    last_entry: CacheEntry | None = None
+    """What `on_change` compares the next entry with. It stays if a saved copy is dropped."""
     is_watched: bool = False
 
     # How the last lookup went.
@@ -132,7 +136,7 @@ class Slot:
     """A refusal came in the background. The next `get` raises it, and makes no request."""
     failures: int = 0
     missed_refresh: bool = False
-    """A freeze or the end of a loop has held up a refresh, so the next caller waits for one."""
+    """A freeze, a fork or a loop's end has held up a refresh, so the next caller waits for one."""
     lost_refreshes: int = 0
     """How many refreshes in a row have come to nothing in that way."""
 
@@ -155,6 +159,13 @@ class Slot:
     @property
     def is_from_server(self) -> bool:
         return not self.is_refused and self.loaded is not None and self.loaded.source == "server"
+
+    def is_fresh(self, ttl: float, now: float) -> bool:
+        """Return whether the last lookup confirmed the entry, less than `ttl` ago."""
+        loaded = self.loaded
+        if loaded is None or loaded.fetched_at is None or self.error:
+            return False
+        return loaded.source == "server" and now - loaded.fetched_at < ttl
 
     def forget_failures(self) -> None:
         self.error = self.refused_since = None
@@ -181,6 +192,25 @@ class Slot:
             return status
         age = None if self.loaded.fetched_at is None else now - self.loaded.fetched_at
         return evolve(status, source=self.loaded.source, age=age)
+
+
+@define(eq=False, repr=False)
+class Outbox:
+    """What the policy has decided, and a driver has yet to do."""
+
+    answers: list[tuple[Waiter, Answer]] = Factory(list)
+    warnings: list[str] = Factory(list)
+    abandoned: list[CacheRequest] = Factory(list)
+    """Requests to cancel. Their results would be ignored."""
+
+    def warn(self, slot: Slot, text: str) -> None:
+        self.warnings.append(f"judge {slot.judge_id} {text}")
+
+    def take(self) -> "Outbox":
+        """Return the contents, and leave this outbox empty."""
+        taken = evolve(self)
+        self.answers, self.warnings, self.abandoned = [], [], []
+        return taken
 
 
 class Slots:
