@@ -117,6 +117,7 @@ def test_a_rule_whose_field_is_missing_everywhere_is_not_run(gate, changed, path
         ("dead_link", "bundle.version"),
         ("tar_without_gzip", "bundle.omitted"),
         ("html_for_json", "response.schema"),
+        ("html_for_json", "response.models"),
         ("500_for_a_wrong_organization", "auth.org-wrong"),
     ],
 )

@@ -8,9 +8,9 @@ What is expected is worked out from the traffic alone, beside a faultless server
 """
 
 import copy
-import gzip
 import json
 import re
+import zlib
 from random import Random
 from typing import NamedTuple
 
@@ -92,7 +92,7 @@ def timeless(reply):
 def judge_in(reply):
     body = reply.body
     while body.startswith(GZIP) and reply.headers.get("Content-Type") == "application/json":
-        body = gzip.decompress(body)
+        body = zlib.decompressobj(wbits=31).decompress(body)  # It may be cut short.
     try:
         return json.loads(body)["judge"] if reply.status == 200 else None
     except ValueError:
@@ -141,8 +141,12 @@ LOOK_ALIKE = [
     ("judge_kept_in_a_global", "version_kept_in_a_global"),
 ]
 
-# These flags and ids give no consumer another version.
-GENERAL_EVEN_IN_PRODUCTION = "is_latest_always_true", "one_id_for_all_versions"
+# In production's own answer these spoil only `is_latest` or an id, and give no other version.
+GENERAL_EVEN_IN_PRODUCTION = (
+    "is_latest_always_true",
+    "latest_by_text_order",
+    "one_id_for_all_versions",
+)
 
 # What a user would ask to see before believing that a rule has passed.
 EVIDENCE = {

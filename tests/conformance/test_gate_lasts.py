@@ -8,7 +8,6 @@ Harm is worked out by asking as a consumer would, beside a server with no fault.
 """
 
 import copy
-import gzip
 import json
 import re
 from random import Random
@@ -17,7 +16,7 @@ from urllib.parse import urlsplit
 import pytest
 from planting import Fault, refuse
 from test_faults import USUAL_EXAMPLES
-from test_gate_guarantee import BREAKDOWNS, GZIP, JUDGES, STEADY, judge_in, timeless
+from test_gate_guarantee import BREAKDOWNS, JUDGES, STEADY, judge_in, timeless
 
 from judge_conformance.mock._service import API_KEY, ORGANIZATION_ID, PROJECT_ID
 from support import AGENT, CODE, CONDITION, examples
@@ -93,8 +92,6 @@ def harm(faulty, faultless):
 def apart_from_is_latest(reply):
     """That flag alone gives no consumer another version."""
     status, body, headers = timeless(reply)
-    if body.startswith(GZIP) and headers["Content-Type"] == "application/json":
-        body = gzip.decompress(body)
     return status, re.sub(rb'"is_latest": \w+', b"", body), headers
 
 

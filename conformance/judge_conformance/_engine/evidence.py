@@ -201,7 +201,8 @@ def _observe_responses(rule: Rule, evidence: Evidence) -> Observations:
                 seen.occurrences.append(Occurrence(finding, violation))
 
         judge_id = exchange.request.judge_id.lower()
-        if own_findings or rule.can_judge(exchange):
+        causes = (_causes_in_same_response(rule, each, exchange) for each in own_findings)
+        if rule.can_judge(exchange) or not all(causes):
             seen.judged.add(judge_id)
         else:
             seen.spoiled.add(judge_id)

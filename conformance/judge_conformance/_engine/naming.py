@@ -31,12 +31,13 @@ def name_violation(rule: Rule, case: Case, violation: Violation, discovery: Disc
     """Return the finding for a violation of one of a rule's cases."""
     exchange = violation.exchange
     finding = Finding("", violation.kind, str(exchange.request), rule.name)
+    scope = Scope() if violation.is_general else _lookup_scope(exchange, discovery)
     if case.in_burst:
-        # Chance decides which of a judge's lookups is hit.
-        scope = Scope(exchange.request.judge_id.lower(), instead=violation.instead)
+        # Chance decides which of a judge's lookups is hit, so only production is set apart.
+        seen_in = "production" if scope.seen_in in ("production", BY_NUMBER) else ""
+        scope = Scope(exchange.request.judge_id.lower(), seen_in, violation.instead)
         return evolve(finding, place=OVERLAPPING_LOOKUPS, scope=scope)
 
-    scope = Scope() if violation.is_general else _lookup_scope(exchange, discovery)
     if scope.seen_in:
         scope = scope._replace(instead=violation.instead)
     if exchange.download:
