@@ -137,5 +137,5 @@ def test_the_figures_of_a_quick_and_a_full_run():
 def test_the_mocks_judges_and_every_page_are_listed():
     listed = re.findall(r"^\| `([0-9a-f-]{36})`", (ROOT / "docs/mock.md").read_text(), re.M)
     assert listed == list(BUILT_IN)[:4]  # A judge that is added for a new type needs no row.
-    linked = re.findall(r"\| \[.*?\]\(docs/(.*?)\) \|", (ROOT / "README.md").read_text())
+    linked = re.findall(r"\| \[.*?\]\(docs/([\w.-]*)\) \|", (ROOT / "README.md").read_text())
     assert set(linked) == set(os.listdir(ROOT / "docs"))

@@ -19,9 +19,13 @@ def secret_names(table: Table) -> list[str]:
 def names_that_hold_secrets(table: Table) -> list[str]:
     """Return the names of the fields that have a secret somewhere inside them."""
     shapes = list(table.reachable())
-    holders = [shape for shape in shapes if _has_secret_field(shape)]
-    for holder in holders:  # The list grows outwards while it is read.
-        holders += [each for each in shapes if holder in each.inner() and each not in holders]
+    holders = set()
+    queue = deque(filter(_has_secret_field, shapes))
+    while queue:
+        holder = queue.popleft()
+        if holder not in holders:
+            holders.add(holder)
+            queue.extend(outer for outer in shapes if holder in outer.inner())
     fields = [item for shape in shapes for item in shape.properties.items()]
     return sorted({name for name, field in fields if field in holders})
 
