@@ -8,9 +8,9 @@ import json
 import os
 import re
 from argparse import Namespace
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
-from typing import Any, Generic, Protocol, Self, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 from attrs import frozen
 
@@ -26,9 +26,6 @@ Json = dict[str, Any]
 
 class Entry(Protocol):
     def as_json(self) -> Json: ...
-
-    def replaces(self, old: Self) -> bool:
-        """Return whether this entry takes the place of a dropped one, and so gets its notes."""
 
 
 E = TypeVar("E", bound=Entry)
@@ -83,8 +80,11 @@ class Layout(Generic[E]):
             raise CannotRun(f"{refusal}: it lacks a field, or has one of the wrong type") from None
         raise CannotRun(f"{refusal}: it has another `format`, perhaps of a newer judge-client")
 
-    def renew(self, path: Path, added: Collection[E], dropped: Collection[E]) -> None:
-        """Add entries to the file and drop others, and print what has changed."""
+    def renew(self, path: Path, added: Collection[E], dropped: Mapping[E, Collection[E]]) -> None:
+        """Add entries to the file and drop others, and print what has changed.
+
+        `dropped` gives each entry's heirs, which get its notes.
+        """
         # The file is read again, as a user may have edited it during a long run.
         before = self.read(path) if path.exists() else Contents[E](entries={}, notes={})
         kept = {entry: notes for entry, notes in before.entries.items() if entry not in dropped}
@@ -93,7 +93,7 @@ class Layout(Generic[E]):
         for old, notes in before.entries.items():
             if old in entries or not notes:
                 continue
-            heirs = [entry for entry in entries if entry.replaces(old)]
+            heirs = [heir for heir in dropped[old] if heir in entries]
             for heir in heirs:
                 entries[heir] = _merged(entries[heir], notes)
             if not heirs:

@@ -67,7 +67,7 @@ def _renew(report: Report, run: Run, path: Path) -> int:
     if not report.is_finished:
         raise CannotRun(f"{str(path)!r} is not renewed: {report.error or 'no judge was served'}")
     renewal = report.renewal
-    ACCEPT_FILES.renew(path, renewal.added, dropped={*renewal.gone, *renewal.rewritten})
+    ACCEPT_FILES.renew(path, renewal.added, renewal.dropped)
 
     in_this_run = rules_left_without_answers(run, renewal, quick=report.quick)
     in_a_quick_run = rules_left_without_answers(run, renewal, quick=True)

@@ -43,6 +43,11 @@ def no_waits(monkeypatch):
 
 
 @pytest.fixture
+def accept_file(tmp_path):
+    return tmp_path / "accepted.json"
+
+
+@pytest.fixture
 def plant(mock, monkeypatch):
     """Plant a fault in the shared mock, on a copy of its judges."""
     mock._service.judges = copy.deepcopy(mock._service.judges)

@@ -23,11 +23,6 @@ WHOLE_KEY = "sk-proj-Zq81vN4bTt07LmXc52RwYh93Kd"
 
 
 @pytest.fixture
-def accept_file(tmp_path):
-    return tmp_path / "accepted.json"
-
-
-@pytest.fixture
 def gate(run, no_sockets, accept_file):
     def gate(*args, judges=JUDGES):
         return run("--accept", str(accept_file), *args, judges=judges)
@@ -276,6 +271,20 @@ def test_an_accepted_violation_ends_no_check_of_its_answer(gate, mock, monkeypat
     mock.judge(AGENT).publish()
     is_draft_served.append(True)
     assert "two versions claim to be in production" in gate(*length).output
+
+
+def test_an_accepted_old_latest_covers_no_refusal_of_it_with_the_flag(
+    gate, plant, mock, monkeypatch
+):
+    plant("latest_by_text_order")
+    gate("--renew")
+    parse = mock._service.parse
+    refused = b'{"version": "latest", "include_code_url": true}'
+    monkeypatch.setattr(
+        mock._service, "parse", lambda body: refuse(404) if body == refused else parse(body)
+    )
+    findings = gate().json["findings"]
+    assert AGENT in {each.get("judge") for each in findings if each["outcome"] != "accepted"}
 
 
 def test_each_field_that_differs_is_a_finding_of_its_own(gate, mock, monkeypatch):

@@ -12,11 +12,6 @@ FILES = {path.stem: path for path in sorted(Path(__file__).with_name("accepted_b
 
 
 @pytest.fixture
-def accept_file(tmp_path):
-    return tmp_path / "accepted.json"
-
-
-@pytest.fixture
 def gate(run, no_sockets, accept_file):
     def gate(*args, judges=THREE):
         return run("--strict", *USUAL_EXAMPLES, "--accept", str(accept_file), *args, judges=judges)

@@ -43,15 +43,6 @@ class Entry(NamedTuple):
         written = Meaning(self.place, self.kind, self.scope)
         return [written] if self.format == FORMAT else meanings_of(self.rule, written)
 
-    def replaces(self, old: "Entry") -> bool:
-        """Return whether this is about the same fault as `old`, more or less exactly."""
-        if old.variant not in ("", self.variant):
-            return False
-        for place, kind, scope in old.meanings:
-            if (place, kind) == (self.place, self.kind):
-                return not scope.judge or self.scope.judge in ("", scope.judge)
-        return False
-
     def as_json(self) -> Json:
         entry: Json = {"rule": self.rule, "place": self.place, "kind": self.kind}
         optional = {"variant": self.variant, **self.scope._asdict()}
@@ -76,7 +67,7 @@ class Accepted:
     def __init__(self, entries: Iterable[Entry] = (), is_given: bool = False) -> None:
         self.entries: set[Entry] = set()
         self.is_given = is_given
-        self._by_fault: dict[tuple[str, str, str], list[tuple[Scope, Entry]]] = {}
+        self._by_fault: dict[tuple[str, str], list[tuple[Scope, Entry]]] = {}
         for entry in entries:
             self.add(entry)
 
@@ -88,12 +79,25 @@ class Accepted:
     def add(self, entry: Entry) -> None:
         self.entries.add(entry)
         for place, kind, scope in entry.meanings:
-            self._by_fault.setdefault((place, kind, entry.variant), []).append((scope, entry))
+            self._by_fault.setdefault((place, kind), []).append((scope, entry))
 
     def matching(self, found: Entry) -> list[Entry]:
-        """Return the entries for this fault whose scope covers its own."""
-        candidates = self._by_fault.get((found.place, found.kind, found.variant), [])
-        return [entry for scope, entry in candidates if scope.covers(found.scope)]
+        """Return the entries for this fault and variant whose scope covers its own."""
+        matching = []
+        for scope, entry in self._by_fault.get((found.place, found.kind), ()):
+            if entry.variant == found.variant and scope.covers(found.scope):
+                matching.append(entry)
+        return matching
+
+    def heirs_of(self, old: Entry) -> set[Entry]:
+        """Return the entries that describe the same fault as `old`, more or less exactly."""
+        heirs = set()
+        for place, kind, _ in old.meanings:
+            for scope, entry in self._by_fault.get((place, kind), ()):
+                is_for_its_judge = not old.scope.judge or scope.judge in ("", old.scope.judge)
+                if is_for_its_judge and old.variant in ("", entry.variant):
+                    heirs.add(entry)
+        return heirs
 
     def covers(self, finding: Finding) -> bool:
         """Return whether an entry matches. A generated input must also have one of its traits."""

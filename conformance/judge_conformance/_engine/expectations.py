@@ -100,9 +100,8 @@ def expect_same(answer: Exchange, reference: Exchange, discovery: Discovery) -> 
             continue  # It is a broken field, which a response rule reports.
         difference = partial(violation, expected, actual, caused_by=causes)
         if path == "judge.is_latest":
-            yield difference(
-                kind=f"is_latest={json.dumps(answer.flag('is_latest'))}", is_general=True
-            )
+            flag = json.dumps(answer.flag("is_latest"))
+            yield difference(kind=f"is_latest={flag}", is_general=True)
         elif count <= _PATHS_SHOWN:
             yield difference(kind=f"it differs in {path}")
         else:

@@ -146,6 +146,8 @@ class Finding:
             return False  # Each malformed input and each wrong credential counts by itself.
         if ours.reaction != theirs.reaction or not theirs.traits:
             return False
+        if self.scope.judge and self.kind != written.kind:
+            return False  # Where a consumer is harmed, a like reaction is not enough.
         return theirs.traits[0] in ours.traits and written.scope.covers(self.scope)
 
     def accounts_for(self, path: str) -> bool:

@@ -1,23 +1,26 @@
 """Works out what a run means for its accept file."""
 
-from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from collections.abc import Collection, Mapping, Sequence
 
-from attrs import evolve
+from attrs import Factory, evolve, frozen
 
 from .accepted import FORMAT, Accepted, Entry
-from .findings import OVERLAPPING_LOOKUPS
+from .findings import LATEST_CAME, OLDER_CAME, OVERLAPPING_LOOKUPS, Scope
 from .run import Run
 from .verdicts import UNJUDGED, Verdict, decide
 
 
-class Renewal(NamedTuple):
+@frozen
+class Renewal:
     kept: Collection[Entry] = ()
     added: Collection[Entry] = ()
-    gone: Collection[Entry] = ()
-    """The run looked for their faults, and did not find them."""
-    rewritten: Collection[Entry] = ()
-    """Their faults are still there, and other entries now describe what was seen."""
+    dropped: Mapping[Entry, Collection[Entry]] = Factory(dict)
+    """Each with its heirs: the entries that describe its fault from now on."""
+
+    @property
+    def gone(self) -> list[Entry]:
+        """The entries whose faults the run looked for, and did not find."""
+        return [entry for entry, heirs in self.dropped.items() if not heirs]
 
 
 def renewal_after(run: Run, verdicts: Sequence[Verdict]) -> Renewal:
@@ -39,13 +42,10 @@ def renewal_after(run: Run, verdicts: Sequence[Verdict]) -> Renewal:
         if not any(_stands_for(other, entry) for other in renewed.matching(entry)):
             renewed.add(entry)
 
-    dropped = accepted.entries - renewed.entries
-    rewritten = {old for old in dropped if any(new.replaces(old) for new in found)}
     return Renewal(
         kept=accepted.entries & renewed.entries,
         added=renewed.entries - accepted.entries,
-        gone=dropped - rewritten,
-        rewritten=rewritten,
+        dropped={old: renewed.heirs_of(old) for old in accepted.entries - renewed.entries},
     )
 
 
@@ -63,12 +63,13 @@ def _looked_for(found: Sequence[Entry], run: Run, verdicts: Sequence[Verdict]) -
     judged = {each.rule.name: each.judged for each in verdicts if each.outcome not in UNJUDGED}
     judges_of_the_run = {judge_id.lower() for judge_id in run.target.judge_ids}
     still_matching = {old for new in found for old in accepted.matching(new)}
+    seen = Accepted(found)
 
     def was_looked_for(entry: Entry) -> bool:
         judge_id = entry.scope.judge
         if entry.seed not in (None, run.settings.seed):
             return False
-        if _comes_and_goes(entry, found):
+        if _comes_and_goes(entry, seen):
             return False
         if entry in still_matching:
             return not judge_id or judge_id in {*judges_of_the_run, *judged.get(entry.rule, ())}
@@ -81,7 +82,7 @@ def _looked_for(found: Sequence[Entry], run: Run, verdicts: Sequence[Verdict]) -
     return set(filter(was_looked_for, accepted.entries))
 
 
-def _comes_and_goes(entry: Entry, found: Sequence[Entry]) -> bool:
+def _comes_and_goes(entry: Entry, seen: Accepted) -> bool:
     """Return whether an entry's fault is still there, in a form that may change back.
 
     Chance decides which judges a race hits. A promotion decides whether a wrong version is the
@@ -89,10 +90,12 @@ def _comes_and_goes(entry: Entry, found: Sequence[Entry]) -> bool:
     """
     if entry.format != FORMAT:
         return False
-    alike = [each for each in found if (each.place, each.kind) == (entry.place, entry.kind)]
     if entry.place == OVERLAPPING_LOOKUPS:
-        return bool(alike)
-    return any(each.scope.instead and each.scope[:2] == entry.scope[:2] for each in alike)
+        return bool(seen.matching(entry._replace(scope=Scope())))
+    if entry.scope.instead not in (LATEST_CAME, OLDER_CAME):
+        return False
+    other = OLDER_CAME if entry.scope.instead == LATEST_CAME else LATEST_CAME
+    return bool(seen.matching(entry._replace(scope=entry.scope._replace(instead=other))))
 
 
 def rules_left_without_answers(run: Run, renewal: Renewal, quick: bool) -> list[str]:

@@ -43,7 +43,7 @@ def _test_case(result: Result) -> ElementTree.Element:
 
 def as_json(report: Report) -> str:
     renewal = report.renewal
-    still_accepted = [*renewal.kept, *renewal.rewritten]
+    still_accepted = {*renewal.kept, *renewal.dropped} - set(renewal.gone)
     document = {
         "format": ACCEPT_FILES.format,
         "exit_status": report.exit_status,

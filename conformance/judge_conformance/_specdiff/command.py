@@ -35,7 +35,8 @@ def spec_diff(args: argparse.Namespace, also: FurtherComparison | None = None) -
         changes += also(old.document, new.document)
     if args.renew and all(change.can_be_accepted for change in changes):
         before, now = set(accept_file.entries), set(map(Entry.of, changes))
-        ACCEPT_FILES.renew(args.accept, added=now - before, dropped=before - now)
+        dropped = {old: [new for new in now if new.replaces(old)] for old in before - now}
+        ACCEPT_FILES.renew(args.accept, now - before, dropped)
         return 0
     report = DiffReport(changes, accept_file)
     render = {"text": report.as_text, "json": report.as_json, "markdown": report.as_markdown}
