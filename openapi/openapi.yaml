@@ -1,7 +1,7 @@
 # The one source of truth. After an edit, run `make generate`.
 #
 #   x-sensitive: true           the value is a secret: it stays out of reprs and reports
-#   x-sensitive: false          the string is harmless, and is never masked. Mark every string either way.
+#   x-sensitive: false          on a string: it is harmless, and is never masked. Mark every string.
 #   x-mask: url                 beside x-sensitive: the secret is a URL, so its mask names the service
 #   x-mask: unknown             inside this field, every text that is not marked harmless is a secret
 #   x-unordered: true           assumed: the list is a set, and its order means nothing

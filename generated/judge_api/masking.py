@@ -14,6 +14,7 @@ from .recognition import (
     holds_api_key,
     is_named_as_url,
     is_pin,
+    may_grant_access,
 )
 
 MASK: Final = "redacted:***"
@@ -101,7 +102,9 @@ def masked_unmarked(text: str, place: Place, needs_a_mark: bool, api_key: str) -
         return as_if_unknown if has_mask_inside(as_if_unknown) else masked_url(text)
     if is_mask(as_if_unknown) or holds_api_key(text, api_key) or holds_a_key(text, _OUTERMOST):
         return as_if_unknown
-    return text  # A sentence keeps its links, as a prompt does.
+    if any(map(may_grant_access, re.findall(_URL_IN_A_TEXT, text))):
+        return as_if_unknown
+    return text  # A sentence keeps its plain links, as a prompt does.
 
 
 def is_mask(text: str, name: str = "") -> bool:

@@ -60,6 +60,7 @@ _BEARER_VALUE = (
     r"(?i)^\s*bearer +(?!(tokens?|auth[a-z]*|scheme)\s*$)\S+\s*$"
     r"|\bbearer +(?=[\w+/=.~-]{0,60}\d)[\w+/=.~-]{8}"  # In a sentence, a word may follow "bearer".
 )
+_SIGNS_OF_ACCESS = r"(?i)[@=]|hook|secret|token"
 _JSON_WEB_TOKEN = r"(?<![\w-])eyJ[\w-]{8,}\.eyJ"
 _KEY_IN_A_TEXT = rf"(?<![A-Za-z\d])(?:{KEY_WITH_PREFIX})"
 # The formats of bcrypt, Argon2, scrypt, crypt(3), Django and Werkzeug.
@@ -153,6 +154,11 @@ def holds_a_key(text: str, place: Place) -> bool:
     if place.secrecy < Secrecy.RANDOM_TEXTS or re.search(_SOUNDS_LIKE_AN_ID, place.name):
         return False
     return any(map(_is_random, re.findall(r"[\w+/=.~-]{16,}", text)))
+
+
+def may_grant_access(url: str) -> bool:
+    """Return whether a URL has a login, parameters, a random piece, or a webhook's name."""
+    return re.search(_SIGNS_OF_ACCESS, url) is not None or _is_random(url)
 
 
 def _is_random(run: str) -> bool:

@@ -9,15 +9,18 @@ from pathlib import Path
 
 import pytest
 
+from judge_client._cli.server import Server
 from support import AGENT, CODE, CONDITION, example, files, git
 
 
 def follow(cli, text):
     """Run each command of an error as it is printed."""
-    commands = re.findall(r"`((?:git|judge-client) .*?)`", text)
+    commands = re.findall(r"`((?:cp|git|judge-client) .*?)`", text)
     assert commands
     for program, *words in map(shlex.split, commands):
-        if program == "git":
+        if program == "cp":
+            subprocess.run([program, *words], check=True)
+        elif program == "git":
             git(os.curdir, *words)
         else:
             status, output = cli(*words)
@@ -72,6 +75,7 @@ def test_a_conflict_is_mended_and_nobodys_work_is_lost(
 
     status, text = cli("pull", folder)
     assert (status, cli("check", folder)) == (2, (2, text))
+    assert "`cp " not in text
     follow(cli, text)
     assert {path: path.read_bytes() for path in uncommitted} == mine
     assert (app.read_text(), Path(folder, "ours.md").read_text()) == ("their work", "our work")
@@ -83,6 +87,89 @@ def test_a_conflict_is_mended_and_nobodys_work_is_lost(
     git(tmp_path, "add", folder)
     git(tmp_path, "-c", "core.editor=true", how, "--continue")
     assert cli("check", folder)[0] == 0
+
+
+@pytest.fixture
+def two_branches(cli, code, tmp_path, monkeypatch):
+    """Makes branches that pull two states of a judge. Each may do more before it commits."""
+
+    def two_branches(incoming=lambda: None, head=lambda: None):
+        monkeypatch.chdir(tmp_path)
+        git(tmp_path, "init", "-b", "base")
+        cli("pull", "judges", AGENT, code.id)
+        commit("Base")
+        for branch, more in ("incoming", incoming), ("head", head):
+            git(tmp_path, "switch", "-c", branch, "base")
+            code.edit(files={"s.py": f"A = {branch!r}\n", f"{branch}.py": "B = 1\n"})
+            cli("pull", "judges", code.id)
+            more()
+            commit(branch)
+
+    return two_branches
+
+
+def run_into_a_conflict(how):
+    with pytest.raises(subprocess.CalledProcessError):
+        git(os.curdir, how, "incoming")
+
+
+@pytest.mark.parametrize("how", ["merge", "cherry-pick"])
+@pytest.mark.parametrize("is_committed", [False, True])
+@pytest.mark.parametrize("name", ["s.py", "incoming.py"])
+def test_an_edit_to_a_pulled_file_outlasts_the_advice(
+    cli, code, two_branches, how, is_committed, name
+):
+    def edit():
+        with Path("judges", code.id, name).open("a") as file:
+            file.write("# Mine\n")
+
+    two_branches(incoming=edit if is_committed else lambda: None)
+    run_into_a_conflict(how)
+    if not is_committed:
+        edit()
+    earlier_copy = Path("judges", code.id, f"{name}.edited-1")
+    earlier_copy.write_text("An earlier edit")
+    follow(cli, cli("pull", "judges")[1])
+    assert "# Mine\n" in Path("judges", code.id, f"{name}.edited-2").read_text()
+    assert earlier_copy.read_text() == "An earlier edit"
+
+
+def test_a_new_judge_that_has_been_deleted_keeps_no_other_out(cli, mock, code, two_branches):
+    two_branches(incoming=lambda: cli("pull", "judges", CODE, CONDITION))
+    run_into_a_conflict("merge")
+    mock.judge(CODE).delete()
+    lines = cli("pull", "judges")[1].splitlines()
+    follow(cli, "\n".join(line for line in lines if not (CODE in line and "skip it" in line)))
+    assert versions_in("judges").keys() == {AGENT, code.id, CONDITION}
+    assert cli("check", "judges")[0] == 0
+
+
+def test_a_judge_that_is_no_longer_followed_stays_away(cli, code, two_branches):
+    def stop_following():
+        git(os.curdir, "clean", "-fdq")
+        git(os.curdir, "rm", "-rfq", f"judges/{code.id}", f"judges/{code.id}.json")
+        cli("pull", "judges")
+
+    two_branches(head=stop_following)
+    run_into_a_conflict("merge")
+    follow(cli, cli("pull", "judges")[1])
+    assert versions_in("judges").keys() == {AGENT}
+    assert not list(Path("judges").glob(f"{code.id}*/*"))
+
+
+def test_a_pull_during_a_check_is_not_taken_for_an_edit(cli, mock, folder, code, monkeypatch):
+    code.edit(name="New")
+    fetch = Server.fetch_with_source
+
+    def after_another_pull(*args):
+        monkeypatch.setattr(Server, "fetch_with_source", fetch)
+        assert cli("pull", folder)[0] == 0
+        code.edit(name="Newer")
+        return fetch(*args)
+
+    monkeypatch.setattr(Server, "fetch_with_source", after_another_pull)
+    status, text = cli("check", folder)
+    assert (status, "--force" in text) == (1, False)
 
 
 def test_two_branches_that_each_begin_the_folder(cli, tmp_path, monkeypatch):

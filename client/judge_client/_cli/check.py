@@ -12,8 +12,9 @@ from .._files import pull_record, pulled
 from .._files.ownership import JudgeFiles, Ownership
 from .._files.pulled import Snapshot
 from ..models import CodeJudge, LookupResponse
-from .advice import pull_command, read_record, version_flags
+from .advice import pull_command, version_flags
 from .changes import changed_unknown_fields, describe_changes, title
+from .conflicts import read_record
 from .running import show
 from .server import Server
 from .summary import last_edit
@@ -41,12 +42,16 @@ def check(args: argparse.Namespace) -> int:
             problem = "these files are gone, though their judges' source is there"
             raise InvalidInputError(f"{problem}; {pull_command(args)} restores them", *lost)
         snapshots = pulled.read_snapshots(args.folder, with_source=True)
+        all_files = {}
+        for judge_id, path in paths.items():
+            all_files[judge_id] = JudgeFiles(path, record.get(judge_id, pull_record.UNRECORDED))
+            all_files[judge_id].read_digests()  # Later, another pull's work would look like edits.
 
     comparisons = []
     with Server(args) as server:
         for judge_id, saved in snapshots.items():
             version = pull_record.version_for(judge_id, record, args.version)
-            files = JudgeFiles(paths[judge_id], record.get(judge_id, pull_record.UNRECORDED))
+            files = all_files[judge_id]
             try:
                 comparison = _check_judge(server, files, saved, version)
             except JudgeError as error:

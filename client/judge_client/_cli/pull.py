@@ -7,7 +7,8 @@ from .. import _inputs
 from .._errors import InvalidInputError, JudgeError, StatusError
 from .._files import git, pull_record, pulled, pulling
 from .._files.pulled import Snapshot
-from .advice import pull_command, read_record, version_flags
+from .advice import pull_command, version_flags
+from .conflicts import read_record
 from .pruning import require_prunable
 from .running import show, warn
 from .server import Server

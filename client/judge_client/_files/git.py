@@ -43,9 +43,12 @@ def clean_commit(checkout: Path, *folders: str) -> str | None:
     return _git(checkout, "rev-parse", "-q", "--verify", "HEAD").strip() or None
 
 
-def side_of_conflict(folder: Path, name: str, stage: int) -> bytes:
-    """Return a conflicting file as the common ancestor (1), HEAD (2) or the other (3) has it."""
-    return _git(folder, "cat-file", "blob", f":{stage}:./{name}").encode()
+def file_in(revision: str, folder: Path, name: str) -> bytes:
+    """Return a file as a revision has it, or no bytes.
+
+    In a conflict, `:1` is the common ancestor, `:2` is HEAD and `:3` is the incoming side.
+    """
+    return _git(folder, "cat-file", "blob", f"{revision}:./{name}").encode()
 
 
 def committed_files(folder: Path) -> set[str]:

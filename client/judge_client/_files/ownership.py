@@ -59,6 +59,11 @@ class JudgeFiles:
             self._digests[name] = pull_record.digest(name, path.read_bytes())
         return self._digests.get(name)
 
+    def read_digests(self) -> None:
+        """Read the listed files now, and not when their digests are first needed."""
+        for name in self.listed:
+            self.digest(name)
+
     def holds(self, name: str, content: bytes) -> bool:
         """Return whether a file is there, with exactly these bytes."""
         return self.digest(name) is not None and (self._folder / name).read_bytes() == content
