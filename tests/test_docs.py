@@ -56,7 +56,7 @@ def test_the_ci_workflow(mock, tmp_path):
     select = mock._service.select
     mock._service.select = lambda *asked: select(*asked).changed(region="eu")
     assert status(steps[3]) == 0
-    assert shell(steps[3], env | {"QUICK": ""}, tmp_path).returncode == 1
+    assert "Not selected: 1 rules" in (tmp_path / "summary.md").read_text()
     mock._service.select = lambda *asked: select(*asked).changed(name="[object Object]")
     assert status(steps[3]) == 1
     mock._service.select = select

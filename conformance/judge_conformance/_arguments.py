@@ -42,7 +42,7 @@ def _add_run(parser: ArgumentParser) -> None:
     add_gateway_flags(parser)
 
     add = parser.add_argument_group("the rules").add_argument
-    add("--quick", action="store_true", help="at most 60 requests for three judges")
+    add("--quick", action="store_true", help="at most 70 requests for three judges")
     add("--strict", action="store_true", help="fail on assumed rules and undocumented fields too")
     add("--only", **_many("RULE"), help="rules to run: a name, a group or a glob")
     add("--skip", **_many("RULE"), help="rules to leave out")

@@ -32,8 +32,12 @@ _SELECTOR = re.compile(
 _ANOTHER = "another version than the one in production"
 _EITHER = [LATEST_CAME, OLDER_CAME]
 _MOST_FIELDS_NAMED = 5
+_ONE_ARCHIVE = "every version that was read has the very same archive"
+_DRAFTS_ARCHIVE = "production has the very same archive as a draft with new source"
 _HIDDEN_BEHIND = {
-    "only another version's is there": ["every version that was read has the very same archive"],
+    "only another version's is there": [_ONE_ARCHIVE, _DRAFTS_ARCHIVE],
+    "no file at entrypoint_path": [_DRAFTS_ARCHIVE],
+    _ONE_ARCHIVE: [_DRAFTS_ARCHIVE],
     "is_latest=false": ["is_latest=true"],
     "is_production depends on how the version is named": [TWO_IN_PRODUCTION],
 }

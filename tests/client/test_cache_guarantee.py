@@ -341,7 +341,12 @@ class Story:
             if status in (401, 403):
                 sources = ["server", "backup"] if process.grace else ["server"]
             held = process.held.pop(judge_id, None)
-            for each in held, *self.saved_copies(process, judge_id):
+            copies = self.saved_copies(process, judge_id)
+            candidates = [held, *copies]
+            if held and process.is_too_old(held.confirmed_at) and held.source in sources:
+                # Only a later answer can follow one that has expired.
+                candidates = [each for each in copies if each.source == "backup"] + [held]
+            for each in candidates:
                 if each and each.source in sources:
                     process.held[judge_id] = each
                     break

@@ -3,6 +3,7 @@
 import json
 import os
 import time
+from contextlib import suppress
 
 import pytest
 from driven_cache import Driven
@@ -49,6 +50,20 @@ def test_with_a_grace_a_refused_key_brings_in_the_backup_until_max_stale(
             cache.get(after=500)
     assert files(folders["backup"]) == before
     assert not cache.refresh().stale
+
+
+@pytest.mark.parametrize("has_a_sibling", [False, True])
+def test_an_expired_entry_gives_way_to_a_siblings_backup_and_never_to_the_fallback(
+    make, mock, folders, has_a_sibling
+):
+    idle = make(max_stale=1000, **folders)
+    idle.get()
+    if has_a_sibling:
+        mock.judge(AGENT).promote()
+        make(**folders).get()
+    with mock.outage(), suppress(jc.ServerError):
+        idle.get(after=2000)
+    assert served_by(idle) == (("backup", "2.10") if has_a_sibling else ("server", "None"))
 
 
 @pytest.mark.parametrize("backup", ["empty", "too old", "refused"])

@@ -475,6 +475,12 @@ def id_found_in_one_case_only(real, judge_id):
 # The code URL
 
 
+@reads_body("code-url.asked")
+def a_link_to_production_gives_the_draft(body):
+    is_hit = body == {"version": "production", "include_code_url": True}
+    return body | {"version": "latest"} if is_hit else body
+
+
 @replaces("link", "code-url.asked")
 def never_a_code_url(real, document):
     return document

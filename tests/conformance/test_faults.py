@@ -24,10 +24,11 @@ MISSED_BY_QUICK = {
     "id_found_in_one_case_only",
     "inner_group_of_any_length",
     "key_in_any_case",
+    "max_in_any_case",
+    "nil_refused",
     "newest_bundle_for_an_old_entrypoint",
     "null_in_an_old_version",
     "old_row_breaks_the_servers_schema",
-    "production_cached_before_the_key_check",
     "project_matched_by_prefix",
     "two_in_production",
     "unicode_digits",
@@ -37,6 +38,7 @@ MISSED_BY_QUICK = {
     "whole_float_refused",
 }
 ALSO_FAILS = {
+    "a_link_to_production_gives_the_draft": "code-url.ignored",
     "any_id_finds_a_judge": "response.identity",
     "any_letter": "lookup.statuses",
     "code_url_on_any_judge": "response.extra-fields",

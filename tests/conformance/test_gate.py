@@ -313,12 +313,27 @@ def test_every_unknown_version_takes_a_few_entries(gate, plant, accept_file):
 def test_what_only_a_quick_run_finds_is_accepted_by_a_full_one(gate, mock, monkeypatch):
     """The two bundles that a quick run reads are one upload, and an older one is not."""
     mock.judge(CODE).promote()
-    mock.judge(CODE).publish()
+    mock.judge(CODE).publish(name="Renamed")
     bundle = mock._service.bundle
     monkeypatch.setattr(mock._service, "bundle", lambda name: bundle(name.replace("_1.2", "_1.1")))
     assert gate("--strict", "--renew").outcome("bundle.version") == "passed"
     result = gate("--strict", "--quick")
     assert (result.status, result.outcome("bundle.version")) == (0, "accepted")
+
+    # That entry does not cover a production that is given a draft's new source.
+    mock.judge(CODE).promote()
+    mock.judge(CODE).publish()
+    monkeypatch.setattr(mock._service, "bundle", lambda name: bundle(name.replace("_1.2", "_1.3")))
+    for length in ["--quick"], []:
+        assert gate("--strict", *length).having("failure") == {"bundle.version"}
+
+
+def test_a_draft_that_keeps_the_definition_may_keep_the_upload(run, mock, no_sockets, monkeypatch):
+    judge = mock.add_judge("custom", definition={"id": "one"})
+    judge.publish(definition={"id": "one"}, online_sampling_rate=5)
+    bundle = mock._service.bundle
+    monkeypatch.setattr(mock._service, "bundle", lambda name: bundle(name.replace("_1.1", "_1.0")))
+    assert run("--strict", "--quick", judges=[judge.id]).status == 0
 
 
 def test_a_fault_in_unknown_versions_stays_accepted_after_a_publication(gate, plant, mock):

@@ -1,7 +1,7 @@
 """What the cache's policy does when a runner pauses, freezes or ends."""
 
 import pytest
-from told_policy import DOWN, MAIN, OTHER, TTL, Told, entry_of, holding, http_error, loaded
+from told_policy import DOWN, MAIN, OTHER, TTL, Told, entry_of, holding, http_error, loaded, saved
 
 import judge_client as jc
 from judge_client._cache.slots import Waiter
@@ -180,6 +180,30 @@ def test_a_forked_child_waits_briefly_for_a_stale_entry_and_only_once():
     assert told.answer_to(waiter) == entry_of(2)
     told.now += TTL
     assert told.get() == entry_of(2, stale=True)
+
+
+@pytest.mark.parametrize("hangs", [False, True])
+def test_a_child_waits_for_no_second_judge_of_a_server_that_hangs(hangs):
+    told = holding(at=0)
+    told.look_up(loaded(), "b")
+    told.now = TTL
+    told.policy.after_fork(told.now)
+    waiter, request = told.get(), told.start()
+    if hangs:
+        told.run_for(2)
+        told.policy.time_out(waiter, None, told.now)
+    else:
+        told.finish(request, loaded())
+    assert (told.get("b") == STALE) == hangs
+
+
+def test_an_entry_that_has_expired_gives_way_to_a_later_backup():
+    told = holding(at=50, max_stale=100)
+    later = saved(fetched_at=40)._replace(sent_at=40)
+    assert told.look_up(DOWN, stand_in=later) == STALE
+    told.now = 120
+    assert told.look_up(DOWN, stand_in=later._replace(sent_at=0)) is DOWN
+    assert told.look_up(DOWN, stand_in=later) == entry_of(0, stale=True)
 
 
 def test_a_child_does_not_wait_for_a_server_that_has_failed_its_parent():

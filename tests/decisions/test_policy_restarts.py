@@ -156,7 +156,7 @@ def test_a_refused_key_has_the_backup_read_only_if_it_would_be_served(grace, cop
     told = Told(refusal_grace=grace)
     told.look_up(DOWN, stand_in=copy)
     (slot,) = told.policy._slots
-    assert told.policy.needs_stand_in(slot, http_error(401)) == is_wanted
+    assert told.policy.needs_stand_in(slot, told.now, http_error(401)) == is_wanted
 
 
 @bad_keys

@@ -55,7 +55,7 @@ def test_the_manifest(copy):
         name: hashlib.sha256(data).hexdigest() for name, data in files.items()
     }
     assert manifest["spec_sha256"] == manifest["files"]["_judge_api/openapi.json"]
-    assert (manifest["format"], manifest["version"]) == (1, "0.5.0")
+    assert (manifest["format"], manifest["version"]) == (1, "0.6.0")
 
 
 def test_a_format_1_copy_is_understood_and_updated(tmp_path):

@@ -86,9 +86,10 @@ class Loader:
         """Save a request's result, and tell the policy. After a failure, offer a saved copy."""
         yield from self._save(request, result)
         stand_in = None
-        if isinstance(result, Exception) and self._policy.needs_stand_in(request.slot, result):
-            copies = yield from self._read_copies(request.slot, result)
-            stand_in = self._best_copy(request.slot, copies, result)
+        slot = request.slot
+        if isinstance(result, Exception) and self._policy.needs_stand_in(slot, self._now(), result):
+            copies = yield from self._read_copies(slot, result)
+            stand_in = self._best_copy(slot, copies, result)
         with self._lock():
             now = self._now()
             self._policy.freezes.heartbeat(request.runner, now)
@@ -100,8 +101,9 @@ class Loader:
     def read_ahead(self, waiter: Waiter) -> None:
         """Begin to read the backup, if the caller may need a saved copy at its deadline."""
         slot = waiter.slot
-        may_need_a_copy = waiter.deadline < math.inf and self._policy.needs_stand_in(slot)
-        if may_need_a_copy and self._stand_ins.backup:
+        if waiter.deadline == math.inf or self._stand_ins.backup is None:
+            return
+        if self._policy.needs_stand_in(slot, self._now()):
             waiter.copies = self._reads.submit(slot.key, partial(self._saved_copies, slot))
 
     def time_out(self, waiter: Waiter) -> None:
@@ -110,7 +112,7 @@ class Loader:
         backup = self._stand_ins.backup
         stand_in = None
         cause = ""
-        if self._policy.needs_stand_in(slot):
+        if self._policy.needs_stand_in(slot, self._now()):
             if backup is None:  # The fallback is in memory.
                 stand_in = self._best_copy(slot, self._saved_copies(slot))
             elif waiter.copies and waiter.copies.done():
@@ -148,7 +150,7 @@ class Loader:
         if rejection := rejection_of(request.slot, entry, self._validate):
             raise rejection
         same_source_in = yield from self._compare_source(request, bundle)
-        return Loaded(entry, same_source_in=same_source_in)
+        return Loaded(entry, sent_at=request.sent_at, same_source_in=same_source_in)
 
     def _lookup_flow(self, request: CacheRequest) -> Flow[LookupResponse]:
         """Run the client's lookup, but end it if an attempt goes unanswered across a freeze.
@@ -273,6 +275,8 @@ class Loader:
             self._stand_ins.warn_once(warning)
         for copy in copies.best_first:
             if not self._policy.may_serve(copy.source, error):
+                continue
+            if not slot.is_behind(copy):
                 continue
             if self._policy.is_expired(copy.fetched_at, self._now()):
                 continue

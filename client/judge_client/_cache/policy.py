@@ -86,6 +86,8 @@ class Policy:
         self._slots = Slots(max_entries)
         self._refused: set[Key] = set()
         """Keys that a saved copy must not bring back. Unlike a slot, this is never evicted."""
+        self._inherited: list[Slot] = []
+        """The slots that were stale when this process was forked."""
         self._lanes = Lanes()
         self._timetable = Timetable(self._ttl)
         self._outbox = Outbox()
@@ -129,11 +131,13 @@ class Policy:
             return self._refusal_grace > 0
         return source == "server"
 
-    def needs_stand_in(self, slot: Slot, error: Exception | None = None) -> bool:
+    def needs_stand_in(self, slot: Slot, now: float, error: Exception | None = None) -> bool:
         """Return whether a saved copy is wanted after this error or, with none, in an outage."""
         if self.is_closed or slot.is_refused or slot.key in self._refused:
             return False
-        if slot.loaded and self.may_serve(slot.loaded.source, error):
+        # Once an entry has expired, another process may still have saved a later answer.
+        has_entry = slot.loaded and self.may_serve(slot.loaded.source, error)
+        if has_entry and self.state(slot, now) is not State.EXPIRED:
             return False
         return self.may_serve("backup", error)  # An error that bars the backup bars both copies.
 
@@ -231,7 +235,9 @@ class Policy:
         text = f"judge {slot.judge_id} was not loaded within {limit}"
         error = JudgeTimeoutError(f"{text}: {cause}" if cause else text)
         slot.error = error
-        if entry or (stand_in and self.needs_stand_in(slot)):
+        if entry:
+            self._stop_waiting_for_inherited()
+        if entry or (stand_in and self._takes(slot, stand_in, error, now)):
             # This backs off, which keeps a server that hangs from slowing every later call too.
             self._take_failure(slot, error, stand_in, now)
         if waiter in slot.waiters:  # Any others came later, and still have time.
@@ -307,7 +313,14 @@ class Policy:
                 self._refile(slot)
             if slot.error is None and self.state(slot, now) is State.STALE:
                 slot.missed_refresh = True  # The parent may have lain idle for any length of time.
+                self._inherited.append(slot)
             self._timetable.schedule(slot)
+
+    def _stop_waiting_for_inherited(self) -> None:
+        """Spare a child a wait for each further judge, once the server has let one run out."""
+        for slot in self._inherited:
+            slot.missed_refresh = False
+        self._inherited = []
 
     # Serving
 
@@ -421,16 +434,21 @@ class Policy:
 
     def _bridge(self, slot: Slot, error: Exception, stand_in: Loaded | None, now: float) -> None:
         """Choose what to serve while lookups fail: the slot's entry, a saved copy, or nothing."""
-        if slot.loaded and self.may_serve(slot.loaded.source, error):
-            self._outbox.warn(slot, f"is stale, as it could not be refreshed: {error}")
-            return
-        if slot.loaded:
+        if slot.loaded and not self.may_serve(slot.loaded.source, error):
             slot.loaded = None
             self._outbox.warn(slot, f"loses its saved copy, as the API key was refused: {error}")
-        if stand_in and self.needs_stand_in(slot) and self.may_serve(stand_in.source, error):
+        if stand_in and self._takes(slot, stand_in, error, now):
             self._replace_entry(slot, stand_in)
             copy = stand_in.describe(now)
             self._outbox.warn(slot, f"is stale, and is served from {copy}: {error}")
+        elif slot.loaded:
+            self._outbox.warn(slot, f"is stale, as it could not be refreshed: {error}")
+
+    def _takes(self, slot: Slot, stand_in: Loaded, error: Exception, now: float) -> bool:
+        """Return whether a saved copy is to become the slot's entry after this error."""
+        if not self.needs_stand_in(slot, now):
+            return False
+        return slot.is_behind(stand_in) and self.may_serve(stand_in.source, error)
 
     def _back_off(self, slot: Slot, error: Exception, now: float, latest: float) -> None:
         """Put off the next refresh by half to all of 1 s, 2 s, 4 s and so on.

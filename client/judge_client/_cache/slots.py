@@ -53,6 +53,8 @@ class Loaded(NamedTuple):
     source: Source = "server"
     fetched_at: float | None = None
     """When the server last confirmed it. Nobody knows that of the fallback folder."""
+    sent_at: float = 0
+    """The Unix time of that lookup, by which the answers of several processes are put in order."""
     superseded_at: float | None = None
     """For the fallback: when the server confirmed the backup's version, if that is higher."""
     same_source_in: Path | None = None
@@ -159,6 +161,10 @@ class Slot:
     @property
     def is_from_server(self) -> bool:
         return not self.is_refused and self.loaded is not None and self.loaded.source == "server"
+
+    def is_behind(self, copy: Loaded) -> bool:
+        """Return whether the slot has no entry, or one that is surely older than a saved copy."""
+        return self.loaded is None or self.loaded.sent_at < copy.sent_at
 
     def is_fresh(self, ttl: float, now: float) -> bool:
         """Return whether the last lookup confirmed the entry, less than `ttl` ago."""

@@ -52,9 +52,10 @@ class StandIns:
             confirmed_at = now - max(time.time() - saved.sent_at, 0)
             if entry and _is_lower_version(entry.response, saved.response):
                 fallback = [Loaded(entry, source="fallback", superseded_at=confirmed_at)]
-            backup = self._from_backup(slot, saved.response, confirmed_at)
+            kept = self._from_backup(slot, saved.response)
         except JudgeError as error:
             return SavedCopies(fallback, [not_served(slot.judge_id, "backup", error)])
+        backup = Loaded(kept, "backup", confirmed_at, saved.sent_at)
         if entry and _is_newer_than_backup(entry.response, saved.response, saved.sent_at):
             return SavedCopies([*fallback, backup])
         return SavedCopies([backup, *fallback])
@@ -121,7 +122,7 @@ class StandIns:
             return entry if judge.get(f"is_{version}") is True else None
         return entry if _content.number_of(judge) == version else None
 
-    def _from_backup(self, slot: Slot, response: LookupResponse, fetched_at: float) -> Loaded:
+    def _from_backup(self, slot: Slot, response: LookupResponse) -> CacheEntry:
         if error := slot.job.lookup.wrong_answer(response.judge.to_dict()):
             raise error
         bundle = None
@@ -129,7 +130,7 @@ class StandIns:
             bundle = self._bundles.find(response.judge)
             if bundle is None:
                 raise JudgeError("its source is not in the bundles folder")
-        return Loaded(CacheEntry(response, True, bundle), "backup", fetched_at)
+        return CacheEntry(response, True, bundle)
 
 
 def not_served(judge_id: str, source: Source, reason: Exception | str) -> str:

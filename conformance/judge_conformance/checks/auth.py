@@ -15,7 +15,7 @@ FULL = Rank.FULL
 
 
 def _with_wrong(
-    discovery: Discovery, header: str, values: Mapping[str | None, Rank]
+    discovery: Discovery, header: str, values: Mapping[str | None, Rank], production: Rank = FULL
 ) -> Iterator[Case]:
     """Try every value on one judge. Try the first on every judge, and for `production` too."""
     for value, rank in values.items():
@@ -29,7 +29,7 @@ def _with_wrong(
     # Services ask for `production`, so that is what a cache in front of the check would hold.
     for_production = discovery.request(discovery.subject_id, PRODUCTION, **wrong)
     for_latest = discovery.request(discovery.subject_id, LATEST, **wrong)
-    yield Case(for_production, partial(_expect_refusal_unless_like, for_latest))
+    yield Case(for_production, partial(_expect_refusal_unless_like, for_latest), production)
 
 
 def _expect_refusal_unless_like(other: Request, exchange: Exchange, discovery: Discovery) -> None:
@@ -44,7 +44,8 @@ def _expect_refusal_unless_like(other: Request, exchange: Exchange, discovery: D
 @rule("auth.key-missing")
 def key_missing(discovery: Discovery) -> Iterator[Case]:
     """A request with no key, or an empty one, is refused."""
-    return _with_wrong(discovery, "authorization", {None: CONSUMER, "": FULL, "Bearer": FULL})
+    values = {None: CONSUMER, "": FULL, "Bearer": FULL}
+    return _with_wrong(discovery, "authorization", values, production=CONSUMER)
 
 
 @rule("auth.key-wrong", explained_by=[key_missing])

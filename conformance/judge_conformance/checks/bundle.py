@@ -9,6 +9,7 @@ from typing import Any
 import httpx
 
 from .._contract.json_values import format_path, generic_path, walk_json
+from .._contract.operation import JUDGE
 from .._engine.archive import MAX_UNPACKED, Archive, member_name
 from .._engine.discovery import Discovery, History
 from .._engine.exchange import Exchange
@@ -20,6 +21,13 @@ from .._engine.rules import Case, Needs, Rank, Verify, rule
 from .._engine.settings import is_loopback
 from .._engine.violations import Inconclusive, Skip, Violation
 
+_DEFINITION = "judge.definition."
+_SCORER = [f"{_DEFINITION}entrypoint_path", f"{_DEFINITION}class_name"]
+_IDENTITY = [
+    f"judge.{name}"
+    for name, schema in JUDGE.along_with(JUDGE.variants[0]).fields.items()
+    if schema.get("x-identifies-version")
+]
 _SHORTEST_SOURCE = 16
 _SHORTEST_ARCHIVE = 32
 _GZIP_MAGIC = b"\x1f\x8b\x08"
@@ -137,21 +145,46 @@ def _verify_version(lookup: Exchange, discovery: Discovery) -> Iterator[Violatio
         instead = _whose(archive, lookup, discovery)
         yield Violation(download, expected, actual, instead=instead, against=lookup)
 
-    peers = _archives(discovery.histories[lookup.request.judge_id])
+    history = discovery.histories[lookup.request.judge_id]
+    peers = _archives(history)
     for peer, peers_archive in peers.items():
         if peer.version == lookup.version and peers_archive.files != archive.files:
             actual = "it depends on how the version is named"
             yield Violation(lookup, "one bundle for one version", actual, against=peer)
-    if any(each.files != archive.files for each in peers.values()):
-        return
     # Two uploads of the same files still differ in their timestamps. One upload does not.
-    is_one_upload = all(each.digest == archive.digest for each in peers.values())
-    if is_one_upload and any(peer.version != lookup.version for peer in peers):
-        actual = "every version that was read has the very same archive"
-        expected = "a bundle of its own"
-        yield Violation(download, expected, actual, explained_by=WRONG_SELECTION, assumed=True)
+    sharing = [peer for peer, its_archive in peers.items() if its_archive.digest == archive.digest]
+    others = [peer for peer in sharing if peer.version != lookup.version]
+    shared = partial(
+        Violation, download, "a bundle of its own", explained_by=WRONG_SELECTION, assumed=True
+    )
+    # This has a kind of its own, so that it shows even where the weaker sign below is accepted.
+    drafts = [peer for peer in others if peer.version == history.latest.version]
+    if lookup.version == history.live_version and drafts and _needs_own_source(drafts[0], lookup):
+        yield shared("production has the very same archive as a draft with new source")
+
+    suspects = [peer for peer in others if not _is_same_but_for_settings(peer, lookup)]
+    if suspects and len(sharing) == len(peers):
+        yield shared("every version that was read has the very same archive")
     elif not any(map(_has_different_bundles, discovery.code_judges)):
         raise Inconclusive("no two versions of a Code judge had different bundles")
+
+
+def _changes_between(first: Exchange, second: Exchange) -> list[str]:
+    """Return the fields of the judge in which two versions differ, apart from their identity."""
+    paths = [path for path in first.differences_from(second) if path.startswith("judge.")]
+    return [path for path in paths if path not in _IDENTITY]
+
+
+def _needs_own_source(draft: Exchange, live: Exchange) -> bool:
+    """Return whether a draft names another scorer, or changes nothing if not the source."""
+    changes = set(_changes_between(draft, live)) - {f"{_DEFINITION}id"}
+    return not changes or not changes.isdisjoint(_SCORER)
+
+
+def _is_same_but_for_settings(first: Exchange, second: Exchange) -> bool:
+    """Return whether two versions have one definition, and so may rightly share an upload."""
+    changes = _changes_between(first, second)
+    return bool(changes) and not any(path.startswith(_DEFINITION) for path in changes)
 
 
 def _archives(history: History) -> dict[Exchange, Archive]:

@@ -25,8 +25,9 @@ def asked(discovery: Discovery) -> Iterator[Case]:
     for history in discovery.code_judges:
         for link in history.links:
             yield Case(link.lookup.request, _expect_url, Rank.CONSUMER)
-        for body in {}, history.live_body:
-            yield Case(discovery.request(history.id, body | WITH_URL), _expect_url)
+        rank = Rank.CONSUMER if history is discovery.code_judges[0] else Rank.FULL
+        yield Case(discovery.request(history.id, history.live_body | WITH_URL), _expect_url, rank)
+        yield Case(discovery.request(history.id, WITH_URL), _expect_url)
 
 
 def _expect_url(exchange: Exchange, discovery: Discovery) -> Iterator[Violation]:
