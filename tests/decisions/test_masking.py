@@ -6,6 +6,7 @@ import pytest
 
 from judge_api import masking, views
 from judge_api.masking import MASK
+from judge_api.recognition import Place
 from judge_client import _api, _differences, _redaction
 from judge_client._differences import Side
 from judge_client.models import UNSET, DecodeError
@@ -329,3 +330,50 @@ def test_a_short_secret_is_redacted_only_as_a_word_and_the_longest_goes_first():
     secrets = "abcdefg", "12345678", "12345678-a."
     assert _redaction.redact(text, secrets) == "*** xabcdefg abcdefgx x***x ***"
     assert _redaction.redact("x-y-abcdefgh", ["y-abcdefgh", "x-y-abcdefgh"]) == "***"
+
+
+OWN_KEY = "my-own-api-key"
+
+
+@pytest.mark.parametrize(
+    ("text", "needs_a_mark", "shown"),
+    [
+        ("eu-west-1", False, "eu-west-1"),
+        ("eu-west-1", True, mask_of("eu-west-1", "")),
+        (URL, False, mask_of(URL)),
+        ("https://example.com/a", False, mask_of("https://example.com/a", "example.com/")),
+        (f"Use {OWN_KEY} here", False, mask_of(f"Use {OWN_KEY} here", "")),
+        ("See https://example.com/docs now", False, "See https://example.com/docs now"),
+        (f"Post to {URL} now", False, f"Post to {mask_of(URL)} now"),
+        (f"Post to {URL} now", True, f"Post to {mask_of(URL)} now"),
+    ],
+)
+def test_a_described_string_with_no_mark(text, needs_a_mark, shown):
+    assert masking.masked_unmarked(text, Place("notes"), needs_a_mark, OWN_KEY) == shown
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "https://u:p@example.com/",
+        "https://example.com/?sig=1",
+        "https://example.com/hook/a",
+        "https://example.com/s/Zq81vN4bTt07",
+        f"https://example.com/{OWN_KEY}",
+        "https://example.com/sk-abcdefghijklmnopq",
+    ],
+)
+def test_an_unmarked_sentence_loses_a_link_that_may_grant_access(url):
+    shown = masking.masked_unmarked(f"See {url} now", Place("notes"), False, OWN_KEY)
+    assert shown == f"See {mask_of(url, 'example.com/')} now"
+
+
+def test_the_callers_key_is_masked_deep_in_an_unknown_field():
+    response = parsed({"judge.extra": {"list": [{"note": OWN_KEY}]}})
+    shown = views.to_masked_json(response, OWN_KEY)["judge"]["extra"]
+    assert shown == {"list": [{"note": mask_of(OWN_KEY, "")}]}
+
+
+def test_the_paths_around_a_path():
+    assert _differences.without_indexes("a[10].b[2]") == "a.b"
+    assert _differences.outwards("a[10].b.c[2]") == {"a", "a.b", "a.b.c"}
