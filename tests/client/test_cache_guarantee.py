@@ -401,7 +401,8 @@ def outcome_of(call, judge_id):
         return error
 
 
-@pytest.mark.parametrize("seed", range(STORIES))
+# In story 182 an entry expires while its caller waits.
+@pytest.mark.parametrize("seed", sorted({*range(STORIES), 182}))
 def test_the_guarantee_holds(seed, mock, stack, tmp_path, monkeypatch):
     monkeypatch.setattr(base, "WAITER_PATIENCE", 0.01)  # Callers look at the story's clock often.
     clock = Clock()

@@ -313,7 +313,7 @@ def test_every_unknown_version_takes_a_few_entries(gate, plant, accept_file):
 def test_what_only_a_quick_run_finds_is_accepted_by_a_full_one(gate, mock, monkeypatch):
     """The two bundles that a quick run reads are one upload, and an older one is not."""
     mock.judge(CODE).promote()
-    mock.judge(CODE).publish(name="Renamed")
+    mock.judge(CODE).publish(definition={"description": "Reworded"})
     bundle = mock._service.bundle
     monkeypatch.setattr(mock._service, "bundle", lambda name: bundle(name.replace("_1.2", "_1.1")))
     assert gate("--strict", "--renew").outcome("bundle.version") == "passed"
@@ -328,9 +328,9 @@ def test_what_only_a_quick_run_finds_is_accepted_by_a_full_one(gate, mock, monke
         assert gate("--strict", *length).having("failure") == {"bundle.version"}
 
 
-def test_a_draft_that_keeps_the_definition_may_keep_the_upload(run, mock, no_sockets, monkeypatch):
-    judge = mock.add_judge("custom", definition={"id": "one"})
-    judge.publish(definition={"id": "one"}, online_sampling_rate=5)
+def test_a_draft_that_changes_a_setting_may_keep_the_upload(run, mock, no_sockets, monkeypatch):
+    judge = mock.add_judge("custom")
+    judge.publish(online_sampling_rate=5)
     bundle = mock._service.bundle
     monkeypatch.setattr(mock._service, "bundle", lambda name: bundle(name.replace("_1.1", "_1.0")))
     assert run("--strict", "--quick", judges=[judge.id]).status == 0

@@ -103,7 +103,7 @@ class Loader:
         slot = waiter.slot
         if waiter.deadline == math.inf or self._stand_ins.backup is None:
             return
-        if self._policy.needs_stand_in(slot, self._now()):
+        if self._policy.needs_stand_in(slot, waiter.deadline):
             waiter.copies = self._reads.submit(slot.key, partial(self._saved_copies, slot))
 
     def time_out(self, waiter: Waiter) -> None:

@@ -23,7 +23,8 @@ from .._engine.violations import Inconclusive, Skip, Violation
 
 _DEFINITION = "judge.definition."
 _SCORER = [f"{_DEFINITION}entrypoint_path", f"{_DEFINITION}class_name"]
-_IDENTITY = [
+_ABOUT_THE_SOURCE = _DEFINITION, "judge.judge_description"
+_IDENTITY = [f"{_DEFINITION}id"] + [
     f"judge.{name}"
     for name, schema in JUDGE.along_with(JUDGE.variants[0]).fields.items()
     if schema.get("x-identifies-version")
@@ -128,7 +129,7 @@ def _verify_not_encoded(lookup: Exchange, discovery: Discovery) -> None:
 @rule(
     "bundle.version",
     needs=Needs.BUNDLES,
-    reads=["definition.class_name"],
+    reads=["definition.class_name", "definition.id", "judge_description"],
     explained_by=[Premise.BUNDLE_READABLE, Premise.REPEATABLE],
 )
 def version(discovery: Discovery) -> Iterator[Case]:
@@ -177,14 +178,14 @@ def _changes_between(first: Exchange, second: Exchange) -> list[str]:
 
 def _needs_own_source(draft: Exchange, live: Exchange) -> bool:
     """Return whether a draft names another scorer, or changes nothing if not the source."""
-    changes = set(_changes_between(draft, live)) - {f"{_DEFINITION}id"}
-    return not changes or not changes.isdisjoint(_SCORER)
+    changes = _changes_between(draft, live)
+    return not changes or any(path in _SCORER for path in changes)
 
 
 def _is_same_but_for_settings(first: Exchange, second: Exchange) -> bool:
-    """Return whether two versions have one definition, and so may rightly share an upload."""
+    """Return whether two versions differ only in settings, and so may well share an upload."""
     changes = _changes_between(first, second)
-    return bool(changes) and not any(path.startswith(_DEFINITION) for path in changes)
+    return bool(changes) and not any(path.startswith(_ABOUT_THE_SOURCE) for path in changes)
 
 
 def _archives(history: History) -> dict[Exchange, Archive]:
