@@ -129,7 +129,7 @@ def _verify_not_encoded(lookup: Exchange, discovery: Discovery) -> None:
 @rule(
     "bundle.version",
     needs=Needs.BUNDLES,
-    reads=["definition.class_name", "definition.id", "judge_description"],
+    reads=["definition.class_name", "judge_description"],
     explained_by=[Premise.BUNDLE_READABLE, Premise.REPEATABLE],
 )
 def version(discovery: Discovery) -> Iterator[Case]:
