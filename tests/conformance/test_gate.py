@@ -11,7 +11,7 @@ from other_server import JUDGES, OtherServer
 from planting import refuse
 
 from judge_conformance import Suite
-from judge_conformance.mock._service import PROJECT_ID, MockReply
+from judge_conformance.mock._service import PROJECT_ID, MockReply, pack
 from support import ACTION, AGENT, CODE, CONDITION, DROP, GROUP, ROOT, edited, save, shell
 from wire import reply
 
@@ -326,6 +326,20 @@ def test_what_only_a_quick_run_finds_is_accepted_by_a_full_one(gate, mock, monke
     monkeypatch.setattr(mock._service, "bundle", lambda name: bundle(name.replace("_1.2", "_1.3")))
     for length in ["--quick"], []:
         assert gate("--strict", *length).having("failure") == {"bundle.version"}
+
+
+def test_a_missing_requirements_file_stays_accepted_after_a_draft(gate, mock, monkeypatch):
+    mock.judge(CODE).promote()
+    source = {"scorers/tool_calls.py": b"class ToolCallScorer: pass"}
+    bundle = mock._service.bundle
+
+    def without_requirements(name):
+        return bundle(name) if "_1.0" in name else pack(source | {"version": name.encode()})
+
+    monkeypatch.setattr(mock._service, "bundle", without_requirements)
+    assert gate("--strict", "--renew").having("failure") == {"bundle.archive"}
+    mock.judge(CODE).publish()
+    assert gate("--strict", "--quick").status == 0
 
 
 def test_a_draft_that_changes_a_setting_may_keep_the_upload(run, mock, no_sockets, monkeypatch):

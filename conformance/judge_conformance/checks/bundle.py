@@ -107,10 +107,18 @@ def _verify_file(field: str, lookup: Exchange, discovery: Discovery) -> None:
 
 
 def _whose(archive: Archive, lookup: Exchange, discovery: Discovery) -> str:
-    """Say which version's bundle a wrong one seems to be, going by the latest's entrypoint."""
+    """Say which version's bundle came, or "" if it holds the scorer that was asked for."""
+    if _has_scorer_of(lookup, archive):
+        return ""
     latest = discovery.histories[lookup.request.judge_id].latest
-    has_its_entrypoint = member_name(latest.definition("entrypoint_path")) in archive.files
-    return LATEST_CAME if has_its_entrypoint and lookup.version != latest.version else OLDER_CAME
+    return LATEST_CAME if _has_scorer_of(latest, archive) else OLDER_CAME
+
+
+def _has_scorer_of(answer: Exchange, archive: Archive) -> bool:
+    class_name = answer.definition("class_name")
+    if class_name and class_name not in archive.classes:
+        return False
+    return member_name(answer.definition("entrypoint_path")) in archive.files
 
 
 def _verify_safe(lookup: Exchange, discovery: Discovery) -> Iterator[Violation]:
