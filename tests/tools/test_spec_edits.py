@@ -89,6 +89,14 @@ def test_a_variant_that_the_client_reads_wrongly_is_named(tmp_path):
     assert result.stdout.startswith("a variant of judge.action_config.action_groups[0].actions[0]")
 
 
+def test_a_required_header_that_the_mock_cannot_fill_is_named(tmp_path):
+    header = {"required": True, "schema": {"type": "string", "pattern": "^S-[0-9]{4}$"}}
+    env = regenerated(tmp_path, {"OP.responses.200.headers": {"X-Shard": header}})
+    result = python("-m", "judge_conformance", "run", "--quick", env=env)
+    assert (result.returncode, "Traceback" in result.stderr) == (2, False)
+    assert "add `examples: [VALUE]`" in result.stdout + result.stderr
+
+
 def test_a_field_that_the_mock_cannot_fill_is_named(tmp_path):
     edits = {"S.User.properties.badge": {"type": "string", "pattern": "^B-[0-9]{4}$"}}
     env = regenerated(tmp_path, edits | {"S.User.required[+]": "badge"})

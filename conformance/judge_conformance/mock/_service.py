@@ -14,6 +14,7 @@ from http.client import responses
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, unquote
 
+from .._contract.examples import NoExample
 from .._contract.operation import (
     ORGANIZATION_HEADER,
     PARAMETERS,
@@ -26,6 +27,7 @@ from .._contract.operation import (
     refusal_statuses,
     response_headers,
 )
+from .._contract.parameters import Parameter
 from ._fitting import fitted
 from ._store import Document, Files, Saved, Versions, select
 
@@ -69,6 +71,8 @@ class Service:
         self.judges = judges
         self.base_url = ""
         self._signing_key = secrets.token_bytes(32)
+        for status in range(200, 600):
+            _declared_headers(status)  # An error is clearer now than inside a request.
 
     def answer(
         self, method: str, path: str, query: str, headers: Mapping[str, str], content: bytes
@@ -218,10 +222,23 @@ def _declared_headers(status: int) -> dict[str, str]:
         # An unasked `Retry-After` would change how long a client waits.
         if name in _SET_BY_HTTP or (name == "retry-after" and not header.required):
             continue
-        pairs = header.encode(header.usual_value)
-        words = [word for pair in pairs for word in pair] if header.schema.fields else [pairs[0][1]]
-        headers["Retry-After" if name == "retry-after" else header.name] = ",".join(words)
+        try:
+            text = _as_header_text(header)
+        except NoExample:
+            if header.required:
+                raise
+            continue
+        # `MockServer.queue` replaces it under this spelling.
+        headers["Retry-After" if name == "retry-after" else header.name] = text
     return headers
+
+
+def _as_header_text(header: Parameter) -> str:
+    """Return a valid value as a header spells it. An object is written as `a,1,b,2`."""
+    words = []
+    for field, text in header.encode(header.usual_value):
+        words += [field, text] if header.schema.fields else [text]
+    return ",".join(words)
 
 
 def _listed_status(refusal: Refusal) -> int:

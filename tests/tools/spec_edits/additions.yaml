@@ -72,5 +72,6 @@ OP.responses.200.headers:
   X-Remaining: {schema: {$ref: '#/components/schemas/Remaining'}}
   X-Window: {schema: {type: object, required: [size], properties: {size: {type: integer}}}}
   X-Regions: {schema: {type: array, minItems: 1, items: {enum: [eu, us]}}}
+  X-Shard: {schema: {type: string, pattern: '^S-[0-9]{4}$'}}
   Content-Length: {required: true, schema: {type: integer}}
 S.Remaining: {type: integer, minimum: 0}
