@@ -201,13 +201,17 @@ def _observe_responses(rule: Rule, evidence: Evidence) -> Observations:
                 seen.occurrences.append(Occurrence(finding, violation))
 
         judge_id = exchange.request.judge_id.lower()
-        causes = (_causes_in_same_response(rule, each, exchange) for each in own_findings)
-        if rule.can_judge(exchange) or not all(causes):
+        if rule.can_judge(exchange) or _has_own_fault(rule, own_findings, exchange):
             seen.judged.add(judge_id)
         else:
             seen.spoiled.add(judge_id)
             seen.occurrences += _why_unjudged(rule, exchange)
     return seen
+
+
+def _has_own_fault(rule: Rule, findings: Sequence[Finding], exchange: Exchange) -> bool:
+    """Return whether one of a rule's findings in an answer has no cause in another rule's."""
+    return any(not _causes_in_same_response(rule, each, exchange) for each in findings)
 
 
 def _why_unjudged(rule: Rule, exchange: Exchange) -> list[Occurrence]:

@@ -90,8 +90,10 @@ class Scope(NamedTuple):
 
     @property
     def reach(self) -> int:
-        """A number that is higher than that of any other scope which this one covers."""
-        return sum(map(bool, self)) + (self.seen_in == "production")
+        """A number to sort by. If one scope covers another, the first has the higher number."""
+        filled_parts = len([part for part in self if part])
+        # By name, production covers production by number too.
+        return filled_parts + 1 if self.seen_in == "production" else filled_parts
 
 
 @frozen
